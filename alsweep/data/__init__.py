@@ -1,0 +1,1 @@
+"""Corpora: what they are, and the readers of named corpora and of users' files."""

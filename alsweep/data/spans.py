@@ -1,0 +1,61 @@
+"""Spans of words and of characters, and their form as a tag per word."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+OUTSIDE = "O"
+
+_WORD = re.compile(r"\w+(?:['’]\w+)*|\S")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int  # exclusive
+    label: str
+
+
+def is_bio(labels: Iterable[str]) -> bool:
+    inside = [label for label in labels if label != OUTSIDE]
+    return bool(inside) and all(label[:2] in ("B-", "I-") for label in inside)
+
+
+def split_words(text: str) -> list[Span]:
+    """Words and punctuation marks with their places in the text; `label` is the word."""
+    return [Span(*match.span(), match.group()) for match in _WORD.finditer(text)]
+
+
+def word_spans(words: Sequence[Span], character_spans: Iterable[Span]) -> list[Span]:
+    """Each span of characters as the span of the words that it touches."""
+    spans = []
+    for start, end, label in character_spans:
+        touched = [i for i, word in enumerate(words) if word.start < end and start < word.end]
+        if touched:
+            spans.append(Span(touched[0], touched[-1] + 1, label))
+    return spans
+
+
+def tags_of(
+    spans: Iterable[Span], length: int, *, bio: bool, outside: str = OUTSIDE
+) -> tuple[str, ...]:
+    tags = [outside] * length
+    for start, end, label in spans:
+        for position in range(start, end):
+            prefix = "" if not bio else "B-" if position == start else "I-"
+            tags[position] = prefix + label
+    return tuple(tags)
+
+
+def spans_of(tags: Sequence[str], *, bio: bool, outside: str = OUTSIDE) -> list[Span]:
+    """As in the CoNLL scorer, an I- tag that continues nothing begins a span."""
+    spans: list[Span] = []
+    for position, tag in enumerate(tags):
+        if tag == outside:
+            continue
+        label = tag[2:] if bio else tag
+        follows = bool(spans) and spans[-1].end == position and spans[-1].label == label
+        if follows and not (bio and tag.startswith("B-")):
+            spans[-1] = spans[-1]._replace(end=position + 1)
+        else:
+            spans.append(Span(position, position + 1, label))
+    return spans

@@ -1,0 +1,52 @@
+"""Writes that survive a crash, and locks, of kinds that also hold on NFS."""
+
+import hashlib
+import json
+import os
+import uuid
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+
+def digest(value: object) -> str:
+    """A hash of anything that JSON can hold, whatever the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def scratch_name(path: Path) -> Path:
+    """A name beside `path` that no other process, on any host, will use."""
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Readers see the old content or the new, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = scratch_name(path)
+    try:
+        with scratch.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_atomically(path, json.dumps(value, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    """What the file holds, or None if it is missing or is not JSON."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def lock(path: Path, timeout: float = -1) -> FileLock:
+    """A kernel lock: it ends with its process, so a killed holder leaves nothing to clean up."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(path, timeout=timeout)

@@ -1,0 +1,1 @@
+"""A run: its identity, its files, and how it is carried out."""

@@ -1,12 +1,14 @@
 """The AURC corpus of argument units, in its makers' layout."""
 
-import csv
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from alsweep.data.corpus import Corpus, Item, Labels
+from alsweep.data.credits import CREDITS
+from alsweep.data.formats.record import Record
+from alsweep.data.published import locate, published_rows
 from alsweep.data.spans import Span, split_words, tags_of, word_spans
 
 _SPLITS = {"Train": "pool", "Dev": "dev", "Test": "test"}
@@ -18,41 +20,53 @@ class Aurc:
     domain: Literal["in", "cross"] = "in"
 
     def load(self) -> Corpus:
-        column = "In-Domain" if self.domain == "in" else "Cross-Domain"
-        split_of = {
-            row["sentence_hash"]: _SPLITS.get(row[column])
-            for row in _rows(self.path / "AURC_DOMAIN_SPLITS.tsv")
-        }
+        data = locate("aurc", self.path, "AURC_DATA.tsv")
+        split_of = self._splits(locate("aurc", data.parent, "AURC_DOMAIN_SPLITS.tsv"))
         splits: dict[str, list[Item]] = {split: [] for split in _SPLITS.values()}
-        for row in _rows(self.path / "AURC_DATA.tsv"):
-            if split := split_of[row["sentence_hash"]]:
+        unused = 0
+        for row in published_rows(data, ["sentence_hash", "sentence", "merged_segments"]):
+            if split := split_of.get(row.fields.get("sentence_hash", "")):
                 splits[split].append(_item(row))
-        return Corpus("tagging", splits)
+            else:
+                unused += 1
+        skipped = {f"in no {self.domain}-domain split": unused} if unused else {}
+        return Corpus("tagging", splits, skipped=skipped, notes=[CREDITS["aurc"]])
+
+    def _splits(self, path: Path) -> dict[str, str]:
+        column = "In-Domain" if self.domain == "in" else "Cross-Domain"
+        return {
+            row.fields["sentence_hash"]: _SPLITS[row.fields[column]]
+            for row in published_rows(path, ["sentence_hash", column])
+            if row.fields.get(column) in _SPLITS
+        }
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file, delimiter="\t"))
-
-
-def _item(row: dict[str, str]) -> Item:
-    words = split_words(row["sentence"])
-    cells = [cell for name, cell in row.items() if name.startswith("ANNOTATOR_") and cell]
+def _item(row: Record) -> Item:
+    text = row.fields.get("sentence", "")
+    if not (words := split_words(text)):
+        raise row.error(
+            "the sentence is empty. AURC's makers publish labels without text, which their "
+            "download.sh fills in; `alsweep data download aurc` gives the steps."
+        )
+    if "merged_segments" not in row.fields:
+        raise row.error("merged_segments is empty. Download the file again.")
+    workers = [cell for name, cell in row.fields.items() if name.startswith("ANNOTATOR_")]
     return Item(
-        id=row["sentence_hash"],
-        text=row["sentence"],
-        labels=_tags(row["merged_segments"], words),
+        id=row.fields["sentence_hash"],
+        text=text,
+        labels=_tags(row.fields["merged_segments"], words),
         tokens=tuple(word.label for word in words),
-        topic=row["topic"],
-        opinions=tuple(_tags(cell, words) for cell in cells),
+        topic=row.fields.get("topic"),
+        opinions=tuple(_tags(cell, words) for cell in workers),
     )
 
 
 def _tags(cell: str, words: list[Span]) -> Labels:
     places = re.findall(r"\((\d+),(\d+)\)", cell)
     stances = re.findall(r"pro|con", cell)
+    # Not strict: one worker's cell has a span without a stance, which then counts as no argument.
     spans = [
         Span(int(start), int(start) + int(length), stance)
-        for (start, length), stance in zip(places, stances, strict=True)
+        for (start, length), stance in zip(places, stances, strict=False)
     ]
     return tags_of(word_spans(words, spans), len(words), bio=False, outside="non")

@@ -1,0 +1,56 @@
+"""The two small corpora that come with alsweep."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from alsweep.data.corpus import Corpus, Item
+from alsweep.data.ids import ContentIds
+from alsweep.data.spans import Span, split_words, tags_of, word_spans
+from alsweep.data.splitting import Splitting
+
+_FOLDER = Path(__file__).parent / "embedded"
+_CAVEAT = "model-written and model-labelled, for trying the tool only"
+_ARGUMENT = re.compile(r"\[(pro|con) ([^\]]*)\]")
+
+
+@dataclass(frozen=True)
+class Demo:
+    def load(self) -> Corpus:
+        ids = ContentIds()
+        splits = defaultdict(list)
+        for split, topic, marked in _rows("arguments.tsv"):
+            text, spans = _unmark(marked)
+            words = split_words(text)
+            tags = tags_of(word_spans(words, spans), len(words), bio=False, outside="non")
+            tokens = tuple(word.label for word in words)
+            splits[split].append(Item(ids.next(text), text, tags, tokens, topic))
+        return Corpus("tagging", dict(splits), notes=[f"Demo arguments: {_CAVEAT}."])
+
+
+@dataclass(frozen=True)
+class DemoDocuments(Splitting):
+    def load(self) -> Corpus:
+        ids = ContentIds()
+        items = [
+            Item(ids.next(text), text, (label,), topic=topic)
+            for label, topic, text in _rows("reviews.tsv")
+        ]
+        splits = self.complete({"pool": items})
+        return Corpus("classification", splits, notes=[f"Demo reviews: {_CAVEAT}."])
+
+
+def _rows(name: str) -> list[list[str]]:
+    _, *lines = (_FOLDER / name).read_text(encoding="utf-8").splitlines()
+    return [line.split("\t") for line in lines]
+
+
+def _unmark(marked: str) -> tuple[str, list[Span]]:
+    """A sentence without its `[pro ...]` and `[con ...]` marks, and where they stood."""
+    text, spans = marked, []
+    while match := _ARGUMENT.search(text):
+        stance, argument = match.groups()
+        spans.append(Span(match.start(), match.start() + len(argument), stance))
+        text = text[: match.start()] + argument + text[match.end() :]
+    return text, spans

@@ -1,0 +1,1 @@
+"""File formats. Each reader gives records, and knows nothing of tasks or splits."""

@@ -1,0 +1,73 @@
+"""What was read, for programs and for people."""
+
+from collections import Counter
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+from alsweep.data.corpus import SPLITS, Corpus
+
+_LABELS_SHOWN = 12
+
+
+def describe(corpus: Corpus) -> dict[str, Any]:
+    """The JSON of `alsweep data inspect --json`. Labels count words in tagging, else documents."""
+    counts = corpus.label_counts(corpus.items)
+    lengths = corpus.texts.lengths
+    return {
+        "task": corpus.task,
+        "items": dict(corpus.sizes),
+        "labels": {label: counts[label] for label in corpus.labels},
+        "skipped": sum(corpus.skipped.values()),
+        "skipped_by_reason": dict(corpus.skipped),
+        "labels_by_split": {
+            split: dict(sorted(corpus.label_counts(corpus.splits.get(split, ())).items()))
+            for split in SPLITS
+        },
+        "unlabelled": sum(item.labels is None for item in corpus.items),
+        "topics": dict(sorted(Counter(item.topic for item in corpus.items if item.topic).items())),
+        "words": {"total": int(lengths.sum()), "longest": int(lengths.max(initial=0))},
+        "opinions": sum(len(item.opinions) for item in corpus.items),
+        "notes": list(corpus.notes),
+        "warnings": warnings_of(corpus),
+        "fingerprint": corpus.fingerprint,
+    }
+
+
+def summary_lines(corpus: Corpus) -> list[str]:
+    tagging = corpus.task == "tagging"
+    what = "sentences to tag" if tagging else "documents to classify"
+    sizes = {split: size for split, size in corpus.sizes.items() if size}
+    lines = [*corpus.notes, f"{len(corpus.items):,} {what}: {_listed(sizes)}"]
+    if not corpus.pool_is_labelled:
+        lines[-1] += "; the pool has no labels yet"
+
+    counts = corpus.label_counts(corpus.items)
+    commonest = sorted(corpus.labels, key=lambda label: -counts[label])[:_LABELS_SHOWN]
+    shown = _listed({label: counts[label] for label in commonest})
+    hidden = len(corpus.labels) - len(commonest)
+    more = f", and {hidden} more" if hidden else ""
+    lines.append(f"{'Words' if tagging else 'Documents'} by label: {shown}{more}")
+
+    if corpus.skipped:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in corpus.skipped.items())
+        lines.append(f"Skipped: {reasons}")
+    return lines + [f"Warning: {warning}" for warning in warnings_of(corpus)]
+
+
+def warnings_of(corpus: Corpus) -> list[str]:
+    """The reader's warnings, and what in the splits would bend the scores."""
+    warnings = list(corpus.warnings)
+    texts = {split: {item.text for item in corpus.splits.get(split, ())} for split in SPLITS}
+    shared = {f"{a} and {b}": len(texts[a] & texts[b]) for a, b in combinations(SPLITS, 2)}
+    if overlaps := [f"{count:,} in {pair}" for pair, count in shared.items() if count]:
+        warnings.append(f"Some texts occur in two splits: {', '.join(overlaps)}.")
+    if corpus.pool_is_labelled:
+        in_pool = corpus.label_counts(corpus.splits["pool"])
+        if absent := sorted(corpus.label_counts(corpus.items).keys() - in_pool.keys()):
+            warnings.append(f"No run can learn labels that the pool lacks: {', '.join(absent)}.")
+    return warnings
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())

@@ -1,0 +1,48 @@
+"""Finding and reading the files of a named corpus, whose layout is known."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from alsweep.data.formats.record import Record, error_at
+from alsweep.errors import InputError
+
+
+def locate(name: str, path: Path, *patterns: str) -> Path:
+    """The first match at or just below `path`, since an archive may bring a folder of its own."""
+    for pattern in patterns:
+        if path.exists() and path.match(pattern):
+            return path
+        for depth in ("", "*/"):
+            if matches := sorted(path.glob(depth + pattern)):
+                return matches[0]
+    problem = f"{path} holds no {patterns[0]}" if path.exists() else f"{path} does not exist"
+    raise InputError(
+        f"{problem}. Run `alsweep data download {name}`, or set data.path to your copy."
+    )
+
+
+def published_text(path: Path) -> str:
+    """These corpora circulate in UTF-8 and in Latin-1, sometimes both within one download."""
+    content = path.read_bytes()
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("latin-1")
+
+
+def published_rows(path: Path, columns: Sequence[str]) -> Iterator[Record]:
+    """The rows of a CSV or TSV file, without their empty cells. `columns` must all be there."""
+    lines = io.StringIO(published_text(path), newline="")
+    reader = csv.reader(lines, delimiter="\t" if path.suffix == ".tsv" else ",")
+    try:
+        header = next(reader, [])
+        if missing := [column for column in columns if column not in header]:
+            raise error_at(path, 1, f"no column '{missing[0]}'. For other layouts use data=file.")
+        line = reader.line_num + 1
+        for row in reader:
+            yield Record(path, line, {k: v for k, v in zip(header, row, strict=False) if v})
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise error_at(path, reader.line_num, f"{error}. Download the file again.") from error

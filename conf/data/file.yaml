@@ -1,0 +1,23 @@
+# @package _global_
+# Your own file or folder: CSV, TSV, xlsx, Parquet, JSON, CoNLL, text, or a folder per class
+data:
+  _target_: alsweep.data.file.File
+  path: ???  # a file, a folder of train/dev/test files, or a folder per class
+  task: null  # tagging or classification; null infers it
+  format: null  # csv, xlsx, parquet, json, conll or text; null goes by the file
+  encoding: null  # such as cp1252; null detects it
+  text_column: null  # the text or the tokens; a name, or a number from 1
+  label_column: null  # the label, the tags or the spans; a name, or a number from 1
+  labels: null  # every label; needed for a pool that has none yet
+  plain_tags: false  # true takes tagging labels as they are, with no O, B- and I- added
+  split_column: null  # holds train, dev or test; null uses a column named split
+  id_column: null  # names items in the results; null names them by their text
+  topic_column: null  # groups items in the report; null uses a column named topic
+  annotator_columns: []  # single annotators' labels, for oracle=crowd; * is a wildcard
+  split_seed: 0  # draws the splits that the files do not give
+  reserve: 0.0  # share kept for oracle=abstaining and the neutrality model
+  dev: 0.1  # share for the dev set, unless the files give one
+  test: 0.2  # share for the test set, unless the files give one
+corpus_budget:
+  items: {episodes: 20}
+  tokens: {episodes: 20}

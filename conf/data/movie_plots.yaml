@@ -1,0 +1,11 @@
+# @package _global_
+# Wikipedia film plots (compiled by J. Robischon): action, comedy or drama
+data:
+  _target_: alsweep.data.documents.MoviePlots
+  path: ${data_folder:}/movie_plots  # holds wiki_movie_plots_deduped.csv
+  split_seed: 0  # draws the splits; the same for every run
+  reserve: 0.4  # share kept for oracle=abstaining and the neutrality model
+  dev: 0.1  # share for the dev set
+  test: 0.2  # share for the test set
+corpus_budget:
+  items: {initial: 20, batch: 50, episodes: 26}

@@ -45,3 +45,20 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 def softmax(scores: Floats) -> Floats:
     weights = np.exp(scores - scores.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def sum_runs(rows: Floats, lengths: Ints, weights: Floats | None = None) -> Floats:
+    """The weighted sum of each run of consecutive rows; several times as fast as `reduceat`."""
+    from scipy.sparse import csr_array
+
+    weights = np.ones(len(rows), rows.dtype) if weights is None else weights.astype(rows.dtype)
+    return csr_array((weights, np.arange(len(rows)), bounds_of(lengths))) @ rows
+
+
+def compact(matrix: Matrix, fit_on: Matrix, dim: int = 100) -> Floats:
+    """Dense rows as they are; sparse rows reduced to their leading singular directions."""
+    if not is_sparse(matrix) or min(fit_on.shape) <= 2:
+        return dense(matrix)
+    from sklearn.decomposition import TruncatedSVD
+
+    return TruncatedSVD(min(dim, min(fit_on.shape) - 1), random_state=0).fit(fit_on).transform(matrix)

@@ -1,0 +1,137 @@
+"""Components, made from their `_target_` with checked settings, and described for hashing."""
+
+import dataclasses
+import inspect
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, get_type_hints
+
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+
+from alsweep.cache import content_digest
+from alsweep.errors import InputError, one_line, suggest
+from alsweep.settings import MayBePath, Neutral, NotInId
+from alsweep.versions import code_version
+
+TARGET = "_target_"
+
+
+def build(node: Any, key: str) -> Any:
+    """The object that a config node describes. `key` names the node in errors."""
+    if isinstance(node, list):
+        return [build(value, key) for value in node]
+    if not isinstance(node, Mapping) or TARGET not in node:
+        return node
+    target = locate(node[TARGET], key)
+    settings = checked_settings(node, key)
+    try:
+        return target(**{name: build(value, f"{key}.{name}") for name, value in settings.items()})
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Cannot make {key} ({node[TARGET]}): {error}") from error
+
+
+def locate(name: str, key: str) -> Any:
+    from hydra.utils import get_object
+
+    try:
+        return get_object(name)
+    except Exception as error:
+        raise InputError(
+            f"Cannot import {name}, the _target_ of {key}: {one_line(error.__cause__ or error)}\n"
+            "Its module must be in the working folder or installed."
+        ) from error
+
+
+@cache
+def parameters(target: Any) -> dict[str, Any]:
+    """The type of each setting that a class or function takes."""
+    has_fields = dataclasses.is_dataclass(target) or not inspect.isclass(target)
+    try:
+        hints = get_type_hints(target if has_fields else target.__init__, include_extras=True)
+    except NameError:  # an annotation that names something imported for type checkers alone
+        hints = {}
+    return {
+        name: hints.get(name, Any)
+        for name, parameter in inspect.signature(target).parameters.items()
+        if parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+    }
+
+
+def checked_settings(node: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """A node's settings, each converted to the type that its component declares."""
+    target = locate(node[TARGET], key)
+    types = parameters(target)
+    declared = inspect.signature(target).parameters.values()
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared)
+    settings = {}
+    for name, value in node.items():
+        if name == TARGET:
+            continue
+        if name not in types and not takes_any:
+            known = [f"{key}.{other}" for other in types]
+            raise InputError(f"There is no setting {key}.{name}. {suggest(f'{key}.{name}', known)}")
+        is_component = isinstance(value, Mapping) and TARGET in value
+        expected = Any if is_component else types.get(name, Any)
+        settings[name] = converted(value, expected, f"{key}.{name}")
+    return settings
+
+
+def converted(value: Any, expected: Any, key: str) -> Any:
+    if expected is Any:
+        return value
+    try:
+        result = _adapter(expected).validate_python(value)
+    except PydanticUserError:  # a type of the user's own, which we cannot check
+        return value
+    except ValidationError as error:
+        problem = error.errors()[0]
+        advice = problem["msg"].replace("Input should", "it should")
+        if problem["type"] == "literal_error":
+            advice += ". " + suggest(str(value), problem["ctx"]["expected"].split("'")[1::2])
+        shown = "null" if value is None else value
+        raise InputError(f"{key}={shown} is refused: {advice.removesuffix('.')}") from None
+    if isinstance(value, bool) and not isinstance(result, bool):
+        raise InputError(f"{key}={str(value).lower()} is refused: it should not be true or false")
+    return result.expanduser().absolute() if isinstance(result, Path) else result
+
+
+@cache
+def _adapter(expected: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(expected, config={"allow_inf_nan": False, "coerce_numbers_to_str": True})
+
+
+def marks(target: Any, name: str) -> tuple[object, ...]:
+    return getattr(parameters(target).get(name), "__metadata__", ())
+
+
+def settings_of(component: Any) -> dict[str, Any]:
+    """What a component was made with, defaults included."""
+    if hasattr(component, "get_params"):
+        return component.get_params(deep=False)
+    names = parameters(type(component))
+    return {name: getattr(component, name) for name in names if hasattr(component, name)}
+
+
+def deciding_settings(target: Any, settings: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """Those settings that decide results, under dotted keys. A path stands as its content."""
+    result = {}
+    for name, value in settings.items():
+        marked = marks(target, name)
+        if any(isinstance(mark, NotInId) or mark == Neutral(value) for mark in marked):
+            continue
+        if any(isinstance(mark, MayBePath) for mark in marked) and Path(value).exists():
+            value = Path(value)
+        if isinstance(value, Path):
+            if not value.exists():
+                raise InputError(f"{key}.{name}: there is no file or folder {value}.")
+            value = f"content:{content_digest(value)[:16]}"
+        result[f"{key}.{name}"] = list(value) if isinstance(value, tuple) else value
+    return result
+
+
+def content_key(component: Any) -> list[object]:
+    """What identifies a component's output in the cache."""
+    target = type(component)
+    settings = deciding_settings(target, settings_of(component), "")
+    return [target.__qualname__, code_version(target), repr(sorted(settings.items()))]

@@ -1,0 +1,30 @@
+"""What an encoding is, and how its result is shared."""
+
+from typing import Protocol
+
+from alsweep.arrays import Matrix
+from alsweep.cache import cached_matrix
+from alsweep.components import content_key
+from alsweep.data.texts import Texts
+from alsweep.errors import InputError
+
+
+class Encoding(Protocol):
+    def encode(self, texts: Texts, pool: Texts, device: str) -> Matrix:
+        """A row for each word (tagging) or each document. Learn a vocabulary from `pool` only."""
+
+
+def encoded(encoding: Encoding, texts: Texts, pool: Texts, device: str = "cpu") -> Matrix:
+    """The encoding's rows for these texts, computed once and then mapped from the cache."""
+
+    def compute() -> Matrix:
+        rows = encoding.encode(texts, pool, device)
+        if rows.ndim != 2 or rows.shape[0] != texts.positions.sum():
+            raise InputError(
+                f"{type(encoding).__name__}.encode gave an array of shape {rows.shape}. It must "
+                f"have {texts.positions.sum()} rows: one for each word to tag, or each document."
+            )
+        return rows
+
+    key = [content_key(encoding), texts.fingerprint, pool.fingerprint]
+    return cached_matrix("encodings", key, compute)

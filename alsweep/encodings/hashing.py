@@ -1,0 +1,36 @@
+"""Vectors that need no download and no vocabulary."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alsweep.arrays import Matrix
+from alsweep.data.texts import Texts
+from alsweep.settings import Count
+
+
+@dataclass(frozen=True)
+class Hashing:
+    """A word is its hashed spelling and shape; a document is its hashed words, kept sparse."""
+
+    dim: Count = 256
+    document_dim: Count = 16384
+
+    def encode(self, texts: Texts, pool: Texts, device: str) -> Matrix:
+        from sklearn.feature_extraction.text import HashingVectorizer
+
+        if texts.task == "classification":
+            bags = HashingVectorizer(n_features=self.document_dim, alternate_sign=False, binary=True)
+            return bags.transform(texts.strings)
+        vocabulary: dict[str, int] = {}
+        numbers = [vocabulary.setdefault(word, len(vocabulary)) for words in texts for word in words]
+        table = HashingVectorizer(n_features=self.dim, analyzer=_features, dtype=np.float32)
+        # As long as a transformer's vectors, which the taggers' learning rate suits.
+        scale = np.float32(np.sqrt(self.dim) / 2)
+        return (table.transform(list(vocabulary)).toarray() * scale)[numbers]
+
+
+def _features(word: str) -> list[str]:
+    marked = f"<{word.lower()}>"
+    shape = f"shape {word[:1].isupper()} {word.isupper()} {word.isdigit()} {word.isalnum()}"
+    return [f"word {marked}", shape, *(marked[i : i + 3] for i in range(len(word)))]

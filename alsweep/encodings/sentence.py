@@ -1,0 +1,44 @@
+"""Sentence vectors from sentence-transformers."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from alsweep.arrays import Floats, sum_runs
+from alsweep.data.texts import Texts
+from alsweep.encodings.transformer import loading
+from alsweep.settings import NameOrFolder
+
+
+@dataclass(frozen=True)
+class SentenceModel:
+    """The model's own pooling. A text longer than its window is the mean of its parts."""
+
+    tasks: ClassVar = ("classification",)
+
+    model: NameOrFolder
+
+    def download(self) -> None:
+        self._load("cpu")
+
+    def encode(self, texts: Texts, pool: Texts, device: str) -> Floats:
+        model = self._load(device)
+        parts = [_parts_that_fit(model, text) for text in texts.strings]
+        counts = np.array([len(of_text) for of_text in parts])
+        vectors = model.encode([part for of_text in parts for part in of_text])
+        return sum_runs(vectors, counts) / counts[:, None]
+
+    def _load(self, device: str) -> Any:
+        from sentence_transformers import SentenceTransformer
+
+        with loading(self.model):
+            return SentenceTransformer(self.model, device=device)
+
+
+def _parts_that_fit(model: Any, text: str) -> list[str]:
+    words = text.split()
+    if len(words) < 2 or len(model.tokenizer(text)["input_ids"]) <= model.max_seq_length:
+        return [text]
+    halves = (words[: len(words) // 2], words[len(words) // 2 :])
+    return [part for half in halves for part in _parts_that_fit(model, " ".join(half))]

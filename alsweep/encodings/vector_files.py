@@ -1,0 +1,117 @@
+"""Files of word vectors, in their usual forms. The content decides the form, not the name."""
+
+import gzip
+import shutil
+import struct
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from alsweep.arrays import Floats
+from alsweep.errors import InputError
+
+_FASTTEXT_MAGIC = struct.pack("<i", 793712314)
+_CONTROL_BYTES = frozenset(range(32)) - set(b"\t\n\r")
+
+
+def read_vectors(path: Path, words: Collection[str]) -> dict[str, Floats]:
+    """The vectors of those of `words` that the file has, or can build from subwords."""
+    try:
+        with _opened(path) as file:
+            start = file.read(4096)
+            file.seek(0)
+            if start.startswith(_FASTTEXT_MAGIC):
+                return _read_binary(file, words, subwords=True)
+            if _header(start.partition(b"\n")[0]) and not _CONTROL_BYTES.isdisjoint(start):
+                return _read_binary(file, words, subwords=False)
+            return _read_text(file, words, path)
+    except (EOFError, ValueError, AssertionError, struct.error, zlib.error, gzip.BadGzipFile) as e:
+        raise InputError(f"{path} is damaged or cut short ({e}). Fetch it again.") from e
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Name the file of word vectors itself.")
+    with path.open("rb") as file:
+        magic = file.read(4)
+        file.seek(0)
+        if magic == b"PK\x03\x04":
+            archive = zipfile.ZipFile(file)
+            if len(names := archive.namelist()) != 1:
+                raise InputError(f"{path} holds {len(names)} files. Unpack it and name one.")
+            yield archive.open(names[0])
+        else:
+            yield gzip.open(file) if magic[:2] == b"\x1f\x8b" else file
+
+
+def _header(line: bytes) -> tuple[int, int] | None:
+    """The count and the dimension, if that is what the line holds."""
+    fields = line.split()
+    is_header = len(fields) == 2 and all(field.isdigit() for field in fields)
+    return (int(fields[0]), int(fields[1])) if is_header else None
+
+
+def _read_binary(file: IO[bytes], words: Collection[str], *, subwords: bool) -> dict[str, Floats]:
+    from gensim.models import KeyedVectors
+    from gensim.models.fasttext import load_facebook_vectors
+
+    # gensim takes a name, and would guess the compression from it.
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder) / "vectors.bin"
+        with plain.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        if subwords:
+            vectors = load_facebook_vectors(str(plain))
+        else:
+            vectors = KeyedVectors.load_word2vec_format(plain, binary=True, unicode_errors="replace")
+    return {word: np.array(vectors[word], np.float32) for word in words if word in vectors}
+
+
+def _read_text(file: IO[bytes], words: Collection[str], path: Path) -> dict[str, Floats]:
+    """Not gensim's reader: it holds every word, names no line, and stops at GloVe's ". . ."."""
+    wanted = {word.encode(errors="replace"): word for word in words}
+    vectors: dict[str, Floats] = {}
+    promised = dim = count = 0
+    for number, raw in enumerate(file, start=1):
+        line = raw.removeprefix(b"\xef\xbb\xbf").rstrip().replace(b"\t", b" ")
+        if not line:
+            continue
+        if not dim and (header := _header(line)):
+            promised, dim = header
+            continue
+        dim = dim or len(line.split()) - 1
+        count += 1
+        word, _, numbers = line.partition(b" ")
+        if dim < 1 or line.count(b" ") < dim:
+            raise _broken_line(path, number, dim)
+        if word in wanted and wanted[word] not in vectors:
+            fields = numbers.split()
+            if len(fields) > dim and not _is_number(fields[0]):
+                continue  # a phrase that begins with this word
+            if len(fields) != dim or not all(map(_is_number, fields)):
+                raise _broken_line(path, number, dim)
+            vectors[wanted[word]] = np.array(fields, np.float32)
+    if count < promised:
+        raise EOFError(f"its header promises {promised:,} words and it has {count:,}")
+    return vectors
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        return bool(np.isfinite(float(field)))
+    except ValueError:
+        return False
+
+
+def _broken_line(path: Path, number: int, dim: int) -> InputError:
+    return InputError(
+        f"{path}, line {number}: expected a word and {dim or 'its'} numbers. "
+        "Mend or delete that line, or name another file of word vectors."
+    )

@@ -1,0 +1,49 @@
+"""The three taggers of the argument-mining paper, with the settings of its appendix."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from alsweep.learners.base import Training
+from alsweep.learners.epochs import EpochLearner, Trainer
+from alsweep.settings import Count, Rate
+
+
+@dataclass(frozen=True)
+class _Tagger(EpochLearner):
+    tasks: ClassVar = ("tagging",)
+    uses_device: ClassVar = True
+
+    def trainer(self, dim: int, training: Training) -> Trainer:
+        from alsweep.learners.network import NetworkTrainer
+
+        return NetworkTrainer(self, dim, training)
+
+
+@dataclass(frozen=True)
+class LinCrf(_Tagger):
+    """Dropout, a linear layer and a CRF."""
+
+    def trainer(self, dim: int, training: Training) -> Trainer:
+        if training.device != "cpu":
+            return super().trainer(dim, training)
+        from alsweep.learners.linear import LinearTrainer
+
+        return LinearTrainer(self, dim, training)
+
+
+@dataclass(frozen=True)
+class BilstmCrf(_Tagger):
+    """Dropout, a stacked bidirectional LSTM, a linear layer and a CRF."""
+
+    hidden: Count = 200
+    layers: Count = 2
+    lstm_dropout: Rate = 0.5
+
+
+@dataclass(frozen=True)
+class BilstmCnnCrf(BilstmCrf):
+    """The same, with a convolution over each word's spelling beside its vector."""
+
+    char_dim: Count = 25
+    char_window: Count = 3
+    char_filters: Count = 30

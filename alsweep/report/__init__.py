@@ -1,0 +1,1 @@
+"""The verdict on a sweep, from its stored runs alone."""

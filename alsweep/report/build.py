@@ -1,0 +1,101 @@
+"""Writes a sweep's report folder."""
+
+import re
+import shutil
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from alsweep import __version__
+from alsweep.errors import InputError, suggest
+from alsweep.report.exports import exports
+from alsweep.report.formats import as_csv, as_latex, as_lines
+from alsweep.report.options import ReportOptions
+from alsweep.report.sections import Section, sections
+from alsweep.report.tables import threshold_table
+from alsweep.report.verdict import Verdict, judge
+from alsweep.runs.folder import find_runs
+from alsweep.storage import write_atomically
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """A study's part of the report."""
+
+    verdict: Verdict
+    sections: list[Section]
+    folder: str  # under figures/ and tables/; empty if the sweep has one corpus
+
+    def files(self) -> Iterator[tuple[str, str | bytes]]:
+        for section in self.sections:
+            for picture in section.pictures:
+                yield f"figures/{self.folder}{picture.name}.png", picture.png
+                yield f"figures/{self.folder}{picture.name}.pdf", picture.pdf
+            if table := section.table:
+                yield f"tables/{self.folder}{table.name}.csv", as_csv(table.header, table.rows)
+                yield f"tables/{self.folder}{table.name}.tex", as_latex(table)
+
+
+def write_report(sweep: Path, options: ReportOptions) -> list[str]:
+    """Returns the lines for the terminal."""
+    if not (runs := find_runs(sweep)):
+        raise InputError(f"There are no runs in {sweep}. {_where_else(sweep)}")
+    judgement = judge(runs, options)
+    scored = [verdict.findings for verdict in judgement.verdicts if verdict.findings]
+    chapters = _chapters(judgement.verdicts)
+    data = exports(scored)
+    page = _page(
+        title=sweep.resolve().name, chapters=chapters, unreadable=judgement.unreadable, exports=data
+    )
+    illustrations = dict(file for chapter in chapters for file in chapter.files())
+    _replace(sweep / "report", {**data, **illustrations, "index.html": page})
+
+    lines = judgement.lines()
+    for findings in scored:
+        if findings.has_curves and findings.crossings:
+            lines += ["", *as_lines(threshold_table(findings, brief=True))]
+    return [*lines, "", f"The full report: {sweep / 'report' / 'index.html'}"]
+
+
+def _where_else(sweep: Path) -> str:
+    """For a misspelt name, and for the folder above the sweeps."""
+    for parent in (sweep, sweep.parent):
+        if sweeps := {str(file.parents[1]) for file in parent.glob("*/*/summary.json")}:
+            return suggest(str(sweep), sweeps)
+    return "Give a sweep's folder, such as multirun/default."
+
+
+def _chapters(verdicts: Sequence[Verdict]) -> list[Chapter]:
+    chapters = []
+    for number, verdict in enumerate(verdicts, start=1):
+        slug = "-".join(re.findall(r"\w+", verdict.study.name, re.ASCII))[:60]
+        folder = f"{number}-{slug}/" if len(verdicts) > 1 else ""
+        chapters.append(Chapter(verdict, sections(verdict), folder))
+    return chapters
+
+
+def _page(**content: object) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda data: b64encode(data).decode()
+    return environment.get_template("page.html.jinja").render(content, version=__version__)
+
+
+def _replace(report: Path, files: dict[str, str | bytes]) -> None:
+    for folder in ("figures", "tables"):  # an earlier report's must not pass for this one's
+        shutil.rmtree(report / folder, ignore_errors=True)
+    try:
+        for name, content in files.items():
+            write_atomically(report / name, content)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {report}: {error.strerror}. Copy the sweep to where you can write."
+        ) from error

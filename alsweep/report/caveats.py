@@ -1,0 +1,164 @@
+"""What a reader must know before trusting a verdict."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from alsweep.report.comparisons import Comparison, compare
+from alsweep.report.findings import Findings
+from alsweep.report.options import ReportOptions
+from alsweep.report.studies import Study, Variant
+from alsweep.report.traits import group_of
+from alsweep.report.view import shared_axes
+from alsweep.report.wording import counted, listed, seed_list
+
+
+def caveats(findings: Findings, options: ReportOptions) -> list[str]:
+    return [
+        *_axis_warnings(findings),
+        *_other_differences(findings, options),
+        *_uncompared(findings),
+        *_short_runs(findings.study),
+        *_missing_scores(findings, options),
+        *_outside_budget(findings.study),
+        _scope(findings),
+    ]
+
+
+def left_out(study: Study) -> list[str]:
+    """The runs that do not count, with variants that share a cause named together."""
+    everyone = {seed for variant in study.planned for seed in (*variant.runs, *variant.left_out)}
+    causes: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for variant in study.planned:
+        seeds = defaultdict(list)
+        for seed in sorted(everyone - variant.runs.keys()):
+            seeds[variant.left_out.get(seed, "not in the folder")].append(seed)
+        for reason, affected in seeds.items():
+            causes[seed_list(affected), reason].append(variant.name)
+    return [
+        f"Left out: {seeds} of {listed(names, limit=len(names))}: {reason.removesuffix('.')}."
+        for (seeds, reason), names in causes.items()
+    ]
+
+
+def _axis_warnings(findings: Findings) -> Iterator[str]:
+    view, here = findings.view, findings.comparisons
+    runs = findings.study.runs
+    seen = [[view.axis.values(run) for run in runs]]
+    for axis in shared_axes(findings.study).values():
+        if (values := [axis.values(run) for run in runs]) in seen:
+            continue
+        seen.append(values)
+        there = compare(findings.baselines, replace(view, axis=axis))
+        if changes := [*_new_leaders(here, there), *_reversals(here, there)]:
+            yield f"The winner changes with the axis. With --axis {axis.name}, {listed(changes)}."
+
+
+def _new_leaders(here: Sequence[Comparison], there: Sequence[Comparison]) -> Iterator[str]:
+    # A variant that can be compared on one axis only says nothing about a change.
+    shared = {each.variant for each in here} & {each.variant for each in there}
+    for baseline in dict.fromkeys(each.baseline for each in here):
+        old, new = (_leader(baseline, shared, comparisons) for comparisons in (here, there))
+        if old is not new:
+            yield f"{new.name} leads instead of {old.name}"
+
+
+def _leader(baseline: Variant, among: set[Variant], comparisons: Sequence[Comparison]) -> Variant:
+    gains = {baseline: 0.0} | {
+        each.variant: each.difference.mean
+        for each in comparisons
+        if each.baseline is baseline and each.variant in among
+    }
+    return max(gains, key=gains.__getitem__)
+
+
+def _reversals(here: Sequence[Comparison], there: Sequence[Comparison]) -> Iterator[str]:
+    before = {each.variant: each.verdict for each in here}
+    for each in there:
+        if {each.verdict, before.get(each.variant)} == {"better", "worse"}:
+            yield f"{each.variant.name} is {each.verdict} than {each.baseline.name}"
+
+
+def _other_differences(findings: Findings, options: ReportOptions) -> Iterator[str]:
+    """A gain must not pass for the strategy's if something else changed with it."""
+    affected = defaultdict(list)
+    for comparison in findings.comparisons:
+        changes = comparison.changes
+        others = [change for key, change in changes.items() if group_of(key) != "strategy"]
+        if others and len(changes) > 1:
+            affected["; ".join(others)].append(comparison.variant.name)
+    for others_text, names in affected.items():
+        whom = "every variant" if len(names) == len(findings.comparisons) > 1 else listed(names)
+        yield f"More than one thing separates {whom} from the baseline, including {others_text}."
+    strategies = {baseline.traits["strategy"] for baseline in findings.baselines.values()}
+    by_strategy = any("strategy" in each.changes for each in findings.comparisons)
+    if strategies and options.baseline is None and not (by_strategy and strategies == {"random"}):
+        yield "The baseline is the plainest variant. Name another with --baseline KEY=VALUE."
+
+
+def _uncompared(findings: Findings) -> Iterator[str]:
+    if len(findings.study.variants) == 1:
+        yield "Only one variant has a finished run, so there is nothing to compare it with."
+    elif not findings.baselines:
+        example = shlex.quote(findings.study.variants[0].name)
+        yield (
+            "No finished variant serves as a baseline, so this is a ranking and no test. "
+            f"For paired verdicts name one, as in --baseline {example}."
+        )
+    compared = {comparison.variant for comparison in findings.comparisons}
+    for variant, baseline in findings.baselines.items():
+        if variant not in compared:
+            shares_seeds = variant.runs.keys() & baseline.runs.keys()
+            lack = f"range of {findings.view.axis.name}" if shares_seeds else "finished seed"
+            yield f"{variant.name} and {baseline.name} share no {lack}, so they are not compared."
+
+
+def _short_runs(study: Study) -> Iterator[str]:
+    uneven = [
+        variant.name
+        for variant in study.variants
+        if len({len(run.episodes) for run in variant.runs.values()}) > 1
+    ]
+    if uneven:
+        yield f"The seeds of {listed(uneven)} differ in length; the shortest sets the range."
+    idle = [
+        variant.name
+        for variant in study.variants
+        if variant.traits["stop"] != "never"
+        and all(run.summary["ended"] != "stop" for run in variant.runs.values())
+    ]
+    if idle:
+        yield f"The stop rule ended no run of {listed(idle)}."
+
+
+def _missing_scores(findings: Findings, options: ReportOptions) -> Iterator[str]:
+    if findings.view.split != options.split:
+        yield f"The corpus has no {options.split} set, so the dev set stands in."
+    if findings.view.split == "dev":
+        yield "Dev scores are for choosing: strategies and early stopping may have seen them."
+    if unfitted := [each.variant.name for each in findings.standings if each.full is None]:
+        whose = "" if len(unfitted) == len(findings.standings) else f" for {listed(unfitted)}"
+        yield f"There is no full-data fit{whose}, and so no thresholds. Run with full_data=true."
+
+
+def _outside_budget(study: Study) -> Iterator[str]:
+    users: dict[str, list[str]] = defaultdict(list)
+    for variant in study.variants:
+        for part, count in variant.first_run.summary["outside_budget"].items():
+            if count:
+                users[counted(count, f"labelled {part} item")].append(variant.name)
+    uses = [
+        f"{labels} by {'every variant' if len(names) == len(study.variants) else listed(names)}"
+        for labels, names in users.items()
+    ]
+    if uses:
+        yield f"Used outside the budget: {'; '.join(uses)}."
+
+
+def _scope(findings: Findings) -> str:
+    if all(len(variant.runs) == 1 for variant in findings.study.variants):
+        return "One seed gives no interval and no verdict. Add seeds, as in seed=0-9."
+    scope = "Intervals cover the luck of the seed, and hold for this split of this corpus only."
+    tests = sum(each.p_adjusted is not None for each in findings.comparisons)
+    return f"{scope} Verdicts allow for {tests} comparisons (Holm)." if tests > 1 else scope

@@ -1,0 +1,88 @@
+"""All that the verdict, the tables and the figures say about scores, worked out once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from alsweep.report.baselines import find_baselines, pair_with_baselines
+from alsweep.report.comparisons import Comparison, compare
+from alsweep.report.curves import Bundle, Span, common_span
+from alsweep.report.options import ReportOptions
+from alsweep.report.statistics import Estimate
+from alsweep.report.stopping import Stopping, stopping
+from alsweep.report.studies import Study, Variant
+from alsweep.report.thresholds import Crossing, crossings
+from alsweep.report.view import View, choose_view
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A variant's scores on their own, unpaired."""
+
+    variant: Variant
+    bundle: Bundle
+    along: Estimate | None  # None if the study's runs share no range
+    last: Estimate
+    full: Estimate | None
+
+    @property
+    def score(self) -> Estimate:
+        return self.along or self.last
+
+
+@dataclass(frozen=True)
+class Findings:
+    study: Study
+    view: View
+    baselines: dict[Variant, Variant]
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return compare(self.baselines, self.view)
+
+    @cached_property
+    def span(self) -> Span | None:
+        """The range that every run of the study covers."""
+        return common_span(self.view.curves(self.study.runs))
+
+    @property
+    def has_curves(self) -> bool:
+        return any(len(run.episodes) > 1 for run in self.study.runs)
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        """The best first."""
+        return sorted(map(self._standing, self.study.variants), key=lambda each: -each.score.mean)
+
+    @cached_property
+    def crossings(self) -> dict[Variant, list[Crossing]]:
+        ranked = (standing.variant for standing in self.standings)
+        return {variant: found for variant in ranked if (found := crossings(variant, self.view))}
+
+    @cached_property
+    def stoppings(self) -> list[Stopping]:
+        variants = self.study.variants
+        return [each for variant in variants if (each := stopping(variant, self.study, self.view))]
+
+    def _standing(self, variant: Variant) -> Standing:
+        runs = list(variant.runs.values())
+        curves, full, span = self.view.curves(runs), self.view.full_scores(runs), self.span
+        return Standing(
+            variant,
+            Bundle.of(curves),
+            along=Estimate.of([curve.mean_over(span) for curve in curves]) if span else None,
+            last=Estimate.of([curve.y[-1] for curve in curves]),
+            full=Estimate.of(full) if full else None,
+        )
+
+
+def examine(studies: Sequence[Study], options: ReportOptions) -> list[Findings | None]:
+    """One for each study; None for a study that has no scores."""
+    everyone = [variant for study in studies for variant in study.planned]
+    chosen = find_baselines(options.baseline, everyone) if options.baseline and everyone else None
+    return [
+        Findings(study, view, pair_with_baselines(study, chosen))
+        if (view := choose_view(study, options))
+        else None
+        for study in studies
+    ]

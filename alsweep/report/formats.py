@@ -1,0 +1,69 @@
+"""A table as CSV, LaTeX or terminal lines. Whatever a cell holds stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from alsweep.report.wording import printable
+
+_FORMULA = re.compile(r"(?![+-]?[\d.]+(e[+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r\n])")  # but not a number
+_LATEX = str.maketrans(
+    {character: rf"\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # At the start of a row, these would be read as an argument of the line break before it.
+        "[": "{[}",
+        "*": "{*}",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    """As it is shown to a reader."""
+
+    name: str  # of its files
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int = 1  # the first few, set flush left; numbers follow
+
+
+def as_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """With an apostrophe before text that a spreadsheet would run as a formula."""
+    file = io.StringIO()
+    csv.writer(file).writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in (header, *rows)
+    )
+    return file.getvalue()
+
+
+def as_latex(table: Table) -> str:
+    header, *rows = (
+        " & ".join(printable(cell).translate(_LATEX) for cell in row) + r" \\"
+        for row in (table.header, *table.rows)
+    )
+    alignment = ("l" * table.text_columns).ljust(len(table.header), "r")
+    lines = [
+        f"% {printable(table.caption)}",
+        r"% Needs \usepackage{booktabs}.",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def as_lines(table: Table) -> list[str]:
+    grid = [table.header, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    rows = ("  ".join(["", *map(str.ljust, row, widths)]).rstrip() for row in grid)
+    return [printable(line) for line in (table.caption, *rows)]

@@ -1,0 +1,71 @@
+"""What the page shows of a study below its verdict, in reading order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from alsweep.report import tables
+from alsweep.report.figures.canvas import Picture, drawing
+from alsweep.report.figures.clusters import cluster_pictures
+from alsweep.report.figures.queries import prefix_picture, selection_pictures, timing_picture
+from alsweep.report.figures.scores import curve_pictures, difference_picture
+from alsweep.report.findings import Findings
+from alsweep.report.formats import Table
+from alsweep.report.selection import selection
+from alsweep.report.studies import Study
+from alsweep.report.timing import timing
+from alsweep.report.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    pictures: list[Picture] = field(default_factory=list)
+    table: Table | None = None
+    notes: list[str] = field(default_factory=list)
+    folded: bool = False  # the table only gives the pictures' numbers, so it starts closed
+
+
+def sections(verdict: Verdict) -> list[Section]:
+    with drawing():
+        return [
+            *(_on_scores(verdict.findings) if verdict.findings else []),
+            *(_on_runs(verdict.study) if verdict.study.runs else []),
+        ]
+
+
+def _on_scores(findings: Findings) -> Iterator[Section]:
+    title = "Learning curves" if findings.has_curves else "Scores"
+    yield Section(title, curve_pictures(findings), tables.score_table(findings))
+    if findings.comparisons:
+        table = tables.comparison_table(findings)
+        yield Section("Differences from the baseline", [difference_picture(findings)], table)
+    if findings.has_curves and findings.crossings:
+        yield Section("Effort to near the full-data score", table=tables.threshold_table(findings))
+    if findings.stoppings:
+        yield Section("Stop rules", table=tables.stopping_table(findings))
+
+
+def _on_runs(study: Study) -> Iterator[Section]:
+    selections = [selection(variant) for variant in study.variants]
+    yield Section(
+        "What was chosen",
+        selection_pictures(selections),
+        tables.selection_table(selections),
+        [
+            "The items that each variant asked for, over all seeds and until half the pool was "
+            "used, against those that it left. Their labels are the oracle's answers."
+        ],
+        folded=True,
+    )
+    if any(each.abstentions or each.sizes.keys() - {1} for each in selections):
+        table = tables.prefix_table(selections)
+        yield Section("Prefixes and abstentions", [prefix_picture(selections)], table, folded=True)
+    pictures, notes = cluster_pictures(study)
+    if pictures or notes:
+        yield Section("Clusters", pictures, notes=notes)
+    timings = [timing(variant) for variant in study.variants]
+    yield Section("Time", [timing_picture(timings)], tables.timing_table(timings), folded=True)
+    corpus = study.runs[0].summary["corpus"]
+    sizes = ", ".join(f"{count:,} {part}" for part, count in corpus["items"].items() if count)
+    about = [f"The task is {corpus['task']}. Items: {sizes}.", *corpus["notes"]]
+    yield Section("Corpus and runs", table=tables.run_table(study), notes=about)

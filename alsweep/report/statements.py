@@ -1,0 +1,123 @@
+"""A study's results in plain words."""
+
+from dataclasses import replace
+from math import isinf
+
+from alsweep.report.comparisons import Comparison
+from alsweep.report.curves import Span
+from alsweep.report.findings import Findings, Standing
+from alsweep.report.statistics import ALPHA, Estimate
+from alsweep.report.stopping import Stopping
+from alsweep.report.thresholds import race
+from alsweep.report.view import View
+from alsweep.report.wording import amount, counted, points
+
+
+def headline(findings: Findings) -> str:
+    """What was measured."""
+    view, study = findings.view, findings.study
+    spans = {each.span for each in findings.comparisons} or {findings.span}
+    if not findings.has_curves:
+        return f"On {study.name}, by {view.score_name} after the one episode that was run:"
+    if spans == {None}:
+        return f"On {study.name}, by the last {view.score_name}, as the curves share no range:"
+    covered = [span for span in spans if span]
+    extent = view.axis.quantity(min(covered)[0], max(end for _, end in covered))
+    return f"On {study.name}, by mean {view.score_name} along the learning curve ({extent}):"
+
+
+def statements(findings: Findings) -> list[tuple[str, str]]:
+    """Each sentence with its verdict, or with `neutral`."""
+    view = findings.view
+    widths = [_width(each.span) for each in findings.comparisons if findings.has_curves]
+    wide = 0.9 * max(widths, default=0)  # a narrower range than the headline's is worth a mention
+    compared = [
+        (_comparison(each, view, narrow=_width(each.span) < wide), each.verdict)
+        for each in findings.comparisons
+    ]
+    ranked = [] if compared else [_standing(each, view) for each in findings.standings]
+    stopped = [_stopping(each, view) for each in findings.stoppings]
+    return [*compared, *((sentence, "neutral") for sentence in ranked + stopped)]
+
+
+def _width(span: Span) -> float:
+    return span[1] - span[0]
+
+
+def _comparison(comparison: Comparison, view: View, narrow: bool) -> str:
+    variant, baseline = comparison.variant.name, comparison.baseline.name
+    difference, unit = comparison.difference, f"{view.metric_name} points"
+    if comparison.verdict == "worse":  # told as a loss, so that the numbers are positive
+        difference = replace(difference, mean=-difference.mean)
+    evidence = _evidence(difference, "paired seed")
+    if narrow:
+        evidence += f", over {view.axis.quantity(*comparison.span)} only"
+    if difference.mean == difference.deviation == 0:
+        return f"{variant} scores exactly as {baseline} does ({evidence})."
+    if comparison.verdict == "inconclusive":
+        size = f"{points(difference.mean, '+')} {unit} ({evidence})"
+        return f"{variant} against {baseline} is inconclusive: {size}{_doubt(difference)}."
+    verb = "beats" if comparison.verdict == "better" else "loses to"
+    size = f"{points(difference.mean)} {unit} ({evidence})"
+    return f"{variant} {verb} {baseline} by {size}{_race(comparison, view)}."
+
+
+def _doubt(difference: Estimate) -> str:
+    if difference.p_value is not None and difference.p_value < ALPHA:
+        return ", which could be chance among this many comparisons"
+    if (needed := difference.seeds_for_one_point) and needed > difference.seeds:
+        return f"; about {needed:,} seeds would narrow that to one point"
+    return ""
+
+
+def _race(comparison: Comparison, view: View) -> str:
+    result = race(comparison.variant, comparison.baseline, view)
+    if result is None or result.variant_at == result.baseline_at:
+        return ""
+    ours, theirs, axis = result.variant_at, result.baseline_at, view.axis
+    whose = "the" if result.same_full_score else "the baseline's"
+    goal = f"{result.threshold}% of {whose} full-data score"
+    joint = " and" if (ours < theirs) == (comparison.verdict == "better") else ", but"
+    if isinf(ours):
+        return (
+            f"{joint} does not reach {goal}, which the baseline does with {axis.quantity(theirs)}"
+        )
+    if isinf(theirs):
+        return f"{joint} reaches {goal} with {axis.quantity(ours)}, which the baseline does not"
+    if theirs == 0:
+        return f"{joint} needs {axis.quantity(ours)} for {goal}, where the baseline starts"
+    change = f"{abs(ours / theirs - 1):.0%} {axis.less if ours < theirs else axis.more}"
+    return f"{joint} reaches {goal} with {change}"
+
+
+def _standing(standing: Standing, view: View) -> str:
+    score = standing.score
+    sentence = (
+        f"{standing.variant.name} scores {points(score.mean)} {view.metric_name} points "
+        f"({_evidence(score, 'seed')})"
+    )
+    if standing.full:
+        sentence += f", and {points(standing.full.mean)} on the full data"
+    return f"{sentence}."
+
+
+def _stopping(stopping: Stopping, view: View) -> str:
+    reference = "going on" if stopping.twin else "labelling the whole pool"
+    sentence = (
+        f"{stopping.variant.name} stops in {stopping.stopped} of "
+        f"{counted(len(stopping.variant.runs), 'seed')}, at {amount(stopping.labeled)} labels on "
+        f"average. Against {reference}, that saves {amount(stopping.saved)} labels "
+        f"({stopping.saved / stopping.reference_labeled:.0%})"
+    )
+    if lost := stopping.given_up:
+        evidence = _evidence(lost, "seed")
+        sentence += f" and gives up {points(lost.mean)} {view.metric_name} points ({evidence})"
+    return f"{sentence}."
+
+
+def _evidence(estimate: Estimate, noun: str) -> str:
+    seeds = counted(estimate.seeds, noun)
+    if estimate.interval is None or estimate.mean == estimate.deviation == 0:
+        return seeds
+    low, high = map(points, estimate.interval)
+    return f"95% interval {low} to {high}, {seeds}"

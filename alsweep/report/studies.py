@@ -1,0 +1,121 @@
+"""A sweep's runs, sorted by corpus, variant and seed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from alsweep.errors import InputError
+from alsweep.report.traits import Traits, group_of, name_among, traits_of, variant_key
+from alsweep.runs.folder import RunFolder
+from alsweep.runs.records import Episode, Identity, Summary
+
+_UNFINISHED = {"running": "not finished", "waiting": "waiting for labels"}
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished run. Its episodes are held without their queries, which are most of the bulk."""
+
+    folder: RunFolder
+    summary: Summary
+    episodes: list[Episode]
+
+
+@dataclass(eq=False)
+class Variant:
+    """The runs that differ only in their seed."""
+
+    name: str
+    traits: Traits
+    runs: dict[int, Run] = field(default_factory=dict)  # by seed
+    left_out: dict[int, str] = field(default_factory=dict)  # seed: why
+
+    @property
+    def first_run(self) -> Run:
+        return next(iter(self.runs.values()))
+
+
+@dataclass(frozen=True)
+class Study:
+    """The variants on one corpus and split. Nothing is compared across studies."""
+
+    name: str
+    planned: list[Variant]
+
+    @property
+    def variants(self) -> list[Variant]:
+        """Those with a finished run."""
+        return [variant for variant in self.planned if variant.runs]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for variant in self.planned for run in variant.runs.values()]
+
+
+_Planned = tuple[Identity, RunFolder]
+
+
+def read_studies(folders: Iterable[RunFolder]) -> tuple[list[Study], list[str]]:
+    """The studies, and a message for each folder that cannot be placed in one."""
+    corpora: dict[str, dict[str, list[_Planned]]] = defaultdict(lambda: defaultdict(list))
+    unreadable = []
+    for folder in folders:
+        try:
+            identity = folder.identity()
+        except InputError as error:
+            unreadable.append(str(error))
+        else:
+            corpora[identity["corpus"]][variant_key(identity)].append((identity, folder))
+    variants = {corpus: _variants(list(groups.values())) for corpus, groups in corpora.items()}
+    names = _corpus_names({corpus: members[0].traits for corpus, members in variants.items()})
+    studies = [Study(names[corpus], members) for corpus, members in variants.items()]
+    return sorted(studies, key=lambda study: study.name), unreadable
+
+
+def paired_runs(one: Variant, other: Variant) -> tuple[list[Run], list[Run]]:
+    """Each one's runs with the seeds that both have finished."""
+    seeds = [seed for seed in one.runs if seed in other.runs]
+    return [one.runs[seed] for seed in seeds], [other.runs[seed] for seed in seeds]
+
+
+def _variants(groups: Sequence[list[_Planned]]) -> list[Variant]:
+    everyone = [traits_of(group[0][0]) for group in groups]
+    variants = []
+    for traits, group in zip(everyone, groups, strict=True):
+        variant = Variant(name_among(traits, everyone, fallback="strategy"), traits)
+        for identity, folder in sorted(group, key=lambda planned: planned[0]["seed"]):
+            try:
+                variant.runs[identity["seed"]] = _finished_run(folder)
+            except InputError as reason:
+                variant.left_out[identity["seed"]] = str(reason)
+        variants.append(variant)
+    return sorted(variants, key=lambda variant: variant.name)
+
+
+def _finished_run(folder: RunFolder) -> Run:
+    summary = folder.summary()
+    if summary is None:
+        raise InputError("never started")
+    if summary["status"] != "finished":
+        state = _UNFINISHED.get(summary["status"], summary["status"])
+        raise InputError(f"{state} ({summary['message']})" if summary["message"] else state)
+    episodes = folder.episodes()
+    if not episodes:
+        raise InputError("the journal is missing or empty")
+    for episode in episodes:
+        episode["queries"] = []
+    return Run(folder, summary, episodes)
+
+
+def _corpus_names(corpora: dict[str, Traits]) -> dict[str, str]:
+    sources = {
+        corpus: {key: value for key, value in traits.items() if group_of(key) == "data"}
+        for corpus, traits in corpora.items()
+    }
+    everyone = list(sources.values())
+    names = {corpus: name_among(source, everyone, "data") for corpus, source in sources.items()}
+    taken = list(names.values())
+    return {
+        corpus: f"{name} {corpus[:8]}" if taken.count(name) > 1 else name
+        for corpus, name in names.items()
+    }

@@ -15,7 +15,7 @@ from alsweep.report.exports import exports
 from alsweep.report.formats import as_csv, as_latex, as_lines
 from alsweep.report.options import ReportOptions
 from alsweep.report.sections import Section, sections
-from alsweep.report.tables import threshold_table
+from alsweep.report.tables import score_table, threshold_table
 from alsweep.report.verdict import Verdict, judge
 from alsweep.runs.folder import find_runs
 from alsweep.storage import write_atomically
@@ -55,8 +55,8 @@ def write_report(sweep: Path, options: ReportOptions) -> list[str]:
 
     lines = judgement.lines()
     for findings in scored:
-        if findings.has_curves and findings.crossings:
-            lines += ["", *as_lines(threshold_table(findings, brief=True))]
+        table = threshold_table if findings.has_thresholds else score_table
+        lines += ["", *as_lines(table(findings, brief=True))]
     return [*lines, "", f"The full report: {sweep / 'report' / 'index.html'}"]
 
 

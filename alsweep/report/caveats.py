@@ -17,7 +17,8 @@ from alsweep.report.wording import counted, listed, seed_list
 def caveats(findings: Findings, options: ReportOptions) -> list[str]:
     return [
         *_axis_warnings(findings),
-        *_other_differences(findings, options),
+        *_mixed_changes(findings.comparisons),
+        *_other_baselines(findings, options),
         *_uncompared(findings),
         *_short_runs(findings.study),
         *_missing_scores(findings, options),
@@ -51,8 +52,8 @@ def _axis_warnings(findings: Findings) -> Iterator[str]:
             continue
         seen.append(values)
         there = compare(findings.baselines, replace(view, axis=axis))
-        if changes := [*_new_leaders(here, there), *_reversals(here, there)]:
-            yield f"The winner changes with the axis. With --axis {axis.name}, {listed(changes)}."
+        if changes := "; ".join([*_new_leaders(here, there), *_reversals(here, there)]):
+            yield f"The winner changes with the axis. With --axis {axis.name}, {changes}."
 
 
 def _new_leaders(here: Sequence[Comparison], there: Sequence[Comparison]) -> Iterator[str]:
@@ -75,25 +76,34 @@ def _leader(baseline: Variant, among: set[Variant], comparisons: Sequence[Compar
 
 def _reversals(here: Sequence[Comparison], there: Sequence[Comparison]) -> Iterator[str]:
     before = {each.variant: each.verdict for each in here}
-    for each in there:
-        if {each.verdict, before.get(each.variant)} == {"better", "worse"}:
-            yield f"{each.variant.name} is {each.verdict} than {each.baseline.name}"
+    for old, new in (("better", "worse"), ("worse", "better")):
+        turned = (each.variant for each in there if each.verdict == new)
+        if names := [variant.name for variant in turned if before.get(variant) == old]:
+            yield f"the verdict on {listed(names)} turns to {new}"
 
 
-def _other_differences(findings: Findings, options: ReportOptions) -> Iterator[str]:
+def _mixed_changes(comparisons: Sequence[Comparison]) -> Iterator[str]:
     """A gain must not pass for the strategy's if something else changed with it."""
     affected = defaultdict(list)
-    for comparison in findings.comparisons:
+    for comparison in comparisons:
         changes = comparison.changes
         others = [change for key, change in changes.items() if group_of(key) != "strategy"]
         if others and len(changes) > 1:
             affected["; ".join(others)].append(comparison.variant.name)
-    for others_text, names in affected.items():
-        whom = "every variant" if len(names) == len(findings.comparisons) > 1 else listed(names)
-        yield f"More than one thing separates {whom} from the baseline, including {others_text}."
-    strategies = {baseline.traits["strategy"] for baseline in findings.baselines.values()}
-    by_strategy = any("strategy" in each.changes for each in findings.comparisons)
-    if strategies and options.baseline is None and not (by_strategy and strategies == {"random"}):
+    for confounders, names in affected.items():
+        whom = "every variant" if len(names) == len(comparisons) > 1 else listed(names)
+        yield f"The result for {whom} mixes several changes, including {confounders}."
+
+
+def _other_baselines(findings: Findings, options: ReportOptions) -> Iterator[str]:
+    better = [each for each in findings.comparisons if each.verdict == "better"]
+    if len({each.baseline for each in better}) < len(better):
+        best = shlex.quote(max(better, key=lambda each: each.difference.mean).variant.name)
+        yield f"Winners are not tested against each other. For that, use --baseline {best}."
+    elif options.baseline is None and any(
+        "strategy" not in each.changes or each.baseline.traits["strategy"] != "random"
+        for each in findings.comparisons
+    ):
         yield "The baseline is the plainest variant. Name another with --baseline KEY=VALUE."
 
 

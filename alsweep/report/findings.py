@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 from alsweep.report.baselines import find_baselines, pair_with_baselines
 from alsweep.report.comparisons import Comparison, compare
@@ -49,10 +50,25 @@ class Findings:
     def has_curves(self) -> bool:
         return any(len(run.episodes) > 1 for run in self.study.runs)
 
+    @property
+    def has_thresholds(self) -> bool:
+        return self.has_curves and bool(self.crossings)
+
     @cached_property
     def standings(self) -> list[Standing]:
         """The best first."""
         return sorted(map(self._standing, self.study.variants), key=lambda each: -each.score.mean)
+
+    @property
+    def shared_full_score(self) -> float | None:
+        """The mean full-data score, if all variants have the same for each seed."""
+        fits = {
+            (run.summary["seed"], score)
+            for run in self.study.runs
+            if (score := self.view.full_score(run)) is not None
+        }
+        by_seed = dict(fits)
+        return fmean(by_seed.values()) if fits and len(by_seed) == len(fits) else None
 
     @cached_property
     def crossings(self) -> dict[Variant, list[Crossing]]:

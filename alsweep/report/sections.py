@@ -1,6 +1,6 @@
 """What the page shows of a study below its verdict, in reading order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from alsweep.report import tables
@@ -11,7 +11,7 @@ from alsweep.report.figures.scores import curve_pictures, difference_picture
 from alsweep.report.findings import Findings
 from alsweep.report.formats import Table
 from alsweep.report.selection import selection
-from alsweep.report.studies import Study
+from alsweep.report.studies import Variant
 from alsweep.report.timing import timing
 from alsweep.report.verdict import Verdict
 
@@ -26,11 +26,11 @@ class Section:
 
 
 def sections(verdict: Verdict) -> list[Section]:
+    findings, study = verdict.findings, verdict.study
     with drawing():
-        return [
-            *(_on_scores(verdict.findings) if verdict.findings else []),
-            *(_on_runs(verdict.study) if verdict.study.runs else []),
-        ]
+        if findings is None:
+            return list(_on_runs(study.variants)) if study.variants else []
+        return [*_on_scores(findings), *_on_runs([each.variant for each in findings.standings])]
 
 
 def _on_scores(findings: Findings) -> Iterator[Section]:
@@ -39,14 +39,14 @@ def _on_scores(findings: Findings) -> Iterator[Section]:
     if findings.comparisons:
         table = tables.comparison_table(findings)
         yield Section("Differences from the baseline", [difference_picture(findings)], table)
-    if findings.has_curves and findings.crossings:
-        yield Section("Effort to near the full-data score", table=tables.threshold_table(findings))
+    if findings.has_thresholds:
+        yield Section("Reaching the full-data score", table=tables.threshold_table(findings))
     if findings.stoppings:
         yield Section("Stop rules", table=tables.stopping_table(findings))
 
 
-def _on_runs(study: Study) -> Iterator[Section]:
-    selections = [selection(variant) for variant in study.variants]
+def _on_runs(variants: Sequence[Variant]) -> Iterator[Section]:
+    selections = [selection(variant) for variant in variants]
     yield Section(
         "What was chosen",
         selection_pictures(selections),
@@ -60,12 +60,24 @@ def _on_runs(study: Study) -> Iterator[Section]:
     if any(each.abstentions or each.sizes.keys() - {1} for each in selections):
         table = tables.prefix_table(selections)
         yield Section("Prefixes and abstentions", [prefix_picture(selections)], table, folded=True)
-    pictures, notes = cluster_pictures(study)
+    pictures, notes = cluster_pictures(variants)
     if pictures or notes:
         yield Section("Clusters", pictures, notes=notes)
-    timings = [timing(variant) for variant in study.variants]
+    timings = [timing(variant) for variant in variants]
     yield Section("Time", [timing_picture(timings)], tables.timing_table(timings), folded=True)
-    corpus = study.runs[0].summary["corpus"]
+    yield Section("Corpus and runs", table=tables.run_table(variants), notes=_about(variants))
+
+
+def _about(variants: Sequence[Variant]) -> list[str]:
+    summary = variants[0].first_run.summary
+    corpus = summary["corpus"]
     sizes = ", ".join(f"{count:,} {part}" for part, count in corpus["items"].items() if count)
-    about = [f"The task is {corpus['task']}. Items: {sizes}.", *corpus["notes"]]
-    yield Section("Corpus and runs", table=tables.run_table(study), notes=about)
+    shared = " ".join(
+        f"{group}={option}"
+        for group, option in summary["choices"].items()
+        if all(variant.traits[group] == option for variant in variants)
+    )
+    return [
+        *corpus["notes"],
+        f"The task is {corpus['task']}. Items: {sizes}. All runs have: {shared}.",
+    ]

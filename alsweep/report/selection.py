@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from alsweep.report.studies import Variant
 from alsweep.runs.records import Episode, QueryRecord
@@ -21,12 +22,12 @@ class Tally:
         words = sum(length * count for length, count in self.lengths.items())
         return words / self.lengths.total() if self.lengths else None
 
-    def add(self, query: QueryRecord) -> None:
-        self.lengths[query["length"]] += 1
-        if (answer := query["answer"]) is not None:
-            self.labels.update([answer] if isinstance(answer, str) else answer)
-        if topic := query.get("topic"):
-            self.topics[topic] += 1
+    def add(self, queries: Sequence[QueryRecord]) -> None:
+        answers = [query["answer"] for query in queries]
+        self.lengths.update(query["length"] for query in queries)
+        self.labels.update(answer for answer in answers if isinstance(answer, str))
+        self.labels.update(chain.from_iterable(each for each in answers if isinstance(each, list)))
+        self.topics.update(query["topic"] for query in queries if query.get("topic"))
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,7 @@ def selection(variant: Variant) -> Selection:
         pool.lengths.update({int(n): count for n, count in corpus["pool"]["lengths"].items()})
         pool.labels.update(corpus["pool"]["labels"])
         pool.topics.update(corpus["pool"]["topics"])
-        for query in _queries(_first_half(episodes, corpus["items"]["pool"])):
-            chosen.add(query)
+        chosen.add(_queries(_first_half(episodes, corpus["items"]["pool"])))
         later = _queries(episodes[1:])
         sizes.update(query["size"] for query in later)
         abstentions += sum(query["answer"] is None for query in later)

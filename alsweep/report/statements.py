@@ -1,6 +1,6 @@
 """A study's results in plain words."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import isinf
 
 from alsweep.report.comparisons import Comparison
@@ -13,31 +13,45 @@ from alsweep.report.view import View
 from alsweep.report.wording import amount, counted, points
 
 
+@dataclass(frozen=True)
+class Statement:
+    subject: str  # a variant's name
+    predicate: str
+    verdict: str = "none"
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.predicate}."
+
+
 def headline(findings: Findings) -> str:
     """What was measured."""
-    view, study = findings.view, findings.study
-    spans = {each.span for each in findings.comparisons} or {findings.span}
+    view, corpus = findings.view, findings.study.name
     if not findings.has_curves:
-        return f"On {study.name}, by {view.score_name} after the one episode that was run:"
-    if spans == {None}:
-        return f"On {study.name}, by the last {view.score_name}, as the curves share no range:"
-    covered = [span for span in spans if span]
-    extent = view.axis.quantity(min(covered)[0], max(end for _, end in covered))
-    return f"On {study.name}, by mean {view.score_name} along the learning curve ({extent}):"
+        return f"On {corpus}, by {view.score_name} after the one episode that was run:"
+    if spans := [each.span for each in findings.comparisons]:
+        span = min(start for start, _ in spans), max(end for _, end in spans)
+    elif findings.span:
+        span = findings.span
+    else:
+        return f"On {corpus}, by the last {view.score_name}, as the curves share no range:"
+    extent = view.axis.quantity(*span)
+    return f"On {corpus}, by mean {view.score_name} along the learning curve ({extent}):"
 
 
-def statements(findings: Findings) -> list[tuple[str, str]]:
-    """Each sentence with its verdict, or with `neutral`."""
+def statements(findings: Findings) -> list[Statement]:
+    """The comparisons, or else a ranking; then what stop rules did."""
     view = findings.view
     widths = [_width(each.span) for each in findings.comparisons if findings.has_curves]
     wide = 0.9 * max(widths, default=0)  # a narrower range than the headline's is worth a mention
     compared = [
-        (_comparison(each, view, narrow=_width(each.span) < wide), each.verdict)
+        Statement(
+            each.variant.name, _comparison(each, view, _width(each.span) < wide), each.verdict
+        )
         for each in findings.comparisons
     ]
-    ranked = [] if compared else [_standing(each, view) for each in findings.standings]
-    stopped = [_stopping(each, view) for each in findings.stoppings]
-    return [*compared, *((sentence, "neutral") for sentence in ranked + stopped)]
+    ranked = [Statement(each.variant.name, _standing(each, view)) for each in findings.standings]
+    stopped = [Statement(each.variant.name, _stopping(each, view)) for each in findings.stoppings]
+    return (compared or ranked) + stopped
 
 
 def _width(span: Span) -> float:
@@ -45,7 +59,7 @@ def _width(span: Span) -> float:
 
 
 def _comparison(comparison: Comparison, view: View, narrow: bool) -> str:
-    variant, baseline = comparison.variant.name, comparison.baseline.name
+    baseline = comparison.baseline.name
     difference, unit = comparison.difference, f"{view.metric_name} points"
     if comparison.verdict == "worse":  # told as a loss, so that the numbers are positive
         difference = replace(difference, mean=-difference.mean)
@@ -53,13 +67,13 @@ def _comparison(comparison: Comparison, view: View, narrow: bool) -> str:
     if narrow:
         evidence += f", over {view.axis.quantity(*comparison.span)} only"
     if difference.mean == difference.deviation == 0:
-        return f"{variant} scores exactly as {baseline} does ({evidence})."
+        return f"scores exactly as {baseline} does ({evidence})"
     if comparison.verdict == "inconclusive":
         size = f"{points(difference.mean, '+')} {unit} ({evidence})"
-        return f"{variant} against {baseline} is inconclusive: {size}{_doubt(difference)}."
+        return f"against {baseline} is inconclusive: {size}{_doubt(difference)}"
     verb = "beats" if comparison.verdict == "better" else "loses to"
     size = f"{points(difference.mean)} {unit} ({evidence})"
-    return f"{variant} {verb} {baseline} by {size}{_race(comparison, view)}."
+    return f"{verb} {baseline} by {size}{_race(comparison, view)}"
 
 
 def _doubt(difference: Estimate) -> str:
@@ -92,27 +106,26 @@ def _race(comparison: Comparison, view: View) -> str:
 
 def _standing(standing: Standing, view: View) -> str:
     score = standing.score
-    sentence = (
-        f"{standing.variant.name} scores {points(score.mean)} {view.metric_name} points "
-        f"({_evidence(score, 'seed')})"
+    predicate = (
+        f"scores {points(score.mean)} {view.metric_name} points ({_evidence(score, 'seed')})"
     )
     if standing.full:
-        sentence += f", and {points(standing.full.mean)} on the full data"
-    return f"{sentence}."
+        predicate += f", and {points(standing.full.mean)} on the full data"
+    return predicate
 
 
 def _stopping(stopping: Stopping, view: View) -> str:
     reference = "going on" if stopping.twin else "labelling the whole pool"
-    sentence = (
-        f"{stopping.variant.name} stops in {stopping.stopped} of "
+    predicate = (
+        f"stops in {stopping.stopped} of "
         f"{counted(len(stopping.variant.runs), 'seed')}, at {amount(stopping.labeled)} labels on "
         f"average. Against {reference}, that saves {amount(stopping.saved)} labels "
         f"({stopping.saved / stopping.reference_labeled:.0%})"
     )
     if lost := stopping.given_up:
         evidence = _evidence(lost, "seed")
-        sentence += f" and gives up {points(lost.mean)} {view.metric_name} points ({evidence})"
-    return f"{sentence}."
+        predicate += f" and gives up {points(lost.mean)} {view.metric_name} points ({evidence})"
+    return predicate
 
 
 def _evidence(estimate: Estimate, noun: str) -> str:

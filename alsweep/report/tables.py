@@ -1,4 +1,4 @@
-"""The tables that a reader sees. Scores are in points."""
+"""The tables that a reader sees. Scores are in points. A brief table is for the terminal."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from alsweep.report.findings import Findings
 from alsweep.report.formats import Table
 from alsweep.report.selection import Selection, Tally
 from alsweep.report.statistics import Estimate
-from alsweep.report.studies import Study
+from alsweep.report.studies import Variant
 from alsweep.report.thresholds import Crossing
 from alsweep.report.timing import STEPS, Timing
 from alsweep.report.wording import amount, counted, points, seed_list
@@ -18,7 +18,7 @@ from alsweep.runs.records import THRESHOLDS
 _NONE = "n/a"
 
 
-def score_table(findings: Findings) -> Table:
+def score_table(findings: Findings, brief: bool = False) -> Table:
     view, standings = findings.view, findings.standings
     columns: dict[str, list[Estimate | None]] = {}
     if findings.has_curves and findings.span:
@@ -27,10 +27,11 @@ def score_table(findings: Findings) -> Table:
     columns["Last episode" if findings.has_curves else "Score"] = [each.last for each in standings]
     if any(each.full for each in standings):
         columns["Full data"] = [each.full for each in standings]
+    what = f"Each variant's {view.score_name} on {findings.study.name}, with its 95% interval"
+    warning = "Intervals may overlap where a paired comparison finds a clear difference."
     return Table(
         "scores",
-        f"Each variant's {view.score_name} in points, with its 95% interval over seeds. Intervals "
-        "may overlap where a paired comparison finds a clear difference.",
+        f"{what}:" if brief else f"{what}. {warning}",
         ["Variant", "Seeds", *columns],
         [
             [each.variant.name, str(len(each.variant.runs)), *map(_estimate, scores)]
@@ -66,13 +67,14 @@ def comparison_table(findings: Findings) -> Table:
 
 
 def threshold_table(findings: Findings, brief: bool = False) -> Table:
-    """A brief one leaves out the intervals, to fit a terminal."""
     view = findings.view
     what = f"{view.axis.title} to reach a share of the full-data {view.score_name}"
     caption = (
         f"{what}: where the mean curve crosses, a 95% interval from resampling seeds, and how "
         'many seeds get there. "> N" means not reached by N, where the curve ends.'
     )
+    if any(first.seeds < 5 for first, *_ in findings.crossings.values()):
+        caption += " With fewer than five seeds, resampling gives too narrow an interval."
     return Table(
         "thresholds",
         f"{what} on {findings.study.name} (and seeds that reach it):" if brief else caption,
@@ -161,28 +163,20 @@ def timing_table(timings: Sequence[Timing]) -> Table:
     )
 
 
-def run_table(study: Study) -> Table:
-    rows = []
-    for variant in study.variants:
-        runs = variant.runs.values()
-        notes = Counter(
-            note for run in runs for episode in run.episodes for note in episode.get("notes", [])
-        )
-        rows.append(
-            [
-                variant.name,
-                seed_list(variant.runs),
-                " ".join(map("=".join, variant.first_run.summary["choices"].items())),
-                "; ".join(f"{note} ({count})" for note, count in notes.most_common(3)) or "none",
-            ]
-        )
+def run_table(variants: Sequence[Variant]) -> Table:
     return Table(
         "runs",
         "The runs that count, and the fallbacks that they took most often (in how many episodes).",
-        ["Variant", "Finished", "Options", "Fallbacks"],
-        rows,
-        text_columns=4,
+        ["Variant", "Finished", "Fallbacks"],
+        [[each.name, seed_list(each.runs), _fallbacks(each)] for each in variants],
+        text_columns=3,
     )
+
+
+def _fallbacks(variant: Variant) -> str:
+    episodes = (episode for run in variant.runs.values() for episode in run.episodes)
+    notes = Counter(note for episode in episodes for note in episode.get("notes", []))
+    return "; ".join(f"{note} ({count})" for note, count in notes.most_common(3)) or "none"
 
 
 def _estimate(estimate: Estimate | None) -> str:
@@ -206,7 +200,7 @@ def _crossing(crossing: Crossing, brief: bool) -> str:
     )
     if brief:
         return f"{at} ({crossing.reached_by}/{crossing.seeds})"
-    if interval and interval != [at, at]:
+    if crossing.interval and not isinf(crossing.interval[0]):
         at += f" [{' to '.join(interval)}]"
     return f"{at}\nreached by {crossing.reached_by} of {counted(crossing.seeds, 'seed')}"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from alsweep.report.caveats import caveats, left_out
 from alsweep.report.findings import Findings, examine
 from alsweep.report.options import ReportOptions
-from alsweep.report.statements import headline, statements
+from alsweep.report.statements import Statement, headline, statements
 from alsweep.report.studies import Study, read_studies
 from alsweep.report.wording import printable
 from alsweep.runs.folder import RunFolder
@@ -22,12 +22,12 @@ class Verdict:
     study: Study
     findings: Findings | None
     headline: str
-    statements: list[tuple[str, str]]
+    statements: list[Statement]
     caveats: list[str]
     left_out: list[str]
 
     def lines(self) -> list[str]:
-        sentences = [sentence for sentence, _ in self.statements]
+        sentences = [str(statement) for statement in self.statements]
         notes = [*_first(self.left_out, _MOST_LEFT_OUT), *self.caveats]
         return [
             self.headline,

@@ -59,7 +59,7 @@ def row_chart(names: Sequence[str], panels: int = 1, extra: float = 0) -> tuple[
     """Panels side by side, with a row for each name, the first at the top."""
     labels = [wrapped(name, 44) for name in names]
     lines = max(label.count("\n") for label in labels) + 1
-    figure = new_figure(0.9 + extra + len(names) * (0.13 + 0.14 * lines))
+    figure = new_figure(0.7 + extra + len(names) * (0.1 + 0.14 * lines))
     row = list(figure.subplots(1, panels, squeeze=False)[0])
     for axes in row:
         axes.set_ylim(len(names) - 0.5, -0.5)

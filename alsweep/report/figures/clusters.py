@@ -1,12 +1,14 @@
 """The pool as a warm start saw it: a map of its clusters, and a dendrogram."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from scipy.cluster.hierarchy import dendrogram, linkage
 
 from alsweep.arrays import Floats
 from alsweep.report.figures.canvas import COLOURS, FAINT, INK, Picture, new_figure, render, wrapped
-from alsweep.report.studies import Run, Study
+from alsweep.report.studies import Run, Variant
 from alsweep.runs.records import ClusterRecord
 from alsweep.storage import read_json
 
@@ -16,9 +18,9 @@ _MOST_LINKED = 1500  # Ward's method needs all pairwise distances
 _LEAVES = 40
 
 
-def cluster_pictures(study: Study) -> tuple[list[Picture], list[str]]:
+def cluster_pictures(variants: Sequence[Variant]) -> tuple[list[Picture], list[str]]:
     """A picture for each clustering of the variants' first seeds, and notes on those not drawn."""
-    firsts = (variant.first_run for variant in study.variants)
+    firsts = (variant.first_run for variant in variants)
     users = {file: run for run in firsts if (file := run.summary["clusters"])}
     pictures, notes = [], []
     for number, (file, run) in enumerate(list(users.items())[:_MOST_MAPS], start=1):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from alsweep.report.figures.canvas import (
     BLUE,
@@ -43,7 +42,7 @@ def prefix_picture(selections: Sequence[Selection]) -> Picture:
         f"{size:.0%}": [100 * each.sizes[size] / max(each.sizes.total(), 1) for each in selections]
         for size in sizes
     }
-    _stack(figure, left, shares, [colormaps["cividis"](0.95 * size) for size in sizes])
+    _stack(left, shares, [colormaps["cividis"](0.95 * size) for size in sizes])
     left.set(xlabel="Queries, by how much was shown (%)", xlim=(0, 100))
     rates = [100 * each.abstention_rate for each in selections]
     right.barh(range(len(rates)), rates, height=0.65, color=VERMILION)
@@ -61,7 +60,7 @@ def timing_picture(timings: Sequence[Timing]) -> Picture:
     names = [each.variant.name for each in timings]
     figure, (left, *others) = row_chart(names, 2 if any(per_epoch) else 1, extra=0.3)
     steps = {step: [each.per_episode[step] for each in timings] for step in STEPS}
-    _stack(figure, left, steps, COLOURS)
+    _stack(left, steps, COLOURS)
     left.set_xlabel("Seconds per episode")
     for right in others:
         right.barh(range(len(timings)), per_epoch, height=0.65, color=BLUE)
@@ -88,10 +87,10 @@ def _shares(
     figure, (axes,) = row_chart(names, extra=0.1)
     # Only the paler middle of the colour map is used, so that black text stays legible.
     axes.imshow(leaning.clip(-1, 1), cmap="RdBu", vmin=-2, vmax=2, aspect="auto")
-    for (row, column), share in np.ndenumerate(chosen):
-        text = f"{_percent(share)} / {_percent(rest[row, column])}"
+    for row, column in np.ndindex(chosen.shape):
+        text = f"{_percent(chosen[row, column])} / {_percent(rest[row, column])}"
         axes.text(column, row, text, ha="center", va="center", fontsize=8, in_layout=False)
-    axes.set_xticks(range(len(columns)), [wrapped(name, 90 // len(columns)) for name in columns])
+    axes.set_xticks(range(len(columns)), [wrapped(name, 100 // len(columns)) for name in columns])
     axes.set_xlabel(f"Share of each {kind} (%): among the chosen / in the rest of the pool")
     axes.tick_params(axis="x", length=0, labelsize=8)
     axes.grid(visible=False)
@@ -127,12 +126,10 @@ def _lengths(names: Sequence[str], selections: Sequence[Selection]) -> Picture:
     )
 
 
-def _stack(
-    figure: Figure, axes: Axes, parts: Mapping[str, Sequence[float]], colours: Sequence[Any]
-) -> None:
+def _stack(axes: Axes, parts: Mapping[str, Sequence[float]], colours: Sequence[Any]) -> None:
     start: Any = 0
     for (name, widths), colour in zip(parts.items(), colours, strict=False):
         rows = range(len(widths))
         axes.barh(rows, widths, 0.65, start, color=colour, label=name, edgecolor="white")
         start = np.add(start, widths)
-    figure.legend(loc="outside upper right", ncols=10, handlelength=1, columnspacing=1)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5, handlelength=1, columnspacing=1)

@@ -1,5 +1,6 @@
 """Learning curves, and differences from the baseline."""
 
+from itertools import groupby
 from math import ceil
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from alsweep.report.comparisons import Comparison
 from alsweep.report.figures.canvas import (
     BLUE,
     COLOURS,
@@ -30,7 +32,7 @@ _MOST_BANDS = 4  # more than these hide each other, so each variant then gets a 
 _MARKERS = "os^Dv"  # five of these and six colours give thirty looks
 _DASHES = ("-", "--", "-.")
 _VERDICT_LOOKS = {"better": (BLUE, ">"), "worse": (VERMILION, "<"), "inconclusive": (GREY, "o")}
-_LINES = "Dotted lines mark 90, 95 and 99% of the full-data score, and the dashed line all of it."
+_FULL_DATA_DASH = (0, (6, 3))
 
 
 def curve_pictures(findings: Findings) -> list[Picture]:
@@ -42,23 +44,21 @@ def curve_pictures(findings: Findings) -> list[Picture]:
 
 
 def difference_picture(findings: Findings) -> Picture:
-    comparisons = findings.comparisons
-    baselines = {each.baseline.name for each in comparisons}
-    only = baselines.pop() if len(baselines) == 1 else None
-    figure, (axes,) = row_chart(
-        [
-            each.variant.name if only else f"{each.variant.name} against {each.baseline.name}"
-            for each in comparisons
-        ],
-        extra=0.3,
-    )
+    rows: list[Comparison | str] = []  # each baseline's name, and under it its comparisons
+    for baseline, comparisons in groupby(findings.comparisons, key=lambda each: each.baseline):
+        rows += [f"against {baseline.name}", *comparisons]
+    names = [each if isinstance(each, str) else each.variant.name for each in rows]
+    figure, (axes,) = row_chart(names, extra=0.3)
     axes.axvline(0, color=INK, linewidth=1)
     handles = {}
-    for row, each in enumerate(comparisons):
-        handles[each.verdict] = _whisker(axes, row, each.difference, *_VERDICT_LOOKS[each.verdict])
-    axes.set_xlabel(
-        wrapped(f"Points of {findings.view.score_name} above {only or 'the baseline'}", 80)
-    )
+    for row, (each, label) in enumerate(zip(rows, axes.get_yticklabels(), strict=True)):
+        if isinstance(each, str):
+            label.set(color=GREY)
+            axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.4, linewidth=0)
+        else:
+            look = _VERDICT_LOOKS[each.verdict]
+            handles[each.verdict] = _whisker(axes, row, each.difference, *look)
+    axes.set_xlabel(f"Points of {findings.view.score_name} above the baseline")
     figure.legend(handles.values(), handles.keys(), loc="outside upper right", ncols=3)
     return render(
         figure,
@@ -75,16 +75,16 @@ def _overview(findings: Findings, bands: bool) -> Picture:
     figure = new_figure(4.4 + 0.2 * ceil(len(names) / columns))
     axes = figure.subplots()
     lines = [_curve(axes, each, looks[each.variant], bands) for each in standings]
-    fitted = [(each.variant, each.full.mean) for each in standings if each.full]
     caption = f"Mean {findings.view.score_name} over seeds{', with 95% bands' if bands else ''}."
-    if fitted and np.ptp([score for _, score in fitted]) < 0.001:
-        _thresholds(axes, fitted[0][1], labelled=True)
-        caption += f" {_LINES}"
-    elif fitted:
-        for variant, score in fitted:
-            colour = looks[variant]["color"]
-            axes.axhline(100 * score, color=colour, linestyle=(0, (6, 3)), linewidth=0.8)
-        caption += " Level dashed lines are the variants' scores on the full data."
+    if (full_score := findings.shared_full_score) is not None:
+        _thresholds(axes, full_score, labelled=True)
+        caption += " Level lines mark the score on the full data, and 90, 95 and 99% of it."
+    elif fitted := {each.variant: each.full.mean for each in standings if each.full}:
+        for variant, score in fitted.items():
+            alone = sum(abs(score - other) < 0.001 for other in fitted.values()) == 1
+            colour = looks[variant]["color"] if alone else GREY
+            axes.axhline(100 * score, color=colour, linestyle=_FULL_DATA_DASH, linewidth=0.8)
+        caption += " Level lines mark the scores on the full data, in grey where several share one."
     axes.set(xlabel=printable(findings.view.axis.title), ylabel=_score_label(findings))
     figure.legend(lines, names, loc="outside lower center", ncols=columns, handlelength=3)
     return render(figure, "curves", caption)
@@ -94,7 +94,7 @@ def _panels(findings: Findings) -> Picture:
     standings = {standing.variant: standing for standing in findings.standings}
     rows = ceil(len(standings) / 3)
     figure = new_figure(0.4 + 2 * rows)
-    panels = list(figure.subplots(rows, 3, squeeze=False).flat)
+    panels = list(figure.subplots(rows, 3, sharex=True, sharey=True).flat)
     for axes, standing in zip(panels, standings.values(), strict=False):
         for other in standings.values():
             axes.plot(other.bundle.mean.x, 100 * other.bundle.mean.y, color=FAINT, linewidth=0.6)
@@ -103,11 +103,10 @@ def _panels(findings: Findings) -> Picture:
         _curve(axes, standing, {"color": BLUE}, band=True)
         if standing.full:
             _thresholds(axes, standing.full.mean, labelled=False)
-        axes.set_title(wrapped(standing.variant.name, 40), y=1)
-        axes.locator_params(nbins=4)
-    lows, highs = zip(*(axes.get_ylim() for axes in panels[: len(standings)]), strict=True)
-    for axes in panels:
-        axes.set_ylim(min(lows), max(highs))
+        axes.set_title(wrapped(standing.variant.name, 40), loc="left", y=1)
+    panels[0].locator_params(nbins=4)
+    for axes in panels[len(standings) - 3 :]:  # the lowest of each column
+        axes.tick_params(labelbottom=True)
     for axes in panels[len(standings) :]:
         axes.remove()
     figure.supxlabel(printable(findings.view.axis.title), fontsize="medium")
@@ -157,15 +156,15 @@ def _curve(axes: Axes, standing: Standing, look: dict[str, Any], band: bool) -> 
         low, high = 100 * np.array([each.interval for each in standing.bundle.estimates]).T
         low, high = low.clip(min=0), high.clip(max=100)
         axes.fill_between(mean.x, low, high, color=look["color"], alpha=0.15, linewidth=0)
-    defaults = {"linewidth": 1.3, "marker": "o" if len(mean.x) == 1 else None, "markersize": 3.5}
-    (line,) = axes.plot(mean.x, 100 * mean.y, markevery=ceil(len(mean.x) / 20), **defaults | look)
+    look = {"linewidth": 1.3, "marker": "o" if len(mean.x) == 1 else None, "markersize": 3.5} | look
+    (line,) = axes.plot(mean.x, 100 * mean.y, markevery=ceil(len(mean.x) / 20), **look)
     return line
 
 
 def _thresholds(axes: Axes, full_score: float, labelled: bool) -> None:
     for threshold in THRESHOLDS:
         level, whole = int(threshold) * full_score, threshold == "100"
-        axes.axhline(level, color=GREY, linestyle=(0, (6, 3)) if whole else ":", linewidth=0.8)
+        axes.axhline(level, color=GREY, linestyle=_FULL_DATA_DASH if whole else ":", linewidth=0.8)
         if labelled:
             axes.text(
                 1.005,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from alsweep.data.corpus import Corpus, Item
 from alsweep.data.credits import CREDITS
 from alsweep.data.ids import ContentIds
-from alsweep.data.published import locate, published_rows, published_text
+from alsweep.data.published import locate, not_found, published_rows, published_text
 from alsweep.data.splitting import Splitting
 from alsweep.errors import InputError
 
@@ -111,8 +111,10 @@ class Sraa(_Documents):
                 yield _Document(_HEADERS.sub("", post.replace("\r\n", "\n")), label, split)
 
     def _groups(self) -> list[Path]:
-        locate("sraa", self.path, "*/*")
-        return sorted(self.path.glob("[!.]*/[!.]*/")) or sorted(self.path.glob("[!.]*/"))
+        for pattern in ("[!.]*/[!.]*", "[!.]*"):
+            if groups := sorted(filter(Path.is_dir, self.path.glob(pattern))):
+                return groups
+        raise not_found("sraa", self.path, "folder per newsgroup")
 
 
 class HotelReviews(_Documents):

@@ -65,9 +65,14 @@ def warnings_of(corpus: Corpus) -> list[str]:
     if corpus.pool_is_labelled:
         in_pool = corpus.label_counts(corpus.splits["pool"])
         if absent := sorted(corpus.label_counts(corpus.items).keys() - in_pool.keys()):
-            warnings.append(f"No run can learn labels that the pool lacks: {', '.join(absent)}.")
+            shown = ", ".join(absent[:_LABELS_SHOWN])
+            warnings.append(f"No run can learn labels that the pool lacks: {shown}.")
+    counts = corpus.label_counts(corpus.items) if corpus.task == "classification" else {}
+    if lone := sorted(label for label, count in counts.items() if count == 1):
+        shown = ", ".join(f"'{label}'" for label in lone[:3])
+        warnings.append(f"{len(lone):,} label(s) occur only once and may be mistyped: {shown}.")
     return warnings
 
 
 def _listed(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
+    return ", ".join(f"{name} ({count:,})" for name, count in counts.items())

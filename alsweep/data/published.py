@@ -17,8 +17,12 @@ def locate(name: str, path: Path, *patterns: str) -> Path:
         for depth in ("", "*/"):
             if matches := sorted(path.glob(depth + pattern)):
                 return matches[0]
-    problem = f"{path} holds no {patterns[0]}" if path.exists() else f"{path} does not exist"
-    raise InputError(
+    raise not_found(name, path, patterns[0])
+
+
+def not_found(name: str, path: Path, what: str) -> InputError:
+    problem = f"{path} holds no {what}" if path.exists() else f"{path} does not exist"
+    return InputError(
         f"{problem}. Run `alsweep data download {name}`, or set data.path to your copy."
     )
 

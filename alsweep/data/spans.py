@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import category
 
 OUTSIDE = "O"
 
-_WORD = re.compile(r"\w+(?:['’]\w+)*|\S")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, which have no spaces between words
 
 
 class Span(NamedTuple):
@@ -22,7 +24,17 @@ def is_bio(labels: Iterable[str]) -> bool:
 
 def split_words(text: str) -> list[Span]:
     """Words and punctuation marks with their places in the text; `label` is the word."""
-    return [Span(*match.span(), match.group()) for match in _WORD.finditer(text)]
+    marks = "" if text.isascii() else "".join(c for c in sorted(set(text)) if category(c)[0] == "M")
+    word = _word_pattern(marks)
+    return [Span(*match.span(), match.group()) for match in word.finditer(text)]
+
+
+@lru_cache(maxsize=1024)
+def _word_pattern(marks: str) -> re.Pattern[str]:
+    """Combining marks, such as the vowel signs of Hindi, are part of a word though not of \\w."""
+    letter = f"[^\\W{_UNSPACED}]"
+    run = f"{letter}(?:{letter}|[{marks}])*" if marks else f"{letter}+"
+    return re.compile(f"{run}(?:['’]{run})*|\\S")
 
 
 def word_spans(words: Sequence[Span], character_spans: Iterable[Span]) -> list[Span]:
@@ -59,3 +71,8 @@ def spans_of(tags: Sequence[str], *, bio: bool, outside: str = OUTSIDE) -> list[
         else:
             spans.append(Span(position, position + 1, label))
     return spans
+
+
+def outside_label(labels: Iterable[str]) -> str | None:
+    """The tag for words in no span; None where every word has a tag of its own, as in POS."""
+    return next((label for label in labels if label in (OUTSIDE, "non", "none")), None)

@@ -1,12 +1,14 @@
 """The WNUT 2017 corpus of emerging entities, in its makers' layout."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from alsweep.data.corpus import Corpus, Item
 from alsweep.data.credits import CREDITS
+from alsweep.data.file.drafts import ItemReader
+from alsweep.data.formats.conll import read_conll
 from alsweep.data.ids import ContentIds
-from alsweep.data.published import locate, published_text
+from alsweep.data.published import locate
 
 FILES = {
     "pool": "wnut17train.conll",
@@ -23,10 +25,7 @@ class Wnut17:
         ids = ContentIds()
         splits: dict[str, list[Item]] = {}
         for split, name in FILES.items():
-            splits[split] = []
-            text = published_text(locate("wnut17", self.path, name)).replace("\n\t\n", "\n\n")
-            for block in text.strip().split("\n\n"):
-                tokens, tags = zip(*(line.split("\t") for line in block.split("\n")), strict=True)
-                sentence = " ".join(tokens)
-                splits[split].append(Item(ids.next(sentence), sentence, tags, tokens))
+            sentences = read_conll(locate("wnut17", self.path, name)).records
+            items = filter(None, map(ItemReader("tagging", "tokens", "tags").read, sentences))
+            splits[split] = [replace(item, id=ids.next(item.text)) for item in items]
         return Corpus("tagging", splits, notes=[CREDITS["wnut17"]])

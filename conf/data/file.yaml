@@ -7,11 +7,11 @@ data:
   format: null  # csv, xlsx, parquet, json, conll or text; null goes by the file
   encoding: null  # such as cp1252; null detects it
   text_column: null  # the text or the tokens; a name, or a number from 1
-  label_column: null  # the label, the tags or the spans; a name, or a number from 1
+  label_column: null  # the label, the tags or the spans; a name, a number, or "" for none
   labels: null  # every label; needed for a pool that has none yet
   plain_tags: false  # true takes tagging labels as they are, with no O, B- and I- added
   split_column: null  # holds train, dev or test; null uses a column named split
-  id_column: null  # names items in the results; null names them by their text
+  id_column: null  # names items in the results; null uses a column named id, or the texts
   topic_column: null  # groups items in the report; null uses a column named topic
   annotator_columns: []  # single annotators' labels, for oracle=crowd; * is a wildcard
   split_seed: 0  # draws the splits that the files do not give

@@ -1,6 +1,9 @@
-"""What a file says about one item, and where it says so."""
+"""What a file says about its items, and where it says so."""
 
-from dataclasses import dataclass
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +15,56 @@ class Record:
     path: Path
     line: int  # where the record begins; the row, in a file that has no lines
     fields: dict[str, Any]
+    within: str = ""  # what finds the record where the line does not, such as "record 7"
+    word_lines: Sequence[int] = ()  # in a file with a word on each line
 
-    def error(self, message: str) -> InputError:
-        return error_at(self.path, self.line, message)
+    def place(self, word: int = 0) -> str:
+        line = self.word_lines[word] if self.word_lines else self.line
+        return place(self.path, line) + (f" ({self.within})" if self.within else "")
+
+    def error(self, message: str, word: int = 0) -> InputError:
+        return InputError(f"{self.place(word)}: {message}")
+
+
+@dataclass(frozen=True)
+class Contents:
+    path: Path
+    kind: str  # how it was read, such as "JSON"
+    columns: Sequence[str]  # the names of the fields, in the file's order
+    records: Sequence[Record]
+    skipped: Counter[str] = field(default_factory=Counter)
+    warnings: Sequence[str] = ()
+
+    def values(self, column: str) -> list[Any]:
+        """The column's values that are not blank."""
+        values = (record.fields.get(column) for record in self.records)
+        return [value for value in values if not is_blank(value)]
+
+
+def place(path: Path, line: int) -> str:
+    return f"{path}, {'row' if path.suffix.lower() in ('.xlsx', '.parquet') else 'line'} {line}"
 
 
 def error_at(path: Path, line: int, message: str) -> InputError:
-    return InputError(f"{path}, line {line}: {message}")
+    return InputError(f"{place(path, line)}: {message}")
+
+
+def is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def as_text(value: object) -> str:
+    """A typed cell as it would stand in a CSV file."""
+    if is_blank(value):
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def quoted(value: object) -> str:
+    """A value for a message, cut short if need be."""
+    text = " ".join(str(value).split())
+    return f"'{text}'" if len(text) <= 40 else f"'{text[:37]}...'"

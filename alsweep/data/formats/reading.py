@@ -1,0 +1,86 @@
+"""Choosing the reader for a file."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, TypeAlias
+
+from alsweep.data.formats import names
+from alsweep.data.formats.conll import looks_like_conll, read_conll
+from alsweep.data.formats.decoding import read_bytes, read_text
+from alsweep.data.formats.delimited import read_delimited
+from alsweep.data.formats.json_records import read_json_records
+from alsweep.data.formats.parquet import read_parquet
+from alsweep.data.formats.plain import read_lines
+from alsweep.data.formats.record import Contents
+from alsweep.data.formats.workbook import read_workbook
+from alsweep.errors import InputError
+
+Format: TypeAlias = Literal["csv", "xlsx", "parquet", "json", "conll", "text"]
+
+_SIGNATURES: dict[bytes, Format] = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
+_UNREADABLE = {
+    b"\xd0\xcf\x11\xe0": "an old or encrypted Office file. Save it as xlsx or CSV",
+    b"\x1f\x8b": "compressed. Unpack it first",
+    b"%PDF": "a PDF file. Save its texts as CSV",
+}
+SUFFIXES: dict[str, Format] = {
+    ".csv": "csv",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
+    **dict.fromkeys([".conll", ".conllu", ".iob", ".iob2", ".bio"], "conll"),
+}
+_JSON_OPENING = re.compile(r'\s*(\{\s*"|\[\s*[\[{"])')
+
+
+def read_file(
+    path: Path,
+    format: Format | None = None,
+    encoding: str | None = None,
+    columns: Iterable[str] = (),
+) -> Contents:
+    """`columns` are names to look for in a table's header, besides the usual ones."""
+    expected = names.COLUMNS | set(map(names.folded, columns))
+    match format or _format_of(path, encoding, expected):
+        case "csv":
+            return read_delimited(path, expected, encoding)
+        case "xlsx":
+            return read_workbook(path, expected)
+        case "parquet":
+            return read_parquet(path)
+        case "json":
+            return read_json_records(path, encoding)
+        case "conll":
+            return read_conll(path, encoding)
+        case _:
+            return read_lines(path, {path: None}, encoding)
+
+
+def read_table(path: Path, columns: Iterable[str] = ()) -> Contents:
+    """CSV, TSV or xlsx, whatever the file is called. Cells are strings, under folded names."""
+    return read_file(path, _binary_format(path) or "csv", columns=columns)
+
+
+def _binary_format(path: Path) -> Format | None:
+    opening = read_bytes(path, 4)
+    for signature, problem in _UNREADABLE.items():
+        if opening.startswith(signature):
+            raise InputError(f"{path} is {problem}.")
+    return _SIGNATURES.get(opening)
+
+
+def _format_of(path: Path, encoding: str | None, expected: Collection[str]) -> Format:
+    if known := _binary_format(path) or SUFFIXES.get(path.suffix.lower()):
+        return known
+    text = read_text(path, encoding).text
+    if _JSON_OPENING.match(text):
+        return "json"
+    lines = [line for line in text[:50_000].split("\n") if line.strip()] or [""]
+    header = [names.folded(cell.strip('"')) for cell in re.split(r"[\t,;|]", lines[0])]
+    named = sum(cell in expected for cell in header) > 1
+    if not (named and "text" in header) and looks_like_conll(text):
+        return "conll"
+    tabbed = fmean("\t" in line.strip() for line in lines) > 0.8
+    return "csv" if named or tabbed or path.suffix.lower() == ".tsv" else "text"

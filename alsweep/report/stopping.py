@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from alsweep.report.statistics import Estimate
-from alsweep.report.studies import Study, Variant
+from alsweep.report.studies import Run, Study, Variant
 from alsweep.report.traits import differing_keys
 from alsweep.report.view import View
 
@@ -35,7 +35,7 @@ def stopping(variant: Variant, study: Study, view: View) -> Stopping | None:
         for other in study.variants
         if other.traits["stop"] == "never"
         and differing_keys(variant.traits, other.traits) == ["stop"]
-        and stopped.keys() <= other.runs.keys()
+        and all(_goes_as_far(other.runs.get(seed), run) for seed, run in stopped.items())
     )
     runs = list(stopped.values())
     if twin := next(twins, None):
@@ -53,3 +53,7 @@ def stopping(variant: Variant, study: Study, view: View) -> Stopping | None:
         reference_labeled=labeled,
         given_up=Estimate.paired(scores, last_scores) if len(scores) == len(runs) else None,
     )
+
+
+def _goes_as_far(twin: Run | None, run: Run) -> bool:
+    return twin is not None and len(twin.episodes) >= len(run.episodes)

@@ -49,6 +49,8 @@ def differing_keys(one: Traits, other: Traits) -> list[str]:
 def name_among(traits: Traits, everyone: Sequence[Traits], fallback: str) -> str:
     """Such as `atlas (lin_crf, warm_start=kmeans)`; if nothing differs, the `fallback` option."""
     keys = {key for other in everyone for key in differing_keys(traits, other) if key in traits}
+    if traits.get("strategy") == "replay":  # which means nothing without its source
+        keys |= {"strategy", "strategy.source"} & traits.keys()
     first, *rest = (
         _phrase(key, traits[key], group_is_named=group_of(key) in keys)
         for key in sorted(keys or {fallback}, key=_naming_order)

@@ -32,6 +32,11 @@ def test_settings_are_named_only_where_they_tell_equal_options_apart(tmp_path):
     )
 
 
+def test_a_replay_is_named_by_its_source(tmp_path):
+    write(tmp_path, {}, {"strategy": "replay", "settings": {"strategy.source": "atlas/mlp/1a2b"}})
+    assert pairs(tmp_path) == {"replay (source=atlas/mlp/1a2b)": "random"}
+
+
 def test_revisions_are_not_pooled(tmp_path):
     write(tmp_path, {}, {"strategy": "atlas"}, {"strategy": "atlas", "code": {"strategy": "2"}})
     assert pairs(tmp_path) == {"atlas (code=1)": "random", "atlas (code=2)": "random"}

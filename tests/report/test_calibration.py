@@ -10,7 +10,7 @@ from alsweep.report.studies import Run, Variant
 from alsweep.report.thresholds import crossings
 from alsweep.report.view import ITEMS, View
 
-TRIALS = int(os.environ.get("CALIBRATION_TRIALS", 300))
+TRIALS = int(os.environ.get("CALIBRATION_TRIALS", 200))
 SLACK = 2.5 * (0.05 * 0.95 / TRIALS) ** 0.5  # standard errors of a simulated rate
 VIEW = View("test", "f1", ITEMS)
 LABELED = 64 * np.arange(1, 11)

@@ -127,6 +127,12 @@ def test_a_stop_rule_is_judged_against_its_twin_or_else_the_pool(tmp_path):
     ) in verdict_of(tmp_path)
 
 
+def test_a_twin_that_ended_sooner_is_no_measure_of_a_stop_rule(tmp_path):
+    write_variant(tmp_path, LUCK, stop="target", summary={"ended": "stop"})
+    write_variant(tmp_path, LUCK, scores=[0.3, 0.5])
+    assert "Against labelling the whole pool" in verdict_of(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("variants", "expected"),
     [

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -87,8 +88,8 @@ def _shares(
     figure, (axes,) = row_chart(names, extra=0.1)
     # Only the paler middle of the colour map is used, so that black text stays legible.
     axes.imshow(leaning.clip(-1, 1), cmap="RdBu", vmin=-2, vmax=2, aspect="auto")
-    for row, column in np.ndindex(chosen.shape):
-        text = f"{_percent(chosen[row, column])} / {_percent(rest[row, column])}"
+    for row, column in product(range(len(names)), range(len(columns))):
+        text = " / ".join(map(_percent, shares[row, :, column]))
         axes.text(column, row, text, ha="center", va="center", fontsize=8, in_layout=False)
     axes.set_xticks(range(len(columns)), [wrapped(name, 100 // len(columns)) for name in columns])
     axes.set_xlabel(f"Share of each {kind} (%): among the chosen / in the rest of the pool")

@@ -61,4 +61,6 @@ def compact(matrix: Matrix, fit_on: Matrix, dim: int = 100) -> Floats:
         return dense(matrix)
     from sklearn.decomposition import TruncatedSVD
 
-    return TruncatedSVD(min(dim, min(fit_on.shape) - 1), random_state=0).fit(fit_on).transform(matrix)
+    return (
+        TruncatedSVD(min(dim, min(fit_on.shape) - 1), random_state=0).fit(fit_on).transform(matrix)
+    )

@@ -7,6 +7,7 @@ import shutil
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,25 @@ Arrays = Mapping[str, NDArray[Any]]
 log = logging.getLogger(__name__)
 
 
+_only_reading = ContextVar("only_reading", default=False)
+
+
+class NotCached(Exception):
+    pass
+
+
+def is_cached(work: Callable[[], object]) -> bool:
+    """Whether all that `work` takes from the cache is there. None of it is computed."""
+    token = _only_reading.set(True)
+    try:
+        work()
+    except NotCached:
+        return False
+    finally:
+        _only_reading.reset(token)
+    return True
+
+
 def cache_folder() -> Path:
     return Path(os.environ.get("ALSWEEP_CACHE") or user_cache_path("alsweep")).expanduser()
 
@@ -31,6 +51,8 @@ def cached_arrays(kind: str, key: object, compute: Callable[[], Arrays]) -> Arra
     entry = cache_folder() / kind / digest(key)[:32]
     if (arrays := _open(entry)) is not None:
         return arrays
+    if _only_reading.get():
+        raise NotCached
     with lock(entry.with_suffix(".lock")):
         if (arrays := _open(entry)) is not None:
             return arrays

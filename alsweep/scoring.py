@@ -42,7 +42,9 @@ class Scorer:
         return tuple(np.bincount(ids, minlength=len(self.labels)).astype(float) for ids in groups)
 
     def _count_spans(self, gold: Examples, predicted: Ints) -> tuple[Floats, ...]:
-        claimed, wanted = (self._spans(tags, gold.inputs.bounds) for tags in (predicted, gold.labels))
+        claimed, wanted = (
+            self._spans(tags, gold.inputs.bounds) for tags in (predicted, gold.labels)
+        )
         groups = (np.intersect1d(claimed, wanted, assume_unique=True), claimed, wanted)
         return tuple(np.array([len(spans)], float) for spans in groups)
 

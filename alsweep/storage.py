@@ -4,10 +4,13 @@ import hashlib
 import json
 import os
 import uuid
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
+
+T = TypeVar("T")
 
 
 def digest(value: object) -> str:
@@ -50,3 +53,24 @@ def lock(path: Path, timeout: float = -1) -> FileLock:
     """A kernel lock: it ends with its process, so a killed holder leaves nothing to clean up."""
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path, timeout=timeout)
+
+
+def is_held(path: Path) -> bool:
+    if not path.exists():
+        return False
+    try:
+        with FileLock(path, timeout=0.05):  # another that only asks holds it for a moment
+            return False
+    except Timeout:
+        return True
+    except OSError:  # in a folder that we may only read
+        return False
+
+
+def shared_json(path: Path, compute: Callable[[], T]) -> T:
+    """The value in the file. Of the processes that find none, one computes it and the rest wait."""
+    if (value := read_json(path)) is None:
+        with lock(path.with_name(f".{path.stem}.lock")):
+            if (value := read_json(path)) is None:
+                write_json(path, value := compute())
+    return value

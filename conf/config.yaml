@@ -1,1 +1,40 @@
+defaults:
+  - _self_
+  - data: demo
+  - learner: null  # by task: lin_crf for tagging, logreg for documents
+  - encoding: null  # by task: minilm for tagging, tfidf for documents
+  - warm_start: random
+  - strategy: random
+  - oracle: gold
+  - budget: items
+  - stop: never
+  - launcher: local
+  - experiment: null
+
 seed: 0
+name: default  # the sweep's folder under output_dir, and its MLflow experiment
+output_dir: multirun
+device: auto  # cpu, cuda or cuda:N
+threads: 1  # for each run; encoding uses every core
+full_data: true  # also fit on the whole pool, for the thresholds
+fresh: false  # redo runs that exist
+
+strategy:
+  subpool: null  # show any strategy only this many random items of the pool
+
+price:  # time or money, recorded beside the cost
+  item: 0.0
+  word: 0.0
+  unit: null
+
+tracking:
+  enabled: true
+  uri: null  # null: MLFLOW_TRACKING_URI, or else SQLite at <output_dir>/mlflow.db
+
+hydra:
+  job:
+    name: alsweep
+  run:
+    dir: ${output_dir}/${name}
+  sweep:
+    dir: ${output_dir}/${name}

@@ -20,10 +20,14 @@ class Hashing:
         from sklearn.feature_extraction.text import HashingVectorizer
 
         if texts.task == "classification":
-            bags = HashingVectorizer(n_features=self.document_dim, alternate_sign=False, binary=True)
+            bags = HashingVectorizer(
+                n_features=self.document_dim, alternate_sign=False, binary=True
+            )
             return bags.transform(texts.strings)
         vocabulary: dict[str, int] = {}
-        numbers = [vocabulary.setdefault(word, len(vocabulary)) for words in texts for word in words]
+        numbers = [
+            vocabulary.setdefault(word, len(vocabulary)) for words in texts for word in words
+        ]
         table = HashingVectorizer(n_features=self.dim, analyzer=_features, dtype=np.float32)
         # As long as a transformer's vectors, which the taggers' learning rate suits.
         scale = np.float32(np.sqrt(self.dim) / 2)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,20 +15,6 @@ from alsweep.data.texts import Texts
 from alsweep.downloads import data_folder, fetch
 from alsweep.encodings.vector_files import read_vectors
 from alsweep.errors import InputError
-from alsweep.settings import NotInId
-
-PAPER_VECTORS = {
-    "word2vec": (
-        "https://github.com/RaRe-Technologies/gensim-data/releases/download/"
-        "word2vec-google-news-300/word2vec-google-news-300.gz",
-        "1.7 GB",
-    ),
-    "glove": ("https://nlp.stanford.edu/data/glove.840B.300d.zip", "2.2 GB"),
-    "fasttext": (
-        "https://dl.fbaipublicfiles.com/fasttext/vectors-english/crawl-300d-2M.vec.zip",
-        "1.5 GB",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -38,8 +24,9 @@ class StaticVectors:
     A document is the mean of its known words.
     """
 
-    url: str
-    size: Annotated[str, NotInId()] = "size unknown"
+    url: ClassVar[str]  # of the paper's vectors
+    size: ClassVar[str]
+
     path: Path | None = None
 
     def download(self) -> Path:
@@ -67,7 +54,9 @@ class StaticVectors:
         """A vector for each different word, and each item's words as rows of that table."""
         vocabulary: dict[str, int] = {}
         words_of_item = [
-            np.array([vocabulary.setdefault(w, len(vocabulary)) for w in _words(texts, i)], np.int64)
+            np.array(
+                [vocabulary.setdefault(w, len(vocabulary)) for w in _words(texts, i)], np.int64
+            )
             for i in range(len(texts))
         ]
         key = [content_key(self), texts.fingerprint]
@@ -81,6 +70,24 @@ class StaticVectors:
             raise InputError(f"{file} has none of the corpus's words. Is it for this language?")
         unknown = np.zeros_like(next(iter(vectors.values())))
         return np.stack([vectors.get(word, vectors.get(word.lower(), unknown)) for word in words])
+
+
+class Word2vec(StaticVectors):
+    url = (
+        "https://github.com/RaRe-Technologies/gensim-data/releases/download/"
+        "word2vec-google-news-300/word2vec-google-news-300.gz"
+    )
+    size = "1.7 GB"
+
+
+class Glove(StaticVectors):
+    url = "https://nlp.stanford.edu/data/glove.840B.300d.zip"
+    size = "2.2 GB"
+
+
+class Fasttext(StaticVectors):
+    url = "https://dl.fbaipublicfiles.com/fasttext/vectors-english/crawl-300d-2M.vec.zip"
+    size = "1.5 GB"
 
 
 def _words(texts: Texts, index: int) -> Sequence[str]:

@@ -70,7 +70,9 @@ def _read_binary(file: IO[bytes], words: Collection[str], *, subwords: bool) -> 
         if subwords:
             vectors = load_facebook_vectors(str(plain))
         else:
-            vectors = KeyedVectors.load_word2vec_format(plain, binary=True, unicode_errors="replace")
+            vectors = KeyedVectors.load_word2vec_format(
+                plain, binary=True, unicode_errors="replace"
+            )
     return {word: np.array(vectors[word], np.float32) for word in words if word in vectors}
 
 

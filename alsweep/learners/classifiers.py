@@ -36,7 +36,6 @@ class Mlp(EpochLearner):
     """One hidden layer with ReLU and dropout."""
 
     tasks: ClassVar = ("classification",)
-    uses_device: ClassVar = True
 
     hidden: Count = 128
 

@@ -73,7 +73,9 @@ def viterbi(emissions: Floats, bounds: Ints, table: Floats) -> tuple[Ints, Float
 
 
 @njit(cache=True, error_model="numpy")
-def forward_backward(emissions: Floats, bounds: Ints, table: Floats) -> tuple[Floats, Floats, Floats]:
+def forward_backward(
+    emissions: Floats, bounds: Ints, table: Floats
+) -> tuple[Floats, Floats, Floats]:
     """Each word's marginals, each sentence's log partition, and the expected use of `table`.
 
     It multiplies probabilities and rescales them at each word, which spares most logarithms.

@@ -9,14 +9,16 @@ from alsweep.arrays import Floats
 @njit(cache=True, fastmath=True)
 def drop(values: Floats, rate: float, key: int, out: Floats) -> None:
     """Write the 1-D `values` to `out`, each zeroed with probability `rate` or else scaled up."""
-    threshold = np.uint32(rate * 2.0**32)
-    scale = np.float32(1 / (1 - rate))
-    offset = np.uint32(key)
+    threshold, scale = np.uint32(rate * 2.0**32), np.float32(1 / (1 - rate))
+    # Counters read from memory, and the casts, keep the hash in 32 bits: twice the lanes of 64.
+    counters, counter = out.view(np.uint32), np.uint32(key)
     for index in range(len(values)):
-        # MurmurHash3's finaliser. The casts keep it in 32 bits, so that it is vectorised.
-        bits = np.uint32(np.uint32(index) + offset)
-        bits = np.uint32(np.uint32(bits ^ (bits >> 16)) * np.uint32(0x85EBCA6B))
-        bits = np.uint32(np.uint32(bits ^ (bits >> 13)) * np.uint32(0xC2B2AE35))
+        counters[index] = counter
+        counter = np.uint32(counter + np.uint32(1))
+    for index in range(len(values)):
+        bits = counters[index]  # through MurmurHash3's finaliser
+        bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+        bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
         out[index] = values[index] * (scale if bits >= threshold else np.float32(0))
 
 

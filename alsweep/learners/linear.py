@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from alsweep.arrays import Floats, Ints, softmax
 from alsweep.encodings.inputs import Examples, Inputs
+from alsweep.learners.adam import Adam
 from alsweep.learners.base import Model, Training
 from alsweep.learners.crf import CrfModel, loss_and_gradients
 from alsweep.learners.dropout import drop
@@ -23,22 +24,23 @@ class LinearModel(CrfModel):
     dropout: float
 
     def emissions(self, inputs: Inputs, rate: float = 0.0, key: int = 0) -> Floats:
-        return _emissions(inputs.corpus.matrix, inputs.row_numbers, self.weight, self.bias, rate, key)
+        return _emissions(
+            inputs.corpus.matrix, inputs.row_numbers, self.weight, self.bias, rate, key
+        )
 
     def sample(self, inputs: Inputs, rng: Generator) -> Floats:
         return softmax(self.emissions(inputs, self.dropout, draw_seed(rng)))
 
 
 class LinearTrainer:
-    """Starts as torch's Linear and pytorch-crf's CRF do, and steps as torch's Adam does."""
+    """Starts as torch's Linear and pytorch-crf's CRF do."""
 
     def __init__(self, learner: EpochLearner, dim: int, training: Training) -> None:
         self.learner, self.rng = learner, training.rng
         tags = training.label_count
         limits = [((tags, dim), dim**-0.5), ((tags,), dim**-0.5), ((tags + 2, tags), 0.1)]
         self.parameters = [self.rng.uniform(-b, b, shape).astype(np.float32) for shape, b in limits]
-        self.moments = [np.zeros((2, *p.shape), np.float32) for p in self.parameters]
-        self.steps = 0
+        self.optimizer = Adam(self.parameters, learner.lr)
 
     def gradients(self, batch: Examples, key: int) -> tuple[Floats, ...]:
         inputs = batch.inputs
@@ -46,15 +48,7 @@ class LinearTrainer:
         return _gradients(*data, *self.parameters, self.learner.dropout, key)
 
     def step(self, batch: Examples) -> None:
-        self.steps += 1
-        gradients = self.gradients(batch, draw_seed(self.rng))
-        for values, (mean, square), gradient in zip(
-            self.parameters, self.moments, gradients, strict=True
-        ):
-            mean += 0.1 * (gradient - mean)
-            square += 0.001 * (gradient * gradient - square)
-            spread = np.sqrt(square / (1 - 0.999**self.steps)) + 1e-8
-            values -= self.learner.lr / (1 - 0.9**self.steps) * mean / spread
+        self.optimizer.step(self.gradients(batch, draw_seed(self.rng)))
 
     def snapshot(self) -> Model:
         weight, bias, table = (values.copy() for values in self.parameters)

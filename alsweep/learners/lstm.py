@@ -43,7 +43,9 @@ class _Bilstm(torch.autograd.Function):
         d_free_back, *d_weights_back = back.gradients(d_back[mirrored], frozen)
         d_words = None
         if ctx.needs_input_grad[0]:
-            d_words = torch.from_numpy(np.pad(d_free + d_free_back[mirrored], [(0, 0), (frozen, 0)]))
+            d_words = torch.from_numpy(
+                np.pad(d_free + d_free_back[mirrored], [(0, 0), (frozen, 0)])
+            )
         return d_words, None, None, *map(torch.from_numpy, d_weights + d_weights_back)
 
 
@@ -110,7 +112,9 @@ class _Pass:
                 np.multiply(d_cell, keep, out=d_cells[before])
                 d_hidden[before] += d_step @ self.hidden_weight
         first = self.step_sizes[0]
-        previous = np.arange(first, len(d_gates)) - np.repeat(self.step_sizes[:-1], self.step_sizes[1:])
+        previous = np.arange(first, len(d_gates)) - np.repeat(
+            self.step_sizes[:-1], self.step_sizes[1:]
+        )
         d_bias = d_gates.sum(axis=0)
         return [
             d_gates @ self.input_weight[:, frozen:],

@@ -36,7 +36,9 @@ class SpellingCnn(nn.Module):
 
         characters = dropout(self.embedding(to_device(row, device)), self.rate, rng)
         filtered = self.convolution(characters.T).T.index_select(0, to_device(places, device))
-        return torch.segment_reduce(filtered, "max", lengths=to_device(lengths, device), unsafe=True)
+        return torch.segment_reduce(
+            filtered, "max", lengths=to_device(lengths, device), unsafe=True
+        )
 
 
 @lru_cache(maxsize=2)

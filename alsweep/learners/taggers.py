@@ -11,7 +11,6 @@ from alsweep.settings import Count, Rate
 @dataclass(frozen=True)
 class _Tagger(EpochLearner):
     tasks: ClassVar = ("tagging",)
-    uses_device: ClassVar = True
 
     def trainer(self, dim: int, training: Training) -> Trainer:
         from alsweep.learners.network import NetworkTrainer

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from alsweep.errors import InputError
 from alsweep.runs.records import FORMAT, Episode, Identity, Summary
-from alsweep.storage import lock, read_json, write_atomically, write_json
+from alsweep.storage import is_held, lock, read_json, write_atomically, write_json
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -38,6 +38,11 @@ class RunFolder:
     def journal(self) -> Path:
         return self.path / "episodes.jsonl"
 
+    @property
+    def job(self) -> Path:
+        """Says who is to carry the run out, from its launch until it ends."""
+        return self.path / ".job.json"
+
     def config(self) -> dict[str, Any]:
         file = self.path / "config.yaml"
         try:
@@ -45,8 +50,16 @@ class RunFolder:
         except (FileNotFoundError, yaml.YAMLError):
             config = None
         if not isinstance(config, dict) or "identity" not in config:
-            raise InputError(f"{file} is missing or damaged. Repeat the sweep's command to mend it.")
+            raise InputError(
+                f"{file} is missing or damaged. Repeat the sweep's command to mend it."
+            )
         return config
+
+    def has_config(self) -> bool:
+        try:
+            return bool(self.config())
+        except InputError:
+            return False
 
     def identity(self) -> Identity:
         return self.config()["identity"]
@@ -96,13 +109,7 @@ class RunFolder:
         return lock(self.path / ".lock", timeout)
 
     def is_locked(self) -> bool:
-        try:
-            with self.lock(timeout=0):
-                return False
-        except Timeout:
-            return True
-        except OSError:  # a folder that we may only read
-            return False
+        return is_held(self.path / ".lock")
 
     def _whole_lines(self) -> bytes:
         try:

@@ -85,6 +85,7 @@ class Summary(TypedDict):
     unit: Unit  # of the budget, and so of `cost`
     outside_budget: dict[str, int]  # labelled items used and not charged: dev, neutrality
     clusters: str | None  # the file with the 2-D points, relative to the sweep's folder
+    episodes: int  # in the journal when the status was written
     ended: Ending | None
     message: str | None  # why it failed, or what it waits for
     full_data: dict[str, Scores | None] | None  # by split

@@ -1,0 +1,79 @@
+"""The options of the `budget` group, and the price in the user's own unit."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from alsweep.arrays import Floats, Ints
+from alsweep.errors import InputError
+from alsweep.runs.records import Unit
+from alsweep.settings import Count, Neutral, NonNegative, NotInId, Positive, Size
+
+WHOLE_PRICE = 5.0  # of the sub-instance paper
+
+
+@dataclass(frozen=True)
+class Budget(ABC):
+    unit: ClassVar[Unit]
+
+    initial: Count = 64
+    batch: Count = 64
+    episodes: Annotated[Count | None, NotInId()] = None
+
+    @abstractmethod
+    def tariff(self, lengths: Ints) -> dict[float, Floats]:
+        """For each size on offer, what items of these lengths cost."""
+
+
+@dataclass(frozen=True)
+class Items(Budget):
+    unit: ClassVar[Unit] = "items"
+
+    def tariff(self, lengths: Ints) -> dict[float, Floats]:
+        return {1.0: np.ones(len(lengths))}
+
+
+@dataclass(frozen=True)
+class Tokens(Budget):
+    unit: ClassVar[Unit] = "tokens"
+
+    def tariff(self, lengths: Ints) -> dict[float, Floats]:
+        return {1.0: lengths.astype(float)}
+
+
+@dataclass(frozen=True)
+class Prefix(Budget):
+    unit: ClassVar[Unit] = "cost"
+    tasks: ClassVar = ("classification",)
+
+    sizes: tuple[Size, ...] = (0.2, 0.4, 0.6, 0.8, 1.0)
+    prices: tuple[Positive, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if list(self.sizes) != sorted({*self.sizes, 1.0}):
+            raise InputError("budget.sizes must rise and end with 1.0, as in [0.3,0.7,1.0].")
+        if self.prices is not None and len(self.prices) != len(self.sizes):
+            raise InputError(
+                f"budget.prices has {len(self.prices)} prices for {len(self.sizes)} sizes. "
+                "Give one for each size, or null for 5 × size."
+            )
+
+    def tariff(self, lengths: Ints) -> dict[float, Floats]:
+        prices = self.prices or [round(WHOLE_PRICE * size, 9) for size in self.sizes]
+        pairs = zip(self.sizes, prices, strict=True)
+        return {size: np.full(len(lengths), float(price)) for size, price in pairs}
+
+
+@dataclass(frozen=True)
+class Price:
+    """Time or money. It is recorded beside the cost, and limits nothing."""
+
+    item: Annotated[NonNegative, Neutral(0)] = 0.0
+    word: Annotated[NonNegative, Neutral(0)] = 0.0
+    unit: Annotated[str | None, Neutral(None)] = None
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.item or self.word)

@@ -1,0 +1,109 @@
+"""The commands and their flags. A flag may stand anywhere on the line."""
+
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from alsweep import __version__
+from alsweep.errors import InputError, suggest
+
+COMMANDS = {
+    "list": "every group and option, a line each",
+    "plan": "the runs that OVERRIDES would make, which are done, and the estimated time",
+    "status": "a sweep's runs by state, with each failure's cause",
+    "report": "the verdict in the terminal, and DIR/report/",
+    "ui": "open the MLflow UI",
+    "sync": "bring MLflow up to date from the journals",
+    "data": "`inspect OVERRIDES` shows what is read; `download NAME` fetches a corpus",
+    "export": "write what a run has labelled to a file",
+    "predict": "label a file's texts with a run's last model",
+}
+
+_OVERVIEW = """\
+Find out which way of choosing what to label saves the most labelling, and how surely.
+Finished runs are skipped and unfinished ones resumed, so a command can always be repeated.
+
+examples:
+  alsweep strategy=random,atlas -m seed=0-9      a sweep on the embedded corpus
+  alsweep data=file data.path=reviews.csv        one run on a file of your own
+  alsweep learner=bilstm_crf --cfg job           show every setting, and run nothing
+
+groups (see `alsweep list`):
+  data learner encoding warm_start strategy oracle budget stop launcher experiment
+
+common settings:
+  seed=0-9  name=NAME  output_dir=multirun  device=auto  threads=1  fresh=false
+  budget.initial=64  budget.batch=64  budget.episodes=15  tracking.enabled=true
+
+commands (each has its own --help):
+""" + "".join(f"  {name:<9}{purpose}\n" for name, purpose in COMMANDS.items())
+
+_DIR = "DIR (default: multirun/default), or the name= and output_dir= that made it"
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[:1].upper()}{message[1:]}. See {self.prog} --help.")
+
+
+def parse(arguments: Sequence[str]) -> tuple[str, Namespace]:
+    """The command, which is "run" if none is named, and its arguments."""
+    command = arguments[0] if arguments and arguments[0] in COMMANDS else "run"
+    if command == "run" and arguments and arguments[0].isalpha():
+        raise InputError(f"There is no command '{arguments[0]}'. {suggest(arguments[0], COMMANDS)}")
+    return command, _parser(command).parse_intermixed_args(arguments[command != "run" :])
+
+
+def _parser(command: str) -> ArgumentParser:
+    parser = _Parser(
+        prog="alsweep" if command == "run" else f"alsweep {command}",
+        description=COMMANDS.get(command, _OVERVIEW),
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    if command == "data":
+        add("action", choices=["inspect", "download"])
+        add("--json", action="store_true", help="print what was read as JSON")
+    if command in ("run", "plan", "data"):
+        add("overrides", nargs="*", metavar="OVERRIDES", help="key=value, in Hydra's grammar")
+        add("-m", "--multirun", action="store_true", help="run every combination of the values")
+        add("-cn", "--config-name", default="config", metavar="NAME", help="your own main config")
+    if command in ("run", "plan", "data", "list"):
+        flags = ("-cd", "--config-dir", "-cp", "--config-path")
+        purpose = "a folder with options of your own; ./conf is always read"
+        add(*flags, action="append", type=Path, default=[], metavar="DIR", help=purpose)
+    if command == "list":
+        add("groups", nargs="*", metavar="GROUP", help="only these groups")
+    if command == "run":
+        add("-c", "--cfg", choices=["job", "hydra", "all"], help="show the config, and run nothing")
+        add("-p", "--package", metavar="KEY", help="with --cfg: only this part")
+        add("--resolve", action="store_true", help="with --cfg: values are always resolved")
+        add("-r", "--run", action="store_true", help="one run (the default)")
+        add("-i", "--info", nargs="?", const="all", metavar="TOPIC", help="Hydra's diagnostics")
+        add("--hydra-help", action="store_true", help="Hydra's own help")
+        add("-sc", "--shell-completion", action="store_true", help="Hydra's tab completion")
+        add("--version", action="version", version=f"alsweep {__version__}")
+    if command in ("status", "report"):
+        add("where", nargs="*", metavar="DIR", help=_DIR)
+    if command == "report":
+        add("--baseline", metavar="KEY=VALUE", help="compare with this instead of strategy=random")
+        add("--split", default="test", help="test (the default) for verdicts, dev for choosing")
+        add("--metric", default="f1", help="f1 (the default), accuracy, precision or recall")
+        add("--axis", help="items, tokens, cost or price; by default the budget's unit")
+    if command in ("ui", "sync"):
+        purpose = "a sweep's folder or one of sweeps (default: multirun); also tracking.uri=URI"
+        add("where", nargs="*", metavar="DIR", help=purpose)
+    if command == "ui":
+        add("--port", type=int, help="by default 5000, or any that is free")
+        add("--no-browser", action="store_true", help="only print the link")
+    if command in ("export", "predict"):
+        add("run", type=Path, metavar="RUN", help="a run's folder, or a sweep's that has one run")
+    if command == "predict":
+        add("file", type=Path, metavar="FILE", help="texts in any format that data=file reads")
+        add("--text-column", metavar="NAME", help="where that cannot be inferred")
+    if command in ("export", "predict"):
+        purpose = "a .csv (documents) or .jsonl file; by default standard output"
+        add("-o", "--output", type=Path, metavar="FILE", help=purpose)
+    return parser

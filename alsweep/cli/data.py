@@ -1,0 +1,28 @@
+"""`alsweep data inspect` and `alsweep data download`."""
+
+import json
+from argparse import Namespace
+
+from alsweep.cli.sweep import request
+from alsweep.data.download import download_corpus
+from alsweep.data.inspection import describe, summary_lines
+from alsweep.errors import InputError
+
+
+def data(arguments: Namespace) -> int:
+    if arguments.action == "download":
+        if len(arguments.overrides) != 1:
+            raise InputError("Name one corpus, as in: alsweep data download wnut17")
+        print(*download_corpus(arguments.overrides[0].removeprefix("data=")), sep="\n")
+        return 0
+    planner, command = request(arguments)
+    compositions = planner.compositions(command)
+    for shelf, choices in {planner.shelf(c): c.choices for c in compositions}.items():
+        if arguments.json:
+            print(json.dumps(describe(shelf.corpus), ensure_ascii=False))
+        else:
+            print(*summary_lines(shelf.corpus), sep="\n")
+            print(
+                f"Task: {shelf.corpus.task}, with learner={choices['learner']} encoding={choices['encoding']}"
+            )
+    return 0

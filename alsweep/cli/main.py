@@ -1,0 +1,56 @@
+"""The entry point: it turns a command's outcome into an exit status."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pkgutil import resolve_name
+
+from alsweep.cli.arguments import parse
+from alsweep.errors import InputError
+
+FAILED, REFUSED, INTERRUPTED = 1, 2, 130
+
+_HANDLERS = {
+    "run": "sweep:run",
+    "plan": "plan:plan",
+    "list": "options:list_options",
+    "status": "results:status",
+    "report": "results:report",
+    "ui": "mlflow:ui",
+    "sync": "mlflow:sync",
+    "data": "data:data",
+    "export": "labels:export",
+    "predict": "labels:predict",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    logger = logging.getLogger("alsweep")
+    handler = logging.StreamHandler()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        command, parsed = parse(sys.argv[1:] if arguments is None else arguments)
+        status: int = resolve_name(f"alsweep.cli.{_HANDLERS[command]}")(parsed)
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return REFUSED
+    except KeyboardInterrupt:
+        print("\nInterrupted. Repeat the command to go on from here.", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `alsweep list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except OSError as error:
+        print(
+            f"Error: {error}. Mend that and repeat the command; nothing is lost.", file=sys.stderr
+        )
+        return FAILED
+    else:
+        return status
+    finally:
+        logger.removeHandler(handler)
+        logger.propagate = True

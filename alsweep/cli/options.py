@@ -1,0 +1,34 @@
+"""`alsweep list`."""
+
+from argparse import Namespace
+
+from alsweep.errors import InputError, suggest
+from alsweep.planning.catalogue import GROUP_NAMES, Catalogue
+
+_DEFAULTS = {
+    "data": ["demo"],
+    "learner": ["lin_crf", "logreg"],
+    "encoding": ["minilm", "tfidf"],
+    "warm_start": ["random"],
+    "strategy": ["random"],
+    "oracle": ["gold"],
+    "budget": ["items"],
+    "stop": ["never"],
+    "launcher": ["local"],
+}
+
+
+def list_options(arguments: Namespace) -> int:
+    catalogue = Catalogue(arguments.config_dir)
+    for group in arguments.groups or GROUP_NAMES:
+        if group not in GROUP_NAMES:
+            raise InputError(f"There is no group '{group}'. {suggest(group, GROUP_NAMES)}")
+        defaults = _DEFAULTS.get(group, [])
+        print(group)
+        for option in sorted(catalogue.options[group], key=lambda name: name not in defaults):
+            mark = "*" if option in defaults else " "
+            print(f" {mark} {option:<25} {catalogue.description(group, option)}".rstrip())
+    print(
+        "\n* the default, for its task. To see an option's settings: alsweep GROUP=OPTION --cfg job"
+    )
+    return 0

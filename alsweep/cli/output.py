@@ -1,0 +1,53 @@
+"""What several commands print alike."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from alsweep.runs.folder import RunFolder
+from alsweep.runs.state import State
+
+
+def shown(path: Path) -> str:
+    """As short as it can be, and ready to paste into a shell."""
+    inside = path.absolute().is_relative_to(Path.cwd())
+    return shlex.quote(os.path.relpath(path) if inside else str(path))
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """The first two columns are text; the others are numbers."""
+    lines = [list(map(str, row)) for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        aligners = [str.ljust if place < 2 else str.rjust for place in range(len(line))]
+        cells = [
+            align(cell, width) for align, cell, width in zip(aligners, line, widths, strict=True)
+        ]
+        print("  ".join(cells).rstrip())
+
+
+def print_states(states: Mapping[RunFolder, State]) -> None:
+    """A table of the runs, then the cause of each one that is not well."""
+    header = ["run", "state", "episodes", "labelled", "dev F1", "test F1", "full F1", "to 90%"]
+    print_table(header, [[run.id, state.name, *_figures(run)] for run, state in states.items()])
+    counts = Counter(state.name for state in states.values())
+    print(", ".join(f"{count} {name}" for name, count in counts.items()) + ".")
+    for run, state in states.items():
+        if state.cause:
+            print(f"\n{run.id} {'is ' * (state.name == 'waiting')}{state.name}: {state.cause}")
+            if state.log and state.log.exists():
+                print(f"  log: {shown(state.log)}")
+
+
+def _figures(run: RunFolder) -> list[object]:
+    """The last two are on the test set: the full-data score, and the labels to 90% of it."""
+    if not (history := run.episodes()):
+        return [0, 0, "", "", "", ""]
+    last, summary = history[-1], run.summary()
+    full = ((summary and summary["full_data"]) or {}).get("test")
+    needed = ((summary and summary["samples_to"]) or {}).get("test")
+    scores = [f"{s['f1']:.3f}" if s else "" for s in (last["dev"], last["test"], full)]
+    threshold = (needed["90"] or f"> {last['labeled']}") if needed else ""
+    return [len(history), last["labeled"], *scores, threshold]

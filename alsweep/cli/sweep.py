@@ -1,0 +1,105 @@
+"""`alsweep OVERRIDES [-m]`."""
+
+import logging
+import sys
+from argparse import Namespace
+from typing import Any
+
+import yaml
+
+from alsweep.cli.output import print_states, shown
+from alsweep.data.inspection import summary_lines
+from alsweep.errors import InputError
+from alsweep.launchers.choice import launcher_of
+from alsweep.planning.catalogue import BUILT_IN, Catalogue
+from alsweep.planning.grid import Axes, parse_overrides
+from alsweep.planning.plan import Plan
+from alsweep.planning.planner import Planner
+from alsweep.runs.state import State, states_of
+from alsweep.tracking.location import without_passwords
+
+log = logging.getLogger(__name__)
+
+
+def request(arguments: Namespace) -> tuple[Planner, Axes]:
+    catalogue = Catalogue(arguments.config_dir)
+    return Planner(catalogue, arguments.config_name), parse_overrides(
+        arguments.overrides, catalogue
+    )
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.info or arguments.hydra_help or arguments.shell_completion:
+        return _hand_to_hydra(arguments)
+    planner, command = request(arguments)
+    if arguments.cfg:
+        return _show_config(planner.compositions(command)[0].resolved(), arguments)
+    plan = planner.plan(command, multirun=arguments.multirun)
+    launcher = launcher_of(plan.options)
+    _introduce(plan)
+    failures = launcher.launch(plan)
+
+    states = states_of(plan.folders)
+    states |= {run: State("failed", cause, run.log) for run, cause in failures.items()}
+    print()
+    print_states(states)
+    _conclude(plan, [state.name for state in states.values()])
+    return int(any(state.is_bad or state.name == "not started" for state in states.values()))
+
+
+def _introduce(plan: Plan) -> None:
+    for corpus in dict.fromkeys(run.study.corpus for run in plan.runs):
+        log.info("\n".join(summary_lines(corpus)))
+    choices = [run.config["identity"]["choices"] for run in plan.runs]
+    log.info(" ".join(f"{g}={','.join(dict.fromkeys(c[g] for c in choices))}" for g in choices[0]))
+    count, done = len(plan.runs), len(plan.runs) - len(plan.to_do)
+    skipped = f", {done} finished already" if done else ""
+    log.info("%d run%s in %s%s.", count, "s" * (count != 1), shown(plan.options.folder), skipped)
+
+
+def _conclude(plan: Plan, states: list[str]) -> None:
+    options, folder = plan.options, shown(plan.options.folder)
+    if {"queued", "running"} & set(states):
+        print(f"\nTo follow them: alsweep status {folder}")
+    if {"failed", "died", "not started"} & set(states):
+        print("\nRepeat the command to carry on with the runs that did not finish.")
+    if "finished" not in states:
+        return
+    if len(states) > 1:
+        from alsweep.report.options import ReportOptions
+        from alsweep.report.verdict import verdict_lines
+
+        print("", *verdict_lines(plan.folders, ReportOptions()), sep="\n")
+    print(f"\nReport: alsweep report {folder}")
+    if options.tracking_enabled:
+        uri = (
+            f" tracking.uri={without_passwords(options.tracking_uri)}"
+            if options.tracking_uri
+            else ""
+        )
+        print(f"MLflow: alsweep ui {folder}{uri}")
+
+
+def _show_config(config: dict[str, Any], arguments: Namespace) -> int:
+    hydra = {"hydra": config.pop("hydra")}
+    config.pop("corpus_budget", None)
+    part: Any = {"job": config, "hydra": hydra, "all": hydra | config}[arguments.cfg]
+    for name in arguments.package.split(".") if arguments.package else ():
+        if not isinstance(part, dict) or name not in part:
+            raise InputError(f"--package: the config has no {arguments.package}.")
+        part = part[name]
+    print(yaml.safe_dump(part, sort_keys=False, allow_unicode=True), end="")
+    return 0
+
+
+def _hand_to_hydra(arguments: Namespace) -> int:
+    """For the flags that are about Hydra itself, and run nothing."""
+    import hydra
+
+    flags = ["--info", arguments.info] if arguments.info else ["--hydra-help"]
+    if arguments.shell_completion:
+        flags = ["--shell-completion"]
+    folders = Catalogue(arguments.config_dir).user_folders
+    sys.argv[1:] = [*arguments.overrides, *flags, *(f"--config-dir={f}" for f in folders[:1])]
+    hydra.main(str(BUILT_IN), arguments.config_name, version_base="1.3")(lambda _: None)()
+    return 0

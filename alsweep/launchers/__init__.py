@@ -1,0 +1,1 @@
+"""Launchers give frozen runs to processes: on this machine, or on a cluster."""

@@ -1,0 +1,26 @@
+"""The launcher that `hydra.launcher` names. `launcher=local` and `slurm` only set that node."""
+
+from alsweep.components import TARGET, converted
+from alsweep.errors import InputError
+from alsweep.launchers.local import Local
+from alsweep.launchers.slurm import Slurm, SubmititLocal, checked
+from alsweep.planning.options import SweepOptions
+from alsweep.settings import Count
+
+
+def launcher_of(options: SweepOptions) -> Local | Slurm:
+    """Hydra's own launchers compose each config again on the node, and stop at a killed job."""
+    settings, short = dict(options.hydra_launcher), options.launcher
+    kind = str(settings.pop(TARGET, None)).rpartition(".")[2]
+    workers = converted(short.get("workers"), Count | None, "launcher.workers")
+    if kind == "BasicLauncher":
+        return Local(workers)
+    if kind == "LocalLauncher":
+        return SubmititLocal(workers, checked(settings))
+    if kind == "SlurmLauncher":
+        return Slurm(
+            checked(settings),
+            converted(short.get("runs_per_job", 1), Count, "launcher.runs_per_job"),
+            converted(short.get("wait", True), bool, "launcher.wait"),
+        )
+    raise InputError(f"Hydra's {kind} is not supported. Use launcher=local or launcher=slurm.")

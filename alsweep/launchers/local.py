@@ -1,0 +1,59 @@
+"""Runs on this machine's cores."""
+
+import logging
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from alsweep.hardware import chosen_device, usable_cores
+from alsweep.launchers.monitor import Monitor
+from alsweep.launchers.workers import run_in_workers
+from alsweep.planning.plan import Plan, PlannedRun, prepare
+from alsweep.runs.folder import RunFolder
+from alsweep.runs.state import assign_to_process
+from alsweep.settings import Count
+from alsweep.storage import lock
+from alsweep.tracking.background import mirroring
+from alsweep.tracking.location import tracking_uri
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Local:
+    workers: Count | None = None
+
+    def runs_at_a_time(self, plan: Plan) -> int:
+        return self.workers or max(1, usable_cores() // plan.options.threads)
+
+    def launch(self, plan: Plan) -> dict[RunFolder, str]:
+        """The cause for each run that failed."""
+        options, runs = plan.options, plan.to_do
+        device = chosen_device(options.device)
+        count = min(self.runs_at_a_time(plan), len(runs))
+        if runs:
+            reason = " (no GPU was found)" if (options.device, device) == ("auto", "cpu") else ""
+            log.info("Running on %s%s, %d at a time.", device, reason, count)
+        prepare(runs, device)
+        plan.freeze(runs)
+        with _queued_here(runs), mirroring(plan.folders, tracking_uri(options)):
+            return self.carry_out(plan, count)
+
+    def carry_out(self, plan: Plan, count: int) -> dict[RunFolder, str]:
+        return run_in_workers([run.folder for run in plan.to_do], count, Monitor(plan.to_do))
+
+
+@contextmanager
+def _queued_here(runs: Sequence[PlannedRun]) -> Iterator[None]:
+    if not runs:
+        yield
+        return
+    file = runs[0].folder.sweep / "jobs" / f"local-{uuid.uuid4().hex[:12]}.lock"
+    try:
+        with lock(file):
+            for run in runs:
+                assign_to_process(run.folder, file)
+            yield
+    finally:
+        file.unlink(missing_ok=True)

@@ -1,0 +1,195 @@
+"""Job arrays on a SLURM cluster, with the settings of Hydra's submitit launcher."""
+
+import logging
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from alsweep.cache import is_cached
+from alsweep.components import converted
+from alsweep.errors import InputError
+from alsweep.launchers.local import Local
+from alsweep.launchers.monitor import Monitor
+from alsweep.planning.plan import Plan, PlannedRun, with_distinct_shared_work
+from alsweep.runs.folder import RunFolder
+from alsweep.runs.state import assign_to_slurm, states_of
+from alsweep.settings import Count, Whole
+from alsweep.storage import lock
+from alsweep.tracking.background import mirroring
+from alsweep.tracking.location import is_sqlite, tracking_uri
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_POLLS = 5
+
+# The settings that submitit takes as they are; the others get the prefix slurm_.
+_GENERIC = {
+    "name": str,
+    "timeout_min": Count,
+    "cpus_per_task": Count | None,
+    "gpus_per_node": Whole | None,
+    "tasks_per_node": Count,
+    "mem_gb": Count | None,
+    "nodes": Count,
+    "stderr_to_stdout": bool,
+}
+_SLURM_ONLY = {
+    "array_parallelism": Count,
+    "max_num_timeout": Whole,
+    "signal_delay_s": Count,
+    "setup": list[str] | None,
+}
+
+
+def _executor(folder: Path, cluster: str, settings: Mapping[str, Any]) -> Any:
+    import submitit
+
+    given = {name: value for name, value in settings.items() if value is not None}
+    requeues = given.pop("max_num_timeout", 0)
+    if not given.get("gpus_per_node"):
+        given.pop("gpus_per_node", None)
+    executor = submitit.AutoExecutor(folder / "jobs", cluster, slurm_max_num_timeout=requeues)
+    executor.update_parameters(
+        **{(k if k in _GENERIC else f"slurm_{k}"): v for k, v in given.items()}
+    )
+    return executor
+
+
+def checked(settings: Mapping[str, Any]) -> dict[str, Any]:
+    types = _GENERIC | _SLURM_ONLY
+    return {
+        name: converted(value, types.get(name, Any), f"The launcher's {name}")
+        for name, value in settings.items()
+    }
+
+
+@dataclass(frozen=True)
+class SubmititLocal(Local):
+    """submitit's stand-in for a cluster. It would start all jobs at once, so it gets just one."""
+
+    settings: Mapping[str, Any] | None = None
+
+    def carry_out(self, plan: Plan, count: int) -> dict[RunFolder, str]:
+        from alsweep.launchers.jobs import Runs
+
+        if plan.to_do:
+            monitor = Monitor(plan.to_do)
+            executor = _executor(plan.options.folder, "local", self.settings or {})
+            job = executor.submit(Runs([run.folder for run in plan.to_do], count, None))
+            try:
+                while not job.done():
+                    time.sleep(0.5)
+                    monitor()
+            finally:
+                job.cancel()
+        return {}
+
+
+@dataclass(frozen=True)
+class Slurm:
+    settings: Mapping[str, Any]
+    runs_per_job: Count = 1
+    wait: bool = True
+
+    def __post_init__(self) -> None:
+        # SLURM may send the warning up to a minute early.
+        if 60 * self.settings["timeout_min"] <= self.settings["signal_delay_s"] + 60:
+            least = (self.settings["signal_delay_s"] + 60) // 60 + 1
+            raise InputError(
+                f"A job is warned {self.settings['signal_delay_s']} s before its time limit, so "
+                f"timeout_min={self.settings['timeout_min']} leaves no time to work. Use {least} or more."
+            )
+
+    def runs_at_a_time(self, plan: Plan) -> int:
+        return self.settings["array_parallelism"] * self.runs_per_job
+
+    def launch(self, plan: Plan) -> dict[RunFolder, str]:
+        if plan.to_do and not shutil.which("sbatch"):
+            raise InputError(
+                "There is no sbatch here. Submit from a login node, or use launcher=local."
+            )
+        with lock(plan.options.folder / "jobs" / ".submit.lock"):
+            states = states_of(run.folder for run in plan.to_do)
+            new = [
+                run for run in plan.to_do if plan.options.fresh or not states[run.folder].is_active
+            ]
+            if len(new) < len(plan.to_do):
+                log.info("%d runs are queued or running already.", len(plan.to_do) - len(new))
+            unprepared = [
+                run for run in with_distinct_shared_work(new) if not is_cached(run.study.prepare)
+            ]
+            for encoding in [encoding for run in unprepared for encoding in run.study.encodings]:
+                getattr(encoding, "download", lambda: None)()
+            plan.freeze(new)
+            self._submit(plan, new, unprepared)
+        if self.wait:
+            self._watch(plan)
+        return {}
+
+    def _submit(
+        self, plan: Plan, runs: Sequence[PlannedRun], unprepared: Sequence[PlannedRun]
+    ) -> None:
+        from submitit.core.utils import FailedJobError
+
+        from alsweep.launchers.jobs import Runs, SharedWork
+
+        options, settings = plan.options, dict(self.settings)
+        cpus = settings["cpus_per_task"] or options.threads * self.runs_per_job
+        if not settings.get("cpus_per_gpu"):
+            settings["cpus_per_task"] = cpus
+        uri = tracking_uri(options)
+        node_uri = None if uri is None or is_sqlite(uri) else uri  # SQLite is not safe across nodes
+        bundles = _chunks([run.folder for run in runs], self.runs_per_job)
+        try:
+            if unprepared:
+                work = SharedWork([run.folder for run in unprepared])
+                first = _executor(options.folder, "slurm", settings).submit(work).job_id
+                log.info("Job %s does the shared work; the runs wait for it.", first)
+                # Even if it fails: the runs then say why, where afterok would hold them for ever.
+                extra = settings["additional_parameters"]
+                earlier = [extra["dependency"]] if "dependency" in extra else []
+                settings["additional_parameters"] = extra | {
+                    "dependency": ",".join([*earlier, f"afterany:{first}"])
+                }
+            for array in _chunks(bundles, _array_limit()) if bundles else ():
+                work_list = [
+                    Runs(bundle, max(1, cpus // options.threads), node_uri) for bundle in array
+                ]
+                jobs = _executor(options.folder, "slurm", settings).submit_array(work_list)
+                for job, bundle in zip(jobs, array, strict=True):
+                    for run in bundle:
+                        assign_to_slurm(run, job.job_id)
+                log.info("Submitted %s: %d job(s).", jobs[0].job_id.partition("_")[0], len(jobs))
+        except FailedJobError as error:
+            raise InputError(
+                f"SLURM refused the jobs: {' '.join(str(error).split())}\nCheck the launcher's "
+                "partition, account, gpus and mem_gb. Repeating the command submits what is missing."
+            ) from None
+
+    def _watch(self, plan: Plan) -> None:
+        monitor, active = Monitor(plan.to_do), [run.folder for run in plan.to_do]
+        if active:
+            log.info("Waiting. Ctrl-C or closing this shell leaves the jobs running.")
+        with mirroring(plan.folders, tracking_uri(plan.options)):
+            while active:
+                time.sleep(SECONDS_BETWEEN_POLLS)
+                active = [run for run, state in states_of(active).items() if state.is_active]
+                monitor()
+
+
+def _chunks(values: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [values[start : start + size] for start in range(0, len(values), size)]
+
+
+def _array_limit() -> int:
+    """The most jobs that this site takes in one array."""
+    shown = subprocess.run(["scontrol", "show", "config"], capture_output=True, text=True).stdout
+    limits = re.findall(r"(?:MaxArraySize\s*=\s*|max_array_tasks=)(\d+)", shown)
+    return max(1, min(map(int, limits), default=1000))

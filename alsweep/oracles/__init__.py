@@ -1,0 +1,1 @@
+"""Oracles answer queries. They alone see the pool's gold labels."""

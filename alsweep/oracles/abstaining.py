@@ -1,0 +1,90 @@
+"""The sub-instance paper's oracle, which reads only what it is shown and may decline to answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+import numpy as np
+from annotated_types import Ge, Le
+
+from alsweep.arrays import Ints, Mask, Matrix
+from alsweep.budgets.allowance import Query
+from alsweep.cache import cached_arrays
+from alsweep.components import content_key
+from alsweep.data.corpus import Corpus, Labels
+from alsweep.errors import InputError
+from alsweep.oracles.base import Desk
+from alsweep.oracles.reserve import Reserve
+from alsweep.settings import Count, Positive, Size
+from alsweep.streams import stream
+
+if TYPE_CHECKING:
+    from alsweep.study import Study
+
+SMALLEST_RESERVE = 16
+
+
+@dataclass(frozen=True)
+class Abstaining:
+    """Each annotator is an L1 logistic regression. What it does answer is the gold label."""
+
+    tasks: ClassVar = ("classification",)
+    needs: ClassVar = ("gold",)
+
+    annotators: Count = 3
+    subset: Size = 0.8
+    percentile: Annotated[float, Ge(0), Le(100)] = 75.0
+    C: Positive = 10.0
+
+    def check(self, study: "Study") -> None:
+        corpus = study.corpus
+        if corpus.sizes["reserve"] < SMALLEST_RESERVE or any(
+            len({corpus.items[item].labels for item in ids}) < 2 for ids in self._subsets(corpus)
+        ):
+            raise InputError(
+                f"An oracle that abstains is trained on a reserve of at least {SMALLEST_RESERVE} "
+                f"items with two labels or more, and this corpus keeps {corpus.sizes['reserve']}. "
+                "Ask for one with data.reserve=0.4."
+            )
+
+    def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
+        if not desk.may_abstain:
+            return [desk.gold(query.item) for query in queries]
+        unsure = {size: self._unsure(desk, size) for size in {query.size for query in queries}}
+        return [
+            None
+            if unsure[query.size][desk.rng(query.item).integers(self.annotators), query.item]
+            else desk.gold(query.item)
+            for query in queries
+        ]
+
+    def _unsure(self, desk: Desk, size: float) -> Mask:
+        """Whether each annotator abstains on each item's prefix."""
+
+        def compute() -> dict[str, Mask]:
+            whole, threshold_ids = desk.prefixes(1.0), Reserve.of(desk.corpus).threshold
+            rows = []
+            for ids in self._subsets(desk.corpus):
+                annotator = self._trained(whole[ids], desk.corpus.label_ids(map(desk.gold, ids)))
+                limit = np.percentile(_doubts(annotator, whole[threshold_ids]), self.percentile)
+                rows.append(_doubts(annotator, desk.prefixes(size)) > limit)
+            return {"unsure": np.array(rows)}
+
+        key = [content_key(self), desk.corpus.fingerprint, size]
+        return cached_arrays("abstentions", key, compute)["unsure"]
+
+    def _subsets(self, corpus: Corpus) -> list[Ints]:
+        ids = Reserve.of(corpus).training
+        count = round(self.subset * len(ids))
+        return [stream(0, "annotator", n).permutation(ids)[:count] for n in range(self.annotators)]
+
+    def _trained(self, rows: Matrix, labels: Ints) -> Any:
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.multiclass import OneVsRestClassifier
+
+        lasso = LogisticRegression(C=self.C, l1_ratio=1, solver="liblinear", random_state=0)
+        return OneVsRestClassifier(lasso).fit(rows, labels)
+
+
+def _doubts(annotator: Any, rows: Matrix) -> Any:
+    return 1 - annotator.predict_proba(rows).max(axis=1)

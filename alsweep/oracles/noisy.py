@@ -1,0 +1,115 @@
+"""An oracle that makes mistakes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+from annotated_types import MinLen
+from numpy.random import Generator
+
+from alsweep.budgets.allowance import Query
+from alsweep.data.corpus import Corpus, Labels
+from alsweep.data.spans import Span, outside_label, spans_of, tags_of
+from alsweep.errors import InputError, suggest
+from alsweep.oracles.abstaining import Abstaining
+from alsweep.oracles.base import Desk, Gold
+from alsweep.settings import Share
+
+if TYPE_CHECKING:
+    from alsweep.study import Study
+
+Mistake = Literal["missed", "shifted", "mislabelled"]
+
+
+@dataclass(frozen=True)
+class Noisy(Abstaining):
+    """A mistake hits a document's label, a whole span, or a word where every word has a tag."""
+
+    tasks: ClassVar = ("classification", "tagging")
+
+    rate: Share = 0.1
+    confusion: Mapping[str, Mapping[str, Share]] | None = None
+    mistakes: Annotated[tuple[Mistake, ...], MinLen(1)] = ("missed", "shifted", "mislabelled")
+    abstain: bool = False
+
+    def check(self, study: "Study") -> None:
+        if self.abstain and study.corpus.task == "tagging":
+            raise InputError(
+                "oracle.abstain=true is for documents, and this corpus is for tagging."
+            )
+        if self.abstain:
+            super().check(study)
+        kinds, outside = _kinds(study.corpus), _outside(study.corpus)
+        for true, row in (self.confusion or {}).items():
+            for label in (true, *(said for said in row if said != outside)):
+                if label not in kinds:
+                    raise InputError(
+                        f"oracle.confusion has no label {label}. {suggest(label, kinds)}"
+                    )
+            if sum(row.values()) > 1 + 1e-9:
+                raise InputError(f"In oracle.confusion, the chances for {true} add up to over 1.")
+
+    def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
+        truths = super().answer(queries, desk) if self.abstain else Gold().answer(queries, desk)
+        return [
+            truth and self._distorted(truth, desk.corpus, desk.rng(query.item, "noise"))
+            for query, truth in zip(queries, truths, strict=True)
+        ]
+
+    def _distorted(self, truth: Labels, corpus: Corpus, rng: Generator) -> Labels:
+        kinds, outside = _kinds(corpus), _outside(corpus)
+        if outside is None:
+            return tuple(self._relabelled(label, kinds, self.rate, rng) for label in truth)
+        possible = [m for m in self.mistakes if m != "mislabelled" or len(kinds) > 1]
+        spans = []
+        for span in spans_of(truth, bio=corpus.has_spans, outside=outside):
+            if self.confusion is not None:
+                span = span._replace(label=self._relabelled(span.label, kinds, 0, rng))
+            elif possible and rng.random() < self.rate:
+                match possible[rng.integers(len(possible))]:
+                    case "missed":
+                        continue
+                    case "shifted":
+                        span = _shifted(span, len(truth), rng)
+                    case "mislabelled":
+                        span = span._replace(label=self._relabelled(span.label, kinds, 1, rng))
+            if span.label != outside:
+                spans.append(span)
+        tags = tags_of(spans, len(truth), bio=corpus.has_spans, outside=outside)
+        return _well_formed(tags, corpus)
+
+    def _relabelled(self, true: str, kinds: Sequence[str], rate: float, rng: Generator) -> str:
+        others = [kind for kind in kinds if kind != true]
+        uniform = {kind: rate / len(others) for kind in others}
+        chances = uniform if self.confusion is None else self.confusion.get(true, {})
+        draw = rng.random()
+        for said, chance in sorted(chances.items()):
+            if (draw := draw - chance) < 0:
+                return said
+        return true
+
+
+def _outside(corpus: Corpus) -> str | None:
+    return outside_label(corpus.labels) if corpus.task == "tagging" else None
+
+
+def _kinds(corpus: Corpus) -> list[str]:
+    inside = (label for label in corpus.labels if label != _outside(corpus))
+    return sorted({label[2:] if corpus.has_spans else label for label in inside})
+
+
+def _shifted(span: Span, length: int, rng: Generator) -> Span:
+    """One word to either side; at the sentence's edge that shortens it."""
+    moved = [
+        Span(max(span.start + by, 0), min(span.end + by, length), span.label) for by in (-1, 1)
+    ]
+    possible = [other for other in moved if other.start < other.end] or [span]
+    return possible[rng.integers(len(possible))]
+
+
+def _well_formed(tags: Labels, corpus: Corpus) -> Labels:
+    """Mend spans that overlapped, and use no tag that the corpus lacks."""
+    if not corpus.has_spans:
+        return tags
+    mended = tags_of(spans_of(tags, bio=True), len(tags), bio=True)
+    return tuple(tag if tag in corpus.labels else f"B-{tag[2:]}" for tag in mended)

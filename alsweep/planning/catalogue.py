@@ -1,0 +1,91 @@
+"""The config groups and their options: ours, and those in the user's folders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from alsweep.errors import InputError, suggest
+
+GROUP_NAMES = (
+    "data",
+    "learner",
+    "encoding",
+    "warm_start",
+    "strategy",
+    "oracle",
+    "budget",
+    "stop",
+    "launcher",
+    "experiment",
+)
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel has the configs inside the package; a checkout has them beside it.
+BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    extra_folders: Sequence[Path] = ()
+
+    @cached_property
+    def user_folders(self) -> list[Path]:
+        """Those that were named, and `conf` in the working folder."""
+        for folder in self.extra_folders:
+            if not folder.is_dir():
+                raise InputError(f"--config-dir: there is no folder {folder}.")
+        folders = [folder.resolve() for folder in (*self.extra_folders, Path("conf"))]
+        # A checkout's conf is the built-in one, also when alsweep is installed from elsewhere.
+        ours = [f for f in folders if (f.parent / "alsweep" / "loop.py").is_file() or f == BUILT_IN]
+        return [
+            folder for folder in dict.fromkeys(folders) if folder.is_dir() and folder not in ours
+        ]
+
+    @property
+    def import_folders(self) -> list[str]:
+        beside_configs = [
+            place for folder in self.user_folders for place in (folder, folder.parent)
+        ]
+        return list(dict.fromkeys(map(str, [Path.cwd(), *beside_configs])))
+
+    @cached_property
+    def options(self) -> dict[str, dict[str, Path]]:
+        options: dict[str, dict[str, Path]] = {group: {} for group in GROUP_NAMES}
+        for folder in (BUILT_IN, *self.user_folders):
+            for group, files in options.items():
+                for file in sorted((folder / group).glob("*.yaml")):
+                    if file.stem in files:
+                        raise InputError(
+                            f"{file} has the name of {files[file.stem]}, which would hide it. "
+                            f"Rename it, as in my_{file.name}."
+                        )
+                    files[file.stem] = file
+        return options
+
+    def check(self, group: str, option: object) -> None:
+        if option in list(self.options[group]):
+            return
+        elsewhere = [other for other in GROUP_NAMES if option in list(self.options[other])]
+        advice = suggest(str(option), self.options[group])
+        if elsewhere:
+            advice = f"Did you mean {elsewhere[0]}={option}? For {group}: {advice}"
+        raise InputError(f"There is no option {group}={option}. {advice}")
+
+    def description(self, group: str, option: str) -> str:
+        """The comment that the option's file begins with."""
+        lines = (
+            self.options[group][option].read_text(encoding="utf-8", errors="replace").splitlines()
+        )
+        first = next((line for line in lines if "@package" not in line), "")
+        return first.removeprefix("#").strip() if first.startswith("#") else ""
+
+    def options_with(self, group: str, setting: str) -> list[str]:
+        return [
+            option
+            for option, file in self.options.get(group, {}).items()
+            if any(
+                line.strip().startswith(f"{setting}:")
+                for line in file.read_text(encoding="utf-8", errors="replace").splitlines()
+            )
+        ]

@@ -1,0 +1,123 @@
+"""From overrides, and a preset's grid and variants, to the points of a sweep."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from typing import Any, TypeAlias
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, QuotedString
+from hydra.errors import HydraException
+
+from alsweep.errors import InputError
+from alsweep.planning.catalogue import Catalogue
+
+Axes: TypeAlias = dict[str, list[Any]]  # each key with the values to try
+Point: TypeAlias = dict[str, Any]
+
+MAX_RUNS = 100_000
+DELETED = object()  # the value of ~key
+
+_KEY = re.compile(r"(\+{0,2}|~)([A-Za-z_][\w./@-]*)(=.*)?", re.DOTALL)
+_SEEDS = re.compile(r"\d+(-\d+)?(,\d+(-\d+)?)*", re.ASCII)
+
+
+def parse_overrides(overrides: Iterable[str], catalogue: Catalogue) -> Axes:
+    """Hydra's grammar, with ranges of seeds. A leading + changes nothing: every key is checked."""
+    axes: Axes = {}
+    for text in overrides:
+        match = _KEY.fullmatch(text)
+        if not match or not (match[3] or match[1] == "~"):
+            raise InputError(f"'{text}' is not of the form key=value. See alsweep --help.")
+        key, value = match[2], (match[3] or "")[1:]
+        if match[1] == "~":
+            axes[key] = [DELETED]
+        elif key == "seed" and _SEEDS.fullmatch(value):
+            axes[key] = seed_range(value)
+        else:
+            axes[key] = _values(key, value, catalogue)
+    return axes
+
+
+def seed_range(text: str) -> list[int]:
+    seeds: list[int] = []
+    for part in text.split(","):
+        first, _, last = part.partition("-")
+        count = int(last or first) - int(first) + 1
+        if not 1 <= count <= MAX_RUNS:
+            raise InputError(f"seed={part}: a range rises, as in 0-9, by at most {MAX_RUNS:,}.")
+        seeds += range(int(first), int(first) + count)
+    return list(dict.fromkeys(seeds))
+
+
+def _values(key: str, text: str, catalogue: Catalogue) -> list[Any]:
+    try:
+        override: Override = OverridesParser.create().parse_override(f"{key}={text}")
+    except HydraException as error:
+        if text.startswith(("[", "{", "'", '"')) or "," in text:
+            cause = str(error).splitlines()[0]
+            raise InputError(
+                f"Cannot read {key}={text}: {cause}. Check quotes and brackets."
+            ) from None
+        return [text]  # such as a file name with brackets or accents, which the grammar lacks
+    if not override.is_sweep_override():
+        return [_unquoted(override.value())]
+    if override.is_interval_sweep():
+        raise InputError(f"{key}={text}: a grid needs a list of values, as in {key}=1,2,3.")
+    if hasattr(pattern := override.value(), "filter"):
+        return pattern.filter(list(catalogue.options.get(key, ())))  # type: ignore[union-attr]
+    values = []
+    for value in override.sweep_iterator():
+        values.append(_unquoted(value))
+        _check_size(len(values))
+    return values
+
+
+def _unquoted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _unquoted(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_unquoted(part) for part in value]
+    return value.text if isinstance(value, QuotedString) else value
+
+
+def points_of(axes: Axes) -> list[Point]:
+    """Seeds vary fastest: neighbours then share a corpus, and do not wait for one full-data fit."""
+    if empty := [key for key, values in axes.items() if not values]:
+        raise InputError(f"{empty[0]} has no value to try.")
+    _check_size(math.prod(map(len, axes.values())))
+    keys = sorted(axes, key=lambda key: (key != "data", key == "seed"))
+    return [
+        dict(zip(keys, values, strict=True)) for values in product(*(axes[key] for key in keys))
+    ]
+
+
+def study_points(grid: Axes, variant_lists: Sequence[Sequence[Axes]], command: Axes) -> list[Point]:
+    """A preset's grid crossed with each list of its variants. The command line overrules both."""
+    points: list[Point] = []
+    for variants in product(*(_chosen(variants, command) for variants in variant_lists)):
+        named = {key: values for variant in variants for key, values in variant.items()}
+        selectors = {next(iter(variant)) for variant in variants if variant}
+        points += points_of(grid | named | {k: v for k, v in command.items() if k not in selectors})
+    _check_size(len(points))
+    return points
+
+
+def _chosen(variants: Sequence[Axes], command: Mapping[str, list[Any]]) -> list[Axes]:
+    """A variant's first key selects it: each value given for that key goes to the variant that
+    lists it, or else to the last.
+    """
+    selector = next(iter(variants[0]), None)
+    if selector not in command or any(next(iter(v), None) != selector for v in variants):
+        return [{key: command.get(key, values) for key, values in v.items()} for v in variants]
+    assert selector is not None
+    return [
+        next((v for v in variants if value in v[selector]), variants[-1]) | {selector: [value]}
+        for value in command[selector]
+    ]
+
+
+def _check_size(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(f"This grid has over {MAX_RUNS:,} runs. Split it, or check its ranges.")

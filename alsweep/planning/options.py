@@ -1,0 +1,78 @@
+"""The settings that belong to no component."""
+
+import re
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from alsweep.components import converted
+from alsweep.errors import InputError, suggest
+from alsweep.runs.config import GROUPS, Config
+from alsweep.settings import Count, Whole
+
+_OTHER_KEYS = (
+    "seed",
+    "full_data",
+    "price",
+    "tracking",
+    "launcher",
+    "corpus_budget",
+    "variants",
+    "hydra",
+)
+
+
+@dataclass(frozen=True)
+class SweepOptions:
+    """The same for every run of a sweep."""
+
+    name: str
+    output_dir: Path
+    device: str
+    threads: Count
+    fresh: bool
+    tracking_enabled: bool
+    tracking_uri: str | None
+    launcher: dict[str, Any]  # the short names
+    hydra_launcher: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[^/\\.\x00-\x1f][^/\\\x00-\x1f]{0,199}", self.name):
+            raise InputError(
+                f"name={self.name} cannot name a folder. Use no slash or leading dot; "
+                "output_dir says where the folder goes."
+            )
+        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
+            raise InputError(
+                f"There is no device={self.device}. {suggest(self.device, ['auto', 'cpu', 'cuda'])}"
+            )
+
+    @property
+    def folder(self) -> Path:
+        return self.output_dir / self.name
+
+    @classmethod
+    def of(cls, config: Config) -> "SweepOptions":
+        tracking = converted(config.get("tracking"), dict[str, Any], "tracking")
+        given = {
+            **config,
+            **{f"tracking_{name}": value for name, value in tracking.items()},
+            "hydra_launcher": config["hydra"]["launcher"],
+        }
+        known = [*GROUPS, *_OTHER_KEYS, *(field.name for field in fields(cls))]
+        if unknown := [key for key in given if key not in known]:
+            key = unknown[0].replace("tracking_", "tracking.")
+            raise InputError(f"There is no setting {key}. {suggest(key, known)}")
+        return cls(
+            **{
+                f.name: converted(
+                    given.get(f.name), f.type, f.name.replace("tracking_", "tracking.")
+                )
+                for f in fields(cls)
+            }
+        )
+
+
+def run_options(config: Config) -> dict[str, Any]:
+    types = {"seed": Whole, "full_data": bool, "price": dict[str, Any]}
+    return {key: converted(config.get(key), expected, key) for key, expected in types.items()}

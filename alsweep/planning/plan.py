@@ -1,0 +1,93 @@
+"""The runs that a command asks for, and what is left to do of them."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from alsweep.components import content_key
+from alsweep.errors import InputError, one_line
+from alsweep.planning.options import SweepOptions
+from alsweep.runs.config import Config
+from alsweep.runs.execution import full_data_file
+from alsweep.runs.folder import RunFolder
+from alsweep.runs.state import is_done, states_of
+from alsweep.study import Study
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedRun:
+    folder: RunFolder
+    config: Config
+    study: Study
+
+    @property
+    def episodes(self) -> int:
+        """How many to expect, at most."""
+        study, budget = self.study, self.study.setup.budget
+        pool = study.corpus.ids("pool")
+        left = max(0, len(pool) - budget.initial) * study.allowance.costs(pool).mean()
+        until_empty = 1 + math.ceil(left / budget.batch)
+        return min(budget.episodes or until_empty, until_empty)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    options: SweepOptions
+    runs: Sequence[PlannedRun]
+
+    @cached_property
+    def to_do(self) -> list[PlannedRun]:
+        return [
+            run for run in self.runs if self.options.fresh or not is_done(run.folder, run.config)
+        ]
+
+    @property
+    def folders(self) -> list[RunFolder]:
+        return [run.folder for run in self.runs]
+
+    def freeze(self, runs: Sequence[PlannedRun]) -> None:
+        """From here on, nothing that happens to a YAML file changes these runs."""
+        if self.options.fresh:
+            states = states_of(run.folder for run in runs)
+            if busy := [run.id for run, state in states.items() if state.is_active]:
+                raise InputError(
+                    f"fresh=true, but {busy[0]} is queued or running. Wait, or stop it."
+                )
+        for run in runs:
+            if self.options.fresh:
+                run.folder.clear()
+                full_data_file(run.folder.sweep, run.config).unlink(missing_ok=True)
+            run.folder.write_config(run.config)
+        for run in self.runs:
+            if not run.folder.has_config():
+                run.folder.write_config(run.config)
+
+
+def with_distinct_shared_work(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
+    def shared_work(study: Study) -> str:
+        clustering = study.setup.needs("clusters") and content_key(study.clustering)
+        return repr([study.corpus.fingerprint, content_key(study.setup.encoding), clustering])
+
+    return list({shared_work(run.study): run for run in runs}.values())
+
+
+def prepare(runs: Sequence[PlannedRun], device: str) -> None:
+    """Encode and cluster here and now, once for all the runs."""
+    said: set[str] = set()
+    for run in with_distinct_shared_work(runs):
+        study = replace(run.study, device=device)
+        try:
+            study.prepare()
+        except (InputError, OSError):
+            raise
+        except Exception as error:  # the runs that need it will fail, each with the traceback
+            log.warning("Shared work failed: %s", one_line(error))
+            continue
+        if hasattr(study.setup.encoding, "describe"):
+            if (line := study.setup.encoding.describe(study.shelf.texts)) not in said:
+                log.info(line)
+            said.add(line)

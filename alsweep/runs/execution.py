@@ -1,0 +1,146 @@
+"""Carrying out one frozen run, in whichever process a launcher gives it."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from alsweep.encodings.shelf import Shelf
+from alsweep.errors import InputError, one_line
+from alsweep.hardware import chosen_device, limited_threads
+from alsweep.loop import run_episodes
+from alsweep.oracles.base import Waiting
+from alsweep.runs.config import Config, identity_of, import_from, setup_of, source_of
+from alsweep.runs.folder import RunFolder
+from alsweep.runs.records import Episode, Scores, Summary
+from alsweep.runs.state import is_done
+from alsweep.runs.summary import add_thresholds, describe_study, opening_summary
+from alsweep.storage import digest, shared_json
+from alsweep.study import Study
+
+log = logging.getLogger(__name__)
+
+_shelves: dict[str, Shelf] = {}  # the last corpus, which a worker's next run most likely shares
+
+
+def execute(run: RunFolder) -> None:
+    """Start or resume the run. A failure is recorded in its folder, and then raised."""
+    with run.lock():
+        config = run.config()
+        try:
+            if not is_done(run, config):
+                with _logging_to(run.log), limited_threads(config["threads"]):
+                    _carry_out(run, config)
+        except Exception:
+            run.job.unlink(missing_ok=True)
+            raise
+        run.job.unlink(missing_ok=True)
+
+
+def record_death(run: RunFolder, cause: str) -> None:
+    """For a run whose process could not say so itself."""
+    with suppress(OSError), run.lock(timeout=1):
+        summary = run.summary() or opening_summary(run.config(), None)
+        run.write_summary({**summary, "status": "failed", "message": cause})
+        run.job.unlink(missing_ok=True)
+        with run.log.open("a") as file:
+            print(cause, file=file)
+
+
+def study_of(run: RunFolder, config: Config) -> Study:
+    """The frozen run's study, provided that its files and code are what they were."""
+    import_from(config["import_from"])
+    identity = config["identity"]
+    if identity["corpus"] not in _shelves:
+        _shelves.clear()
+        corpus = source_of(config).load()
+        _shelves[corpus.fingerprint] = Shelf(corpus)
+    (shelf,) = _shelves.values()
+    setup = setup_of(config)
+    current = identity_of(config, identity["choices"], setup, shelf.corpus)
+    if changed := [part for part, value in current.items() if value != identity[part]]:
+        raise InputError(
+            f"Its {' and '.join(changed)} changed after the run was planned. "
+            "Repeat the command to make runs for what is there now."
+        )
+    return Study(setup, shelf, run.sweep, chosen_device(config["device"]))
+
+
+def full_data_file(sweep: Path, config: Config) -> Path:
+    """Shared by all runs with the same seed, corpus, learner and encoding."""
+    identity, groups = config["identity"], ("learner", "encoding")
+    settings = {k: v for k, v in identity["settings"].items() if k.partition(".")[0] in groups}
+    components = [(identity["choices"][group], identity["code"][group]) for group in groups]
+    key = digest([identity["seed"], identity["corpus"], components, settings])
+    return sweep / "shared" / f"full-data-{key[:12]}.json"
+
+
+def _carry_out(run: RunFolder, config: Config) -> None:
+    summary = opening_summary(config, run.summary())
+    run.write_summary(summary)
+    try:
+        _run_to_end(run, config, summary)
+        summary["status"] = "finished"
+    except Waiting as waiting:
+        summary["status"], summary["message"] = "waiting", str(waiting)
+    except Exception as error:
+        summary["status"], summary["message"] = "failed", one_line(error)
+        log.error(
+            "The run failed: %s", summary["message"], exc_info=not isinstance(error, InputError)
+        )
+        raise
+    finally:
+        summary["episodes"] = run.episode_count()
+        run.write_summary(summary)
+
+
+def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
+    study, done = study_of(run, config), run.episodes()
+    describe_study(summary, study)
+    run.write_summary(summary)
+    log.info("On %s (%s), from episode %d.", summary["host"], study.device, len(done))
+
+    def record(episode: Episode) -> None:
+        run.append(episode)
+        log.info(
+            "Episode %d: %d labelled, dev %s",
+            episode["episode"],
+            episode["labeled"],
+            episode["dev"],
+        )
+
+    summary["ended"] = run_episodes(study, done, record)
+
+    def fit_on_everything() -> dict[str, Scores | None]:
+        log.info("Fitting on the whole pool.")
+        return study.scores(study.fit(study.gold("pool")))
+
+    full_data = summary["full_data"]
+    if full_data is None and config["full_data"]:
+        full_data = shared_json(full_data_file(run.sweep, config), fit_on_everything)
+    if full_data is not None:
+        add_thresholds(summary, run.episodes(), full_data)
+
+
+@contextmanager
+def _logging_to(file: Path) -> Iterator[None]:
+    """Our messages and the libraries' warnings go to the run's log, and not to the terminal."""
+    handler = logging.FileHandler(file, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    loggers = [logging.getLogger(name) for name in ("alsweep", "py.warnings")]
+    before = [(logger.handlers, logger.level, logger.propagate) for logger in loggers]
+    for logger in loggers:
+        logger.handlers, logger.propagate = [handler], False
+        logger.setLevel(logging.INFO)
+    logging.captureWarnings(True)
+    raising, logging.raiseExceptions = logging.raiseExceptions, False  # a full disk prints no trace
+    try:
+        yield
+    finally:
+        logging.raiseExceptions = raising
+        logging.captureWarnings(False)
+        for logger, (handlers, level, propagate) in zip(loggers, before, strict=True):
+            logger.handlers, logger.propagate = handlers, propagate
+            logger.setLevel(level)
+        with suppress(OSError):
+            handler.close()

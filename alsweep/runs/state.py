@@ -1,0 +1,107 @@
+"""How a run stands now. Files cannot say that their writer died, so this also asks the system."""
+
+import getpass
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from alsweep.runs.folder import RunFolder
+from alsweep.storage import is_held, read_json, write_json
+
+StateName: TypeAlias = Literal[
+    "finished", "running", "queued", "waiting", "not started", "failed", "died"
+]
+
+
+@dataclass(frozen=True)
+class State:
+    name: StateName
+    cause: str = ""
+    log: Path | None = None
+
+    @property
+    def is_active(self) -> bool:
+        return self.name in ("running", "queued")
+
+    @property
+    def is_bad(self) -> bool:
+        return self.name in ("failed", "died")
+
+
+def is_done(run: RunFolder, config: Mapping[str, Any]) -> bool:
+    """Whether the run has all that this config asks for."""
+    summary = run.summary()
+    if not summary or summary["status"] != "finished" or run.episode_count() < summary["episodes"]:
+        return False
+    wanted = config["budget"].get("episodes")
+    has_episodes = summary["ended"] != "episodes" or (wanted and wanted <= summary["episodes"])
+    return bool(has_episodes) and (summary["full_data"] is not None or not config["full_data"])
+
+
+def assign_to_process(run: RunFolder, lock: Path) -> None:
+    """The run is queued for as long as a process holds this lock in the sweep's `jobs` folder."""
+    write_json(run.job, {"lock": lock.name})
+
+
+def assign_to_slurm(run: RunFolder, job: str) -> None:
+    write_json(run.job, {"slurm": job, "user": getpass.getuser()})
+
+
+def states_of(runs: Iterable[RunFolder]) -> dict[RunFolder, State]:
+    queue = cache(_queued_jobs)  # one question to SLURM for all runs
+
+    def is_alive(run: RunFolder, job: Mapping[str, str]) -> bool:
+        if "slurm" not in job:
+            return is_held(run.sweep / "jobs" / job["lock"])
+        jobs = queue(job["user"])
+        return jobs is None or job["slurm"] in jobs
+
+    states = {}
+    for run in runs:
+        # Read in the order in which a run changes, so that one that ends meanwhile is not "died".
+        job = read_json(run.job)
+        is_queued = job is not None and is_alive(run, job)
+        states[run] = State("running") if run.is_locked() else _at_rest(run, job, is_queued)
+    return states
+
+
+def _at_rest(run: RunFolder, job: Mapping[str, str] | None, is_queued: bool) -> State:
+    summary = run.summary()
+    status, message = (summary["status"], summary["message"] or "") if summary else (None, "")
+    if status == "finished" and is_done(run, run.config()):
+        return State("finished")
+    if is_queued:
+        return State("queued")
+    if job and "slurm" in job and run.job.exists():
+        return _lost_job(run, job["slurm"])
+    if status == "failed":
+        return State("failed", message, run.log)
+    if status == "waiting":
+        return State("waiting", message)
+    if status == "running":
+        return State("died", "Its process was interrupted or killed.", run.log)
+    return State("not started")
+
+
+def _lost_job(run: RunFolder, job: str) -> State:
+    logs = sorted((run.sweep / "jobs").glob(f"{job}_0_log.err"))
+    lines = logs[0].read_text(errors="replace").strip().splitlines() if logs else []
+    last_words = f" Its last words: {lines[-1].strip()}" if lines else ""
+    cause = f"SLURM job {job} left the queue before the run ended.{last_words}"
+    return State("died", cause, logs[0] if logs else None)
+
+
+def _queued_jobs(user: str) -> frozenset[str] | None:
+    """None if SLURM does not answer. squeue, unlike sacct, works without an accounting database."""
+    if not shutil.which("squeue"):
+        return frozenset()
+    command = ["squeue", "--noheader", "--array", "--all", "--format=%i", f"--user={user}"]
+    try:
+        listing = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
+    except subprocess.SubprocessError:
+        return None
+    return frozenset(listing.stdout.split())

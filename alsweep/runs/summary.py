@@ -1,0 +1,92 @@
+"""The contents of summary.json, at a run's start and at its end."""
+
+import socket
+from collections import Counter
+from collections.abc import Sequence
+
+from alsweep import __version__
+from alsweep.data.corpus import Corpus
+from alsweep.oracles.reserve import Reserve
+from alsweep.runs.config import Config
+from alsweep.runs.journal import now
+from alsweep.runs.milestones import crossings
+from alsweep.runs.records import FORMAT, CorpusRecord, Episode, Scores, Summary
+from alsweep.study import Study
+
+
+def opening_summary(config: Config, earlier: Summary | None) -> Summary:
+    """From the config alone, so that a run that cannot even load its corpus can say so."""
+    blank: Summary = {
+        "format": FORMAT,
+        "status": "running",
+        "seed": config["seed"],
+        "choices": config["identity"]["choices"],
+        "version": __version__,
+        "device": config["device"],
+        "threads": config["threads"],
+        "host": socket.gethostname(),
+        "created": now(),
+        "corpus": {
+            "task": "",
+            "items": {},
+            "labels": [],
+            "notes": [],
+            "pool": {"lengths": {}, "labels": {}, "topics": {}},
+        },
+        "unit": "cost",
+        "outside_budget": {},
+        "clusters": None,
+        "episodes": 0,
+        "ended": None,
+        "message": None,
+        "full_data": None,
+        "samples_to": None,
+        "cost_to": None,
+    }
+    if earlier:
+        blank["created"], blank["full_data"] = earlier["created"], earlier["full_data"]
+    return blank
+
+
+def describe_study(summary: Summary, study: Study) -> None:
+    setup, corpus = study.setup, study.corpus
+    summary["device"] = study.device
+    summary["corpus"] = _corpus_record(corpus)
+    summary["unit"] = getattr(setup.budget, "unit", "cost")
+    if corpus.sizes["dev"] and (setup.needs("dev") or hasattr(setup.learner, "patience")):
+        summary["outside_budget"]["dev"] = corpus.sizes["dev"]
+    if setup.needs("neutrality") and (asked := len(Reserve.of(corpus).neutrality)):
+        summary["outside_budget"]["neutrality"] = asked
+    if setup.needs("clusters"):
+        summary["clusters"] = study.cluster_map.file.relative_to(study.folder).as_posix()
+
+
+def add_thresholds(
+    summary: Summary, history: Sequence[Episode], full_data: dict[str, Scores | None]
+) -> None:
+    reached = crossings(history, full_data).items()
+    summary["full_data"] = full_data
+    summary["samples_to"] = {
+        split: {level: at["labeled"] if at else None for level, at in levels.items()}
+        for split, levels in reached
+    }
+    summary["cost_to"] = {
+        split: {level: at["cost"] if at else None for level, at in levels.items()}
+        for split, levels in reached
+    }
+
+
+def _corpus_record(corpus: Corpus) -> CorpusRecord:
+    pool = corpus.splits["pool"]
+    lengths = Counter(corpus.texts.lengths[corpus.ids("pool")].tolist())
+    return {
+        "task": corpus.task,
+        "items": corpus.sizes,
+        "labels": list(corpus.labels),
+        "notes": list(corpus.notes),
+        "pool": {
+            "lengths": {str(length): count for length, count in sorted(lengths.items())},
+            "labels": dict(sorted(corpus.label_counts(pool).items())),
+            "topics": dict(Counter(item.topic for item in pool if item.topic is not None)),
+        },
+    }

@@ -1,0 +1,1 @@
+"""Stop rules end a run before its budget does."""

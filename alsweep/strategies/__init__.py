@@ -1,0 +1,1 @@
+"""Strategies choose what to ask next."""

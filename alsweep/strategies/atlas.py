@@ -1,0 +1,78 @@
+"""Active transfer learning for adaptive sampling (Munro 2020), as the argument-mining paper has it."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from alsweep.arrays import Floats, Mask, compact, is_sparse
+from alsweep.budgets.allowance import Allowance, Query
+from alsweep.settings import Count, Positive
+from alsweep.strategies.base import Pool
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """A second model learns from the dev set where the learner errs, and points at such items.
+
+    Each pick is then taught to it as right, which turns the next step towards other errors.
+    """
+
+    needs: ClassVar = ("dev",)
+
+    step: Count = 8
+    pick: Literal["random", "likeliest"] = "random"
+    hidden: Count = 128
+    epochs: Count = 10
+    lr: Positive = 0.001
+    batch_size: Count = 64
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        assert pool.dev is not None
+        wrong = pool.scorer.wrong_items(pool.dev, pool.model.predict(pool.dev.inputs))
+        if wrong.all() or not wrong.any():
+            state = "wrong" if wrong.all() else "right"
+            pool.note(
+                f"ATLAS: every dev item is {state}, so steps with nothing to learn drew at random."
+            )
+        known, candidates = _item_vectors(pool)
+
+        queries: list[Query] = []
+        while (reachable := allowance.within_reach(pool.ids, queries)).any():
+            chances = np.where(reachable, self._chances(known, wrong, candidates, rng), -1)
+            suspects = chances > 0.5
+            if suspects.sum() < self.step:
+                pool.note(
+                    f"ATLAS: under {self.step} items looked wrong in a step; took the likeliest."
+                )
+            elif self.pick == "random":
+                chances = np.where(suspects, rng.random(len(pool)), -1)
+            picks = allowance.fill(pool.ranked_by(chances)[: self.step], after=queries)
+            queries += picks
+            places = np.searchsorted(pool.ids, [query.item for query in picks])
+            known = np.vstack([known, candidates[places]])
+            wrong = np.append(wrong, np.zeros(len(picks), bool))
+        return queries
+
+    def _chances(self, known: Floats, wrong: Mask, candidates: Floats, rng: Generator) -> Floats:
+        """How likely the learner is to get each candidate wrong, by a model fitted afresh."""
+        from alsweep.strategies.error_model import ErrorModel
+
+        if wrong.all() or not wrong.any():
+            return np.ones(len(candidates))
+        model = ErrorModel(known.shape[1], self.hidden, rng)
+        model.fit(known, wrong, self.epochs, self.batch_size, self.lr, rng)
+        return model.chances(candidates)
+
+
+def _item_vectors(pool: Pool) -> tuple[Floats, Floats]:
+    assert pool.dev is not None
+    dev, candidates = pool.model.embed(pool.dev.inputs), pool.model.embed(pool.inputs)
+    if not is_sparse(dev):
+        return dev, candidates
+    from scipy.sparse import vstack
+
+    both = compact(vstack([dev, candidates]), fit_on=dev)
+    both /= both.std() or 1  # ten epochs are too few to learn from small numbers
+    return both[: dev.shape[0]], both[dev.shape[0] :]

@@ -1,0 +1,26 @@
+"""The baselines that use no model."""
+
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from alsweep.budgets.allowance import Allowance, Query
+from alsweep.strategies.base import ChoosesSizes, Pool
+
+
+@dataclass(frozen=True)
+class Random(ChoosesSizes):
+    """Random items, each at a random one of the sizes on offer."""
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        sizes = [s for s in allowance.sizes if allowance.within_reach(pool.ids, [], s).any()]
+        return allowance.fill(rng.permutation(pool.ids), rng.choice(sizes, len(pool)))
+
+
+@dataclass(frozen=True)
+class RandomCheapest(ChoosesSizes):
+    """Random items, all at the cheapest size."""
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        cheapest = min(allowance.sizes, key=lambda size: allowance.costs(pool.ids, size).sum())
+        return allowance.fill(rng.permutation(pool.ids), cheapest)

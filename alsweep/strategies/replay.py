@@ -1,0 +1,105 @@
+"""Ask what an earlier run asked, so that another model can learn from its choices."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+from numpy.random import Generator
+
+from alsweep.budgets.allowance import Allowance, Query
+from alsweep.errors import InputError
+from alsweep.runs.folder import RunFolder, find_runs
+from alsweep.runs.records import Identity
+from alsweep.settings import NotInId
+from alsweep.storage import digest
+from alsweep.strategies.base import ChoosesSizes, NothingLeftToAsk, Pool
+
+if TYPE_CHECKING:
+    from alsweep.study import Study
+
+
+@dataclass(frozen=True)
+class Replay(ChoosesSizes):
+    """Each seed replays the finished run with that seed, its first batch included."""
+
+    picks_first_batch: ClassVar = True
+
+    source: Annotated[Path, NotInId()]
+    of: Annotated[str | None, NotInId()] = None
+
+    def check(self, study: "Study") -> None:
+        identity = self._run(study.setup.seed).identity()
+        if identity["corpus"] != study.corpus.fingerprint:
+            raise InputError(
+                f"The runs in {self.source} used another corpus or split (data="
+                f"{identity['choices']['data']}). Give the same data settings as they had."
+            )
+        first, *later = self._batches(study.setup.seed)
+        allowance, id_of = study.allowance, study.corpus.id_of
+        fits = len(first) <= study.setup.budget.initial and all(
+            all(size in allowance.sizes for _, size in batch)
+            and allowance.left(allowance.query(id_of[name], size) for name, size in batch) >= 0
+            for batch in later
+        )
+        if not fits:
+            settings = identity["settings"].items()
+            budget = " ".join(
+                f"{key}={value}" for key, value in settings if key.startswith("budget.")
+            )
+            raise InputError(
+                f"The batches in {self.source} do not fit this budget. "
+                f"They were made with budget={identity['choices']['budget']} {budget}."
+            )
+
+    def identity(self) -> dict[str, object]:
+        """What stands for `source` in the run id: the same for all seeds, wherever the folder is."""
+        identity = next(iter(self._runs.values())).identity()
+        choices = identity["choices"]
+        return {"source": f"{choices['strategy']}/{choices['learner']}/{_variant(identity)[:8]}"}
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        batches = self._batches(pool.seed)
+        if pool.episode >= len(batches):
+            raise NothingLeftToAsk
+        return [
+            allowance.query(pool.aids.id_of[name], size) for name, size in batches[pool.episode]
+        ]
+
+    def _batches(self, seed: int) -> list[list[tuple[str, float]]]:
+        episodes = self._run(seed).episodes()
+        return [
+            [(query["id"], query["size"]) for query in episode["queries"]] for episode in episodes
+        ]
+
+    def _run(self, seed: int) -> RunFolder:
+        if seed not in self._runs:
+            seeds = ", ".join(map(str, sorted(self._runs)))
+            raise InputError(f"{self.source} has no such run for seed={seed}, only for: {seeds}.")
+        return self._runs[seed]
+
+    @cached_property
+    def _runs(self) -> dict[int, RunFolder]:
+        words = set((self.of or "").replace("+", " ").split())
+        variants: dict[str, dict[int, RunFolder]] = {}
+        for run in find_runs(self.source):
+            summary = run.summary()
+            if summary and summary["status"] == "finished":
+                identity = run.identity()
+                names = {*identity["choices"].values(), run.id}
+                if words <= names and identity["choices"]["strategy"] != "replay":
+                    variants.setdefault(_variant(identity), {})[identity["seed"]] = run
+        if len(variants) == 1:
+            return next(iter(variants.values()))
+        if not variants:
+            wanted = f" with {self.of}" if self.of else ""
+            raise InputError(f"strategy.source: {self.source} holds no finished run{wanted}.")
+        examples = ", ".join(next(iter(runs.values())).id for runs in variants.values())
+        raise InputError(
+            f"strategy.source: {self.source} holds {len(variants)} kinds of run ({examples}). "
+            "Name one by its options, as in strategy.of=atlas or strategy.of=atlas+lin_crf."
+        )
+
+
+def _variant(identity: Identity) -> str:
+    return digest({**identity, "seed": None})

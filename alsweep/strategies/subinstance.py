@@ -1,0 +1,138 @@
+"""The strategies of the sub-instance paper, which choose how much of an item to show."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from alsweep.arrays import Floats
+from alsweep.budgets.allowance import Allowance, Query
+from alsweep.errors import InputError
+from alsweep.settings import Count, NonNegative, Positive, Size
+from alsweep.strategies.answering import AnswerModel
+from alsweep.strategies.base import ChoosesSizes, Pool
+from alsweep.strategies.geometry import Diversity
+from alsweep.strategies.knapsack import relaxed_choice
+from alsweep.strategies.uncertainty import entropy, least_confidence
+
+if TYPE_CHECKING:
+    from alsweep.study import Study
+
+
+@dataclass(frozen=True)
+class _Diverse:
+    weight: NonNegative = 0.5
+    gamma: Positive = 1.0
+
+
+@dataclass(frozen=True)
+class _RowSums(_Diverse):
+    diversity: Literal["mean", "sum"] = "mean"
+    references: Count = 512
+
+    def diversity_term(self, pool: Pool, sizes: int, rng: Generator) -> Floats:
+        mean = Diversity(pool.vectors, self.gamma).mean(self.references, rng)
+        return self.weight * mean * (sizes * len(pool) if self.diversity == "sum" else 1)
+
+
+@dataclass(frozen=True)
+class SubinstanceLp(_RowSums, ChoosesSizes):
+    """The paper's linear programme, reduced to its variables Z, and then its greedy rounding."""
+
+    needs: ClassVar = ("prefixes", "neutrality")
+
+    def coefficients(self, pool: Pool, allowance: Allowance, rng: Generator) -> Floats:
+        gains = _entropies(pool)[:, None] * _chances(pool, allowance) / _costs(pool, allowance)
+        return gains + self.diversity_term(pool, len(allowance.sizes), rng)[:, None]
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        values, prices = self.coefficients(pool, allowance, rng), _costs(pool, allowance)[0]
+        shares = relaxed_choice(values, prices, allowance.total)
+        return _fill_from_table(pool, allowance, shares, then_by=values / prices)
+
+
+@dataclass(frozen=True)
+class SubinstanceGreedy(_Diverse, ChoosesSizes):
+    """Keeps adding the best P(answer) × (uncertainty + weight × distance to the batch) / cost."""
+
+    needs: ClassVar = ("prefixes", "neutrality")
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        costs, entropies = _costs(pool, allowance), _entropies(pool)
+        chances_per_cost = _chances(pool, allowance) / costs
+        diversity, nearest = Diversity(pool.vectors, self.gamma), np.ones(len(pool))
+        queries: list[Query] = []
+        while (reachable := costs <= allowance.left(queries)).any():
+            gains = chances_per_cost * (entropies + self.weight * nearest)[:, None]
+            place, size = divmod(int(np.where(reachable, gains, -1).argmax()), costs.shape[1])
+            queries.append(allowance.query(pool.ids[place], allowance.sizes[size]))
+            nearest = np.minimum(nearest, diversity.from_item(place))
+            costs[place] = np.inf
+        return queries
+
+
+@dataclass(frozen=True)
+class StaticAal:
+    """The least confident items, all at one size (Ramirez-Loaiza et al. 2014)."""
+
+    needs: ClassVar = ("prefixes",)
+
+    size: Size | None = None
+
+    def sizes(self, allowance: Allowance) -> tuple[float, ...]:
+        return (self.size or allowance.sizes[0],)
+
+    def check(self, study: "Study") -> None:
+        if self.size is not None and self.size not in study.allowance.sizes:
+            sizes = ", ".join(map(str, study.allowance.sizes))
+            raise InputError(f"strategy.size={self.size} is not on offer. Choose from: {sizes}.")
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        doubts = least_confidence(pool.model.probabilities(pool.inputs))
+        return allowance.fill(pool.ranked_by(doubts), self.sizes(allowance)[0])
+
+
+@dataclass(frozen=True)
+class DynamicAal(ChoosesSizes):
+    """The best uncertainty × P(answer) / cost, with P(answer) learnt from the run's own queries."""
+
+    needs: ClassVar = ("prefixes",)
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        # The first batch is always answered, so it says nothing about the oracle.
+        model = AnswerModel(pool.aids.prefixes, [a for a in pool.answers if a.episode > 0])
+        doubts = least_confidence(pool.model.probabilities(pool.inputs))
+        gains = doubts[:, None] / _costs(pool, allowance)
+        if model.classifier is not None:
+            gains *= np.column_stack([model.chances(pool.ids, size) for size in allowance.sizes])
+        return _fill_from_table(pool, allowance, gains, then_by=rng.random(gains.shape))
+
+
+@dataclass(frozen=True)
+class BatchRank(_RowSums):
+    """Whole items, by the row sums of a matrix with entropy on its diagonal and diversity off it."""
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        return allowance.fill(pool.ranked_by(_entropies(pool) + self.diversity_term(pool, 1, rng)))
+
+
+def _entropies(pool: Pool) -> Floats:
+    return pool.inputs.item_means(entropy(pool.model.probabilities(pool.inputs)))
+
+
+def _costs(pool: Pool, allowance: Allowance) -> Floats:
+    """A row for each item and a column for each size, as in all tables here."""
+    return np.column_stack([allowance.costs(pool.ids, size) for size in allowance.sizes])
+
+
+def _chances(pool: Pool, allowance: Allowance) -> Floats:
+    return np.column_stack([pool.aids.neutrality(pool.ids, size) for size in allowance.sizes])
+
+
+def _fill_from_table(
+    pool: Pool, allowance: Allowance, table: Floats, then_by: Floats
+) -> list[Query]:
+    """The highest entries first, with at most one for each item."""
+    places, sizes = np.divmod(np.lexsort((-then_by.ravel(), -table.ravel())), table.shape[1])
+    return allowance.fill(pool.ids[places], np.array(allowance.sizes)[sizes])

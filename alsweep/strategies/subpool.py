@@ -1,0 +1,21 @@
+"""Any strategy, on a random part of a very large pool."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from alsweep.budgets.allowance import Allowance, Query
+from alsweep.strategies.base import Pool, Strategy
+
+
+@dataclass(frozen=True)
+class Subpool:
+    strategy: Strategy
+    size: int
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        affordable = np.flatnonzero(allowance.within_reach(pool.ids, [], allowance.sizes[0]))
+        if len(affordable) > self.size:
+            pool = pool.subset(np.sort(rng.choice(affordable, self.size, replace=False)))
+        return self.strategy.select(pool, allowance, rng)

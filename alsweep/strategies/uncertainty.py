@@ -1,0 +1,106 @@
+"""Strategies that ask for what the model is least sure of."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from alsweep.arrays import Floats, Ints
+from alsweep.budgets.allowance import Allowance, Query
+from alsweep.encodings.inputs import Inputs
+from alsweep.settings import Count
+from alsweep.strategies.base import Pool
+
+Pooling = Literal["mean", "sum", "max"]
+
+
+def entropy(probabilities: Floats) -> Floats:
+    logs = np.log(probabilities, where=probabilities > 0, out=np.zeros_like(probabilities))
+    return -(probabilities * logs).sum(axis=-1)
+
+
+def least_confidence(probabilities: Floats) -> Floats:
+    return 1 - probabilities.max(axis=-1)
+
+
+def margin(probabilities: Floats) -> Floats:
+    """One minus the lead of the likeliest label, so that high means unsure."""
+    ordered = np.sort(probabilities, axis=-1)
+    return 1 - (ordered[:, -1] - ordered[:, -2])
+
+
+def pooled(per_position: Floats, inputs: Inputs, pooling: Pooling) -> Floats:
+    if pooling == "mean":
+        return inputs.item_means(per_position)
+    return (np.add if pooling == "sum" else np.maximum).reduceat(per_position, inputs.bounds[:-1])
+
+
+@dataclass(frozen=True)
+class Ranking(ABC):
+    """Scores each item by itself, and asks for the best."""
+
+    per_word: bool = False
+
+    @abstractmethod
+    def gains(self, pool: Pool, rng: Generator) -> Floats:
+        """For each item, a number that is higher the more its label is worth, and not negative."""
+
+    def rank(self, pool: Pool, rng: Generator) -> Ints:
+        gains = self.gains(pool, rng)
+        return pool.ranked_by(gains / pool.lengths if self.per_word else gains)
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        return allowance.fill(self.rank(pool, rng))
+
+
+@dataclass(frozen=True)
+class _Uncertainty(Ranking):
+    pooling: Pooling = "mean"
+    marginals: bool = False
+
+    @abstractmethod
+    def measure(self, probabilities: Floats) -> Floats: ...
+
+    def gains(self, pool: Pool, rng: Generator) -> Floats:
+        believe = pool.model.marginals if self.marginals else pool.model.probabilities
+        return pooled(self.measure(believe(pool.inputs)), pool.inputs, self.pooling)
+
+
+class LeastConfidence(_Uncertainty):
+    def measure(self, probabilities: Floats) -> Floats:
+        return least_confidence(probabilities)
+
+
+class Margin(_Uncertainty):
+    def measure(self, probabilities: Floats) -> Floats:
+        return margin(probabilities)
+
+
+class Entropy(_Uncertainty):
+    def measure(self, probabilities: Floats) -> Floats:
+        return entropy(probabilities)
+
+
+@dataclass(frozen=True)
+class Mnlp(Ranking):
+    """Maximum normalised log-probability (Shen et al. 2018): of the best path, per word."""
+
+    def gains(self, pool: Pool, rng: Generator) -> Floats:
+        return -pool.model.best_log_probability(pool.inputs) / pool.inputs.positions
+
+
+@dataclass(frozen=True)
+class Bald(Ranking):
+    """The mutual information between a label and the dropout mask (Gal et al. 2017)."""
+
+    needs: ClassVar = ("dropout",)
+
+    pooling: Pooling = "mean"
+    passes: Count = 10
+
+    def gains(self, pool: Pool, rng: Generator) -> Floats:
+        samples = np.stack([pool.model.sample(pool.inputs, rng) for _ in range(self.passes)])
+        information = entropy(samples.mean(axis=0)) - entropy(samples).mean(axis=0)
+        return pooled(information, pool.inputs, self.pooling)

@@ -1,0 +1,1 @@
+"""MLflow as a view of the journals. Nothing here can change or stop a run."""

@@ -1,0 +1,91 @@
+"""The MLflow UI, on loopback."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPConnection, HTTPException
+
+from alsweep.errors import InputError
+from alsweep.tracking.location import without_passwords
+from alsweep.tracking.store import QUIET_AND_QUICK
+
+log = logging.getLogger(__name__)
+
+HOST, USUAL_PORT = "127.0.0.1", 5000
+
+
+def charts_link(server: str, experiment: str | None) -> str:
+    """An experiment's plain link opens a page about tracing."""
+    charts = f"#/experiments/{experiment}/runs?workflowType=machine_learning&compareRunsMode=CHART"
+    return f"{server.rstrip('/')}/{charts if experiment else ''}"
+
+
+@contextmanager
+def serving(uri: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+    """The server's address, once it answers, and its process."""
+    port = _free_port(port)
+    environment = {
+        **QUIET_AND_QUICK,
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # 2 processes instead of 16
+        **os.environ,
+        "MLFLOW_BACKEND_STORE_URI": uri,  # not an argument, where all users could read a password
+    }
+    options = ["--host", HOST, "--port", str(port), "--workers", "1"]
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "mlflow", "server", *options],
+            env=environment,
+            cwd=folder,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        try:
+            while not _answers(port):
+                if server.poll() is not None:
+                    output.seek(0)
+                    last_words = output.read().decode(errors="replace").strip()[-500:]
+                    raise InputError(
+                        f"MLflow's server did not start: {without_passwords(last_words)}"
+                    )
+                time.sleep(0.3)
+            yield f"http://{HOST}:{port}", server
+        finally:
+            _stop(server)
+
+
+def _stop(server: subprocess.Popen[bytes]) -> None:
+    if server.poll() is None:
+        if sys.platform == "win32":
+            server.terminate()
+        else:
+            os.killpg(server.pid, signal.SIGTERM)  # with the worker that it started
+        server.wait()
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in [wanted] if wanted else [USUAL_PORT, 0]:
+        try:
+            with socket.create_server((HOST, port)) as probe:
+                return probe.getsockname()[1]
+        except (OSError, OverflowError):
+            continue
+    raise InputError(f"Port {wanted} is not free. Choose another with --port.")
+
+
+def _answers(port: int) -> bool:
+    connection = HTTPConnection(HOST, port, timeout=2)
+    try:
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
+    finally:
+        connection.close()

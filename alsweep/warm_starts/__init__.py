@@ -1,0 +1,1 @@
+"""Warm starts pick the first batch, before there is a model."""

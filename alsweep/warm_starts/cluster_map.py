@@ -1,0 +1,71 @@
+"""The pool's 2-D points and the tuned parameter: computed once, and shared by a sweep's runs."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from alsweep.arrays import Floats, Ints, Matrix
+from alsweep.cache import cached_arrays
+from alsweep.components import content_key
+from alsweep.hardware import limited_threads
+from alsweep.runs.records import ClusterRecord
+from alsweep.storage import digest, shared_json
+from alsweep.warm_starts.clustered import Clustered
+from alsweep.warm_starts.projection import project
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ClusterMap:
+    method: Clustered
+    points: Floats  # by corpus-wide id, which the pool's items have from 0
+    value: float
+    file: Path
+
+    def cluster(self, ids: Ints) -> Ints:
+        return self.method.cluster(self.points[ids], self.value)
+
+
+def cluster_map(
+    method: Clustered,
+    vectors: Callable[[], Matrix],
+    key: object,
+    names: Sequence[str],
+    folder: Path,
+) -> ClusterMap:
+    """`key` identifies the vectors.
+
+    The sweep keeps its own copy, because UMAP gives other points on another machine.
+    """
+    method_key, algorithm = [key, content_key(method)], type(method).__name__.lower()
+
+    def projected() -> dict[str, Floats]:
+        rows = vectors()
+        log.info("Projecting the pool with UMAP, which takes about a minute the first time.")
+        return {"points": project(rows)}
+
+    def compute() -> ClusterRecord:
+        points = cached_arrays("points", key, projected)["points"].astype(float).round(5)
+        with limited_threads(1):  # threads only slow problems this small
+            tuning = cached_arrays(
+                "tuning", method_key, lambda: {"value": np.array([method.tune(points)])}
+            )
+        value = tuning["value"].item()
+        log.info("Clustering by %s with %s = %.3g.", algorithm, method.parameter, value)
+        return {
+            "algorithm": algorithm,
+            "embedding": method.embedding,
+            "parameter": method.parameter,
+            "value": value,
+            "ids": list(names),
+            "points": points.tolist(),
+            "labels": method.cluster(points, value).tolist(),
+        }
+
+    file = folder / f"clusters-{digest([method_key, names])[:12]}.json"
+    record = shared_json(file, compute)
+    return ClusterMap(method, np.array(record["points"]), record["value"], file)

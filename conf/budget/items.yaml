@@ -1,0 +1,6 @@
+# Every item costs 1
+_target_: alsweep.budgets.options.Items
+# A corpus may bring its own defaults; the last value on each line holds where it does not.
+initial: ${oc.select:corpus_budget.items.initial,64}  # items in the first batch
+batch: ${oc.select:corpus_budget.items.batch,64}  # items in each later episode
+episodes: ${oc.select:corpus_budget.items.episodes,null}  # the first included; null: until the pool is empty

@@ -1,0 +1,6 @@
+# Every word costs 1
+_target_: alsweep.budgets.options.Tokens
+# A corpus may bring its own defaults; the last value on each line holds where it does not.
+initial: ${oc.select:corpus_budget.tokens.initial,64}  # items in the first batch
+batch: ${oc.select:corpus_budget.tokens.batch,1700}  # words in each later episode
+episodes: ${oc.select:corpus_budget.tokens.episodes,null}  # the first included; null: until the pool is empty

@@ -1,0 +1,2 @@
+# This machine's cores
+workers: null  # runs at a time; null: cores / threads

@@ -1,0 +1,9 @@
+# Documents: a network with one hidden layer
+_target_: alsweep.learners.classifiers.Mlp
+hidden: 128
+lr: 0.001  # of Adam
+batch_size: 64
+dropout: 0.3  # on the hidden layer
+max_epochs: 100
+min_epochs: 10
+patience: 10  # epochs without a better dev F1; the best epoch's weights are kept

@@ -1,0 +1,2 @@
+# The corpus's own labels
+_target_: alsweep.oracles.base.Gold

@@ -1,0 +1,2 @@
+# From each cluster, random items
+_target_: alsweep.strategies.clusters.ClusterRandom

@@ -1,0 +1,2 @@
+# From each cluster, the items nearest its centre
+_target_: alsweep.strategies.clusters.ClusterRepresentative

@@ -1,0 +1,2 @@
+# Items furthest from all that are labelled
+_target_: alsweep.strategies.coverage.Coreset

@@ -1,0 +1,2 @@
+# Random items at the cheapest size: the baseline for budget=prefix
+_target_: alsweep.strategies.random.RandomCheapest

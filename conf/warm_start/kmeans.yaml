@@ -1,0 +1,8 @@
+# Equal draws from k-means clusters of the pool
+_target_: alsweep.warm_starts.clustered.Kmeans
+# encoding (the mean of the learner's vectors), word2vec, glove, fasttext, bert_base, bert_large,
+# sbert_base, sbert_large, minilm, or the full name or folder of a sentence-transformers model
+embedding: encoding
+path: null  # a file of word vectors, for word2vec, glove or fasttext
+search: [2, 16, 1]  # k: first, last, stride
+repeats: 20  # of the search

@@ -66,7 +66,7 @@ def _parse_term(term: str, variants: Sequence[Variant]) -> tuple[str, str]:
         value = _canonical(value)
     if not equals:  # a misspelt name is offered too
         known |= {variant.name for variant in variants}
-    require_known(f"--baseline {term}", value, known)
+    require_known(f"--baseline {key}" if equals else "--baseline", value, known)
     return key, value
 
 

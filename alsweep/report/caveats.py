@@ -4,19 +4,20 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from alsweep.report.comparisons import Comparison, compare
+from alsweep.report.comparisons import Comparison, compare, leader
 from alsweep.report.findings import Findings
 from alsweep.report.options import ReportOptions
-from alsweep.report.studies import Study, Variant
+from alsweep.report.studies import Study
 from alsweep.report.traits import group_of
-from alsweep.report.view import shared_axes
+from alsweep.report.view import View, shared_axes
 from alsweep.report.wording import counted, listed, seed_list
 
 
 def caveats(findings: Findings, options: ReportOptions) -> list[str]:
     return [
-        *_axis_warnings(findings),
+        *_axis_warning(findings),
         *_mixed_changes(findings.comparisons),
         *_other_baselines(findings, options),
         *_uncompared(findings),
@@ -43,35 +44,27 @@ def left_out(study: Study) -> list[str]:
     ]
 
 
-def _axis_warnings(findings: Findings) -> Iterator[str]:
-    view, here = findings.view, findings.comparisons
-    runs = findings.study.runs
-    seen = [[view.axis.values(run) for run in runs]]
+def _axis_warning(findings: Findings) -> Iterator[str]:
+    view, runs = findings.view, findings.study.runs
+    seen, warnings = [[view.axis.values(run) for run in runs]], []
     for axis in shared_axes(findings.study).values():
         if (values := [axis.values(run) for run in runs]) in seen:
             continue
         seen.append(values)
-        there = compare(findings.baselines, replace(view, axis=axis))
-        if changes := "; ".join([*_new_leaders(here, there), *_reversals(here, there)]):
-            yield f"The winner changes with the axis. With --axis {axis.name}, {changes}."
+        other = replace(view, axis=axis)
+        reversals = _reversals(findings.comparisons, compare(findings.baselines, other))
+        if changes := "; ".join([*_new_leaders(findings, other), *reversals]):
+            warnings.append(f"With --axis {axis.name}, {changes}.")
+    if warnings:
+        yield " ".join(["The winner changes with the axis.", *warnings])
 
 
-def _new_leaders(here: Sequence[Comparison], there: Sequence[Comparison]) -> Iterator[str]:
-    # A variant that can be compared on one axis only says nothing about a change.
-    shared = {each.variant for each in here} & {each.variant for each in there}
-    for baseline in dict.fromkeys(each.baseline for each in here):
-        old, new = (_leader(baseline, shared, comparisons) for comparisons in (here, there))
-        if old is not new:
+def _new_leaders(findings: Findings, other: View) -> Iterator[str]:
+    for baseline, comparisons in groupby(findings.comparisons, key=lambda each: each.baseline):
+        rivals = [each.variant for each in comparisons]
+        old, new = (leader(baseline, rivals, view) for view in (findings.view, other))
+        if old and new and old is not new:
             yield f"{new.name} leads instead of {old.name}"
-
-
-def _leader(baseline: Variant, among: set[Variant], comparisons: Sequence[Comparison]) -> Variant:
-    gains = {baseline: 0.0} | {
-        each.variant: each.difference.mean
-        for each in comparisons
-        if each.baseline is baseline and each.variant in among
-    }
-    return max(gains, key=gains.__getitem__)
 
 
 def _reversals(here: Sequence[Comparison], there: Sequence[Comparison]) -> Iterator[str]:

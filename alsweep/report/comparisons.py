@@ -1,6 +1,6 @@
 """Paired comparisons of the mean score along the curve."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -46,11 +46,25 @@ def compare(baselines: Mapping[Variant, Variant], view: View) -> list[Comparison
     )
 
 
-def _compare_pair(variant: Variant, baseline: Variant, view: View) -> Comparison | None:
-    ours, theirs = map(view.curves, paired_runs(variant, baseline))
-    if not ours or (span := common_span(ours + theirs)) is None:
+def leader(baseline: Variant, rivals: Sequence[Variant], view: View) -> Variant | None:
+    """Over one range for all: gains over different ranges cannot be ranked."""
+    field = [baseline, *rivals]
+    span = common_span(view.curves([run for variant in field for run in variant.runs.values()]))
+    if span is None:
         return None
-    difference = Estimate.paired(
-        [curve.mean_over(span) for curve in ours], [curve.mean_over(span) for curve in theirs]
+    return max(field, key=lambda variant: _difference(variant, baseline, view, span).mean)
+
+
+def _compare_pair(variant: Variant, baseline: Variant, view: View) -> Comparison | None:
+    ours, theirs = paired_runs(variant, baseline)
+    if not ours or (span := common_span(view.curves(ours + theirs))) is None:
+        return None
+    return Comparison(variant, baseline, span, _difference(variant, baseline, view, span))
+
+
+def _difference(variant: Variant, baseline: Variant, view: View, span: Span) -> Estimate:
+    ours, theirs = (
+        [curve.mean_over(span) for curve in view.curves(runs)]
+        for runs in paired_runs(variant, baseline)
     )
-    return Comparison(variant, baseline, span, difference)
+    return Estimate.paired(ours, theirs)

@@ -14,6 +14,7 @@ from alsweep.report.selection import selection
 from alsweep.report.studies import Variant
 from alsweep.report.timing import timing
 from alsweep.report.verdict import Verdict
+from alsweep.report.view import COST
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,9 @@ def sections(verdict: Verdict) -> list[Section]:
 
 def _on_scores(findings: Findings) -> Iterator[Section]:
     title = "Learning curves" if findings.has_curves else "Scores"
-    yield Section(title, curve_pictures(findings), tables.score_table(findings))
+    cost = "Cost is what the budget charged for all queries, answered or not, and for every vote."
+    notes = [cost] if findings.view.axis is COST else []
+    yield Section(title, curve_pictures(findings), tables.score_table(findings), notes)
     if findings.comparisons:
         table = tables.comparison_table(findings)
         yield Section("Differences from the baseline", [difference_picture(findings)], table)
@@ -52,8 +55,8 @@ def _on_runs(variants: Sequence[Variant]) -> Iterator[Section]:
         selection_pictures(selections),
         tables.selection_table(selections),
         [
-            "The items that each variant asked for, over all seeds and until half the pool was "
-            "used, against those that it left. Their labels are the oracle's answers."
+            "The items that each variant asked for, against those that it left, over all seeds. "
+            "Labels are the oracle's answers. A long run counts only until half the pool is used."
         ],
         folded=True,
     )

@@ -166,7 +166,7 @@ def timing_table(timings: Sequence[Timing]) -> Table:
 def run_table(variants: Sequence[Variant]) -> Table:
     return Table(
         "runs",
-        "The runs that count, and the fallbacks that they took most often (in how many episodes).",
+        "The runs that count, and the fallbacks that they took most often.",
         ["Variant", "Finished", "Fallbacks"],
         [[each.name, seed_list(each.runs), _fallbacks(each)] for each in variants],
         text_columns=3,
@@ -176,7 +176,8 @@ def run_table(variants: Sequence[Variant]) -> Table:
 def _fallbacks(variant: Variant) -> str:
     episodes = (episode for run in variant.runs.values() for episode in run.episodes)
     notes = Counter(note for episode in episodes for note in episode.get("notes", []))
-    return "; ".join(f"{note} ({count})" for note, count in notes.most_common(3)) or "none"
+    told = (f"In {counted(count, 'episode')}: {note}" for note, count in notes.most_common(3))
+    return " ".join(told) or "none"
 
 
 def _estimate(estimate: Estimate | None) -> str:

@@ -75,6 +75,14 @@ def test_a_taste_for_long_items_is_found_out(tmp_path):
     assert "long loses to random by 4.6 F1 points" in verdict_of(tmp_path, axis="tokens")
 
 
+def test_leaders_are_found_over_one_range(tmp_path):
+    # By words, `brief` has the larger gain over its own short range, but `steady` is above it.
+    write_variant(tmp_path, LUCK, scores=[0.3, 0.3, 0.6])
+    write_variant(tmp_path, LUCK, scores=[0.5, 0.5, 0.5], strategy="steady")
+    write_variant(tmp_path, LUCK, scores=[0.45] * 3, strategy="brief", tokens=[100, 150, 200])
+    assert "The winner changes" not in verdict_of(tmp_path)
+
+
 def test_price_is_an_axis_in_the_users_unit(tmp_path):
     write_variant(tmp_path, LUCK, price=[1.5, 3, 4.5], settings={"price.unit": "EUR"})
     assert "(1.5 to 4.5 EUR)" in verdict_of(tmp_path, axis="price")

@@ -92,10 +92,11 @@ def _overview(findings: Findings, bands: bool) -> Picture:
 
 def _panels(findings: Findings) -> Picture:
     standings = {standing.variant: standing for standing in findings.standings}
-    rows = ceil(len(standings) / 3)
+    shown = [each for each in findings.standings if each.variant not in findings.baselines.values()]
+    rows = ceil(len(shown) / 3)
     figure = new_figure(0.4 + 2 * rows)
     panels = list(figure.subplots(rows, 3, sharex=True, sharey=True).flat)
-    for axes, standing in zip(panels, standings.values(), strict=False):
+    for axes, standing in zip(panels, shown, strict=False):
         for other in standings.values():
             axes.plot(other.bundle.mean.x, 100 * other.bundle.mean.y, color=FAINT, linewidth=0.6)
         if baseline := findings.baselines.get(standing.variant):
@@ -105,9 +106,9 @@ def _panels(findings: Findings) -> Picture:
             _thresholds(axes, standing.full.mean, labelled=False)
         axes.set_title(wrapped(standing.variant.name, 40), loc="left", y=1)
     panels[0].locator_params(nbins=4)
-    for axes in panels[len(standings) - 3 :]:  # the lowest of each column
+    for axes in panels[len(shown) - 3 :]:  # the lowest of each column
         axes.tick_params(labelbottom=True)
-    for axes in panels[len(standings) :]:
+    for axes in panels[len(shown) :]:
         axes.remove()
     figure.supxlabel(printable(findings.view.axis.title), fontsize="medium")
     figure.supylabel(_score_label(findings), fontsize="medium")

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_type_hints
 
+import numpy as np
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from alsweep.cache import content_digest
@@ -29,6 +30,27 @@ def build(node: Any, key: str) -> Any:
         return target(**{name: build(value, f"{key}.{name}") for name, value in settings.items()})
     except (TypeError, ValueError) as error:
         raise InputError(f"Cannot make {key} ({node[TARGET]}): {error}") from error
+
+
+def node_for(value: Any) -> Any:
+    """The reverse of `build`: a config node from which an equal object can be made."""
+    if isinstance(value, list | tuple):
+        return [node_for(part) for part in value]
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float | Path | Mapping):
+        return value
+    kind = type(value)
+    if "<locals>" in kind.__qualname__ or inspect.isclass(value) or inspect.isroutine(value):
+        raise InputError(
+            f"Cannot record {value!r}. Pass an instance of a class defined at the top level."
+        )
+    settings = {name: node_for(part) for name, part in settings_of(value).items()}
+    if lost := [name for name in parameters(kind) if name not in settings]:
+        raise InputError(
+            f"{kind.__name__} must keep its argument {lost[0]} as an attribute of that name."
+        )
+    return {TARGET: f"{kind.__module__}.{kind.__qualname__}", **settings}
 
 
 def locate(name: str, key: str) -> Any:

@@ -76,3 +76,9 @@ def spans_of(tags: Sequence[str], *, bio: bool, outside: str = OUTSIDE) -> list[
 def outside_label(labels: Iterable[str]) -> str | None:
     """The tag for words in no span; None where every word has a tag of its own, as in POS."""
     return next((label for label in labels if label in (OUTSIDE, "non", "none")), None)
+
+
+def span_kinds(labels: Sequence[str]) -> list[str]:
+    """What spans can be labelled: the tags without the outside one, and without B- and I-."""
+    bio, outside = is_bio(labels), outside_label(labels)
+    return sorted({label[2:] if bio else label for label in labels if label != outside})

@@ -1,11 +1,12 @@
-"""The three taggers of the argument-mining paper, with the settings of its appendix."""
+"""The three taggers of the argument-mining paper, with the settings of its appendix, and ours."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
-from alsweep.learners.base import Training
+from alsweep.encodings.inputs import Examples
+from alsweep.learners.base import Model, Training
 from alsweep.learners.epochs import EpochLearner, Trainer
-from alsweep.settings import Count, Rate
+from alsweep.settings import Count, Positive, Rate, Share
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,20 @@ class BilstmCnnCrf(BilstmCrf):
     char_dim: Count = 25
     char_window: Count = 3
     char_filters: Count = 30
+
+
+@dataclass(frozen=True)
+class ContextCrf:
+    """Our tagger for few labels: convex, fitted to convergence, and with no use for a dev set."""
+
+    tasks: ClassVar = ("tagging",)
+
+    l2: Positive = 5.0
+    transition_l2: Positive = 20.0
+    width: Positive = 2.0
+    balance: Share = 0.5
+
+    def fit(self, train: Examples, training: Training) -> Model:
+        from alsweep.learners.context import fit_context_crf
+
+        return fit_context_crf(self, train, training.scorer)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from alsweep.budgets.allowance import Query
 from alsweep.data.corpus import Corpus, Labels
-from alsweep.data.spans import Span, outside_label, spans_of, tags_of
+from alsweep.data.spans import Span, outside_label, span_kinds, spans_of, tags_of
 from alsweep.errors import InputError, suggest
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.oracles.base import Desk, Gold
@@ -94,8 +94,7 @@ def _outside(corpus: Corpus) -> str | None:
 
 
 def _kinds(corpus: Corpus) -> list[str]:
-    inside = (label for label in corpus.labels if label != _outside(corpus))
-    return sorted({label[2:] if corpus.has_spans else label for label in inside})
+    return span_kinds(corpus.labels) if corpus.task == "tagging" else list(corpus.labels)
 
 
 def _shifted(span: Span, length: int, rng: Generator) -> Span:

@@ -74,7 +74,7 @@ def with_checked_settings(config: Config) -> Config:
     checked = dict(config)
     for group in GROUPS:
         settings = checked_settings(node_of(config, group), group)
-        checked[group] = {**config[group], **_plain(settings)}
+        checked[group] = {**config[group], **plain(settings)}
     return checked
 
 
@@ -97,7 +97,7 @@ def identity_of(
             given = {**defaults, **given}
         if group == "data":  # the corpus's own hash stands for its files
             given = {name: value for name, value in given.items() if not isinstance(value, Path)}
-        settings |= _plain(deciding_settings(target, given, group))
+        settings |= plain(deciding_settings(target, given, group))
         if hasattr(made, "identity"):
             settings |= {f"{group}.{name}": value for name, value in made.identity().items()}
         code[group] = "+".join(code_version(locate(name, group)) for name in _targets(node))
@@ -138,10 +138,10 @@ def _is_plain(value: Any) -> bool:
     return value is None or isinstance(value, str | int | float | Path)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """As YAML and JSON hold it."""
     if isinstance(value, Mapping):
-        return {str(key): _plain(part) for key, part in value.items()}
+        return {str(key): plain(part) for key, part in value.items()}
     if isinstance(value, tuple | list):
-        return [_plain(part) for part in value]
+        return [plain(part) for part in value]
     return str(value) if isinstance(value, Path) else value

@@ -1,0 +1,173 @@
+"""`context_crf`: a linear-chain CRF, fitted in two convex steps.
+
+First the word scores: a class-balanced softmax over each word's vector, its smoothed neighbours
+and its sentence's mean. Then the transitions, and the weight of the word scores against them, by
+the CRF's likelihood. Fitted together on few labels, the transitions explain the long spans by
+themselves and the word scores learn too little.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import log_softmax
+
+from alsweep.arrays import Floats, Ints, squared_norms, sum_runs
+from alsweep.encodings.inputs import Examples, Inputs
+from alsweep.learners.crf import START, CrfModel, loss_and_gradients, viterbi
+from alsweep.learners.taggers import ContextCrf
+from alsweep.scoring import Scorer
+
+Objective = Callable[[Floats], tuple[float, Floats]]
+
+SENTENCES_PER_CHUNK = 256
+FORBIDDEN = -1e9
+
+
+class ContextFeatures:
+    """The three views of each word. All is linear, so smoothing is done on scores, not on vectors."""
+
+    def __init__(self, rows: Floats, lengths: Ints, width: float) -> None:
+        self.rows, self.lengths = rows, lengths
+        self.means = sum_runs(rows, lengths) / lengths[:, None].astype(rows.dtype)
+        self.smoothing = _smoothing(lengths, width).astype(rows.dtype)
+
+    def scores(self, weights: Floats) -> Floats:
+        """`weights` is (dim, 3 × tags): for the word, its neighbours and its sentence."""
+        tags = weights.shape[1] // 3
+        own, near = np.hsplit(self.rows @ weights[:, : 2 * tags], 2)
+        whole = np.repeat(self.means @ weights[:, 2 * tags :], self.lengths, axis=0)
+        return own + self.smoothing @ near + whole
+
+    def gradient(self, d_scores: Floats) -> Floats:
+        d_scores = d_scores.astype(self.rows.dtype)
+        by_word = np.hstack([d_scores, self.smoothing.T @ d_scores]).T @ self.rows
+        return np.vstack([by_word, sum_runs(d_scores, self.lengths).T @ self.means]).T
+
+
+@dataclass
+class ContextModel(CrfModel):
+    centre: Floats
+    weights: Floats
+    bias: Floats
+    width: float
+    table: Floats
+    handicap: Floats  # taken off each label's log-marginal in decoding
+    allowed: Floats  # a table that rules out ill-formed tag sequences
+
+    def emissions(self, inputs: Inputs) -> Floats:
+        chunks = (
+            ContextFeatures(chunk.rows - self.centre, chunk.positions, self.width)
+            for chunk in inputs.chunks(SENTENCES_PER_CHUNK)
+        )
+        return np.vstack([features.scores(self.weights) for features in chunks]) + self.bias
+
+    def predict(self, inputs: Inputs) -> Ints:
+        """By marginals, which suits F1 better than the likeliest path does."""
+        scores = np.log(self.marginals(inputs) + 1e-30) - self.handicap
+        return viterbi(scores, inputs.bounds, self.allowed)[0]
+
+
+def fit_context_crf(learner: ContextCrf, train: Examples, scorer: Scorer) -> ContextModel:
+    tags, rows = len(scorer.labels), train.inputs.rows
+    centre = rows.mean(axis=0)
+    rows -= centre
+    # At unit length on average, so that one penalty suits every encoding.
+    scale = np.float32(np.sqrt(squared_norms(rows).mean()) or 1)
+    rows /= scale
+    features = ContextFeatures(rows, train.inputs.positions, learner.width)
+    frequencies = (np.bincount(train.labels, minlength=tags) + 1) / (len(rows) + tags)
+
+    words = word_objective(features, train.labels, frequencies, learner.l2)
+    weights, bias = _word_parameters(
+        _minimum(words, np.zeros((3 * rows.shape[1] + 1) * tags)), tags
+    )
+    scores = features.scores(weights) + bias
+    chain = chain_objective(scores, train.inputs.bounds, train.labels, learner.transition_l2)
+    fitted = _minimum(chain, np.append(1.0, np.zeros((tags + 2) * tags)))
+    trust = fitted[0]
+    return ContextModel(
+        centre=centre,
+        weights=(weights * trust / scale).astype(np.float32),
+        bias=bias * trust,
+        width=learner.width,
+        table=fitted[1:].reshape(tags + 2, tags),
+        handicap=learner.balance * np.log(frequencies),
+        allowed=_allowed_transitions(scorer),
+    )
+
+
+def word_objective(
+    features: ContextFeatures, gold: Ints, frequencies: Floats, l2: float
+) -> Objective:
+    importance = 1 / frequencies[gold]
+    importance /= importance.mean()
+    words = np.arange(len(gold))
+
+    def objective(parameters: Floats) -> tuple[float, Floats]:
+        weights, bias = _word_parameters(parameters, len(frequencies), features.rows.dtype)
+        logs = log_softmax(features.scores(weights) + bias, axis=1)
+        d_scores = np.exp(logs)
+        d_scores[words, gold] -= 1
+        d_scores *= importance[:, None]
+        loss = -importance @ logs[words, gold] + l2 / 2 * parameters @ parameters
+        gradient = np.append(features.gradient(d_scores), d_scores.sum(axis=0))
+        return loss, gradient + l2 * parameters
+
+    return objective
+
+
+def chain_objective(scores: Floats, bounds: Ints, gold: Ints, l2: float) -> Objective:
+    """Of the weight of the word scores, followed by the table."""
+
+    def objective(parameters: Floats) -> tuple[float, Floats]:
+        table = parameters[1:].reshape(-1, scores.shape[1])
+        loss, d_scores, d_table = loss_and_gradients(parameters[0] * scores, bounds, table, gold)
+        # The slight pull keeps the weight finite where the word scores make no mistake.
+        loss += l2 / 2 * (table**2).sum() + (parameters[0] - 1) ** 2 / 2
+        d_weight = (d_scores * scores).sum() + parameters[0] - 1
+        return loss, np.append(d_weight, d_table + l2 * table)
+
+    return objective
+
+
+def _word_parameters(
+    parameters: Floats, tags: int, dtype: DTypeLike = np.float32
+) -> tuple[Floats, Floats]:
+    return parameters[:-tags].reshape(-1, 3 * tags).astype(dtype), parameters[-tags:]
+
+
+def _minimum(objective: Objective, start: Floats) -> Floats:
+    options = {"ftol": 1e-5, "maxiter": 2000}
+    result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    if result.nit >= options["maxiter"] or not np.isfinite(result.fun):
+        raise RuntimeError("context_crf did not converge; raise learner.l2")
+    return result.x
+
+
+def _smoothing(lengths: Ints, width: float) -> csr_array:
+    """Row `i` holds Gaussian weights, adding up to 1, on the words around `i` in its sentence."""
+    count, reach = lengths.sum(), min(int(3 * width), lengths.max())
+    sentence = np.repeat(np.arange(len(lengths)), lengths)
+    offsets = np.arange(-reach, reach + 1)
+    others = np.arange(count)[:, None] + offsets
+    inside = (others >= 0) & (others < count)
+    inside &= sentence[others.clip(0, count - 1)] == sentence[:, None]
+    weights = np.exp(-0.5 * (offsets / width) ** 2) * inside
+    weights /= weights.sum(axis=1, keepdims=True)
+    starts = np.append(0, np.cumsum(inside.sum(axis=1)))
+    return csr_array((weights[inside], others[inside], starts), shape=(count, count))
+
+
+def _allowed_transitions(scorer: Scorer) -> Floats:
+    """With BIO tags, an I- tag must continue a span of its kind."""
+    labels = scorer.labels
+    table = np.zeros((len(labels) + 2, len(labels)))
+    for tag, label in enumerate(labels):
+        if scorer.spans and label.startswith("I-") and f"B-{label[2:]}" in labels:
+            table[: len(labels), tag] = [FORBIDDEN * (other[1:] != label[1:]) for other in labels]
+            table[START, tag] = FORBIDDEN
+    return table

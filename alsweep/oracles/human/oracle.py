@@ -1,0 +1,98 @@
+"""The oracle that waits for people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from alsweep.arrays import Ints
+from alsweep.budgets.allowance import Query
+from alsweep.data.corpus import Corpus, Item, Labels
+from alsweep.data.spans import span_kinds
+from alsweep.errors import InputError
+from alsweep.oracles.base import Desk, Waiting
+from alsweep.oracles.human.inbox import read_answers
+from alsweep.oracles.human.ledger import SKIP, Ledger, pool_keys
+from alsweep.oracles.human.outbox import batch_file, shown_text, write_batch
+from alsweep.settings import NotInId
+
+if TYPE_CHECKING:
+    from alsweep.study import Study
+
+
+@dataclass(frozen=True)
+class Human:
+    suggestions: Annotated[bool, NotInId()] = False
+    folder: Annotated[Path | None, NotInId()] = None
+
+    def check(self, study: "Study") -> None:
+        """A faulty answer is refused at once, before any model is loaded."""
+        if study.sizes != (1.0,):
+            raise InputError("People are shown whole items. Use budget=items or budget=tokens.")
+        self._ledger(study.desk)
+
+    def pending(self, unasked: Ints, desk: Desk) -> list[int]:
+        """The items of the oldest batch that this run has not taken in."""
+        keys = pool_keys(desk.corpus)
+        open_items = {keys[item]: int(item) for item in unasked}
+        batches = Ledger.open(self._folder(desk)).batches
+        waiting = ([open_items[key] for key in batch if key in open_items] for batch in batches)
+        return next(filter(None, waiting), [])
+
+    def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
+        corpus, ledger, keys = desk.corpus, self._ledger(desk), pool_keys(desk.corpus)
+        asked = {keys[query.item]: query.item for query in queries}
+        if new := [key for key in asked if key not in ledger.texts]:
+            ledger.batches.append(new)
+            ledger.texts |= {key: _text(corpus.items[asked[key]]) for key in new}
+        ledger.save()
+        if not (missing := {key: item for key, item in asked.items() if key not in ledger.answers}):
+            return [None if (said := ledger.answers[key]) == SKIP else said for key in asked]
+
+        first = next(iter(missing))
+        number = next(n for n, batch in enumerate(ledger.batches, start=1) if first in batch)
+        file = batch_file(self._folder(desk), number, corpus)
+        if not file.exists():  # a file that people may have worked in is never written again
+            suggested = (
+                desk.suggest(list(missing.values())) if self.suggestions and desk.suggest else []
+            )
+            items = {key: corpus.items[item] for key, item in missing.items()}
+            write_batch(file, items, dict(zip(missing, suggested, strict=False)), corpus)
+        raise Waiting(_instructions(file, list(missing), len(asked), corpus))
+
+    def _folder(self, desk: Desk) -> Path:
+        return self.folder or desk.folder / "labels"
+
+    def _ledger(self, desk: Desk) -> Ledger:
+        """With what the files say now, which overrules what they said before."""
+        corpus, ledger = desk.corpus, Ledger.open(self._folder(desk))
+        items = dict(zip(pool_keys(corpus), corpus.splits["pool"], strict=True))
+        ledger.answers |= read_answers(self._folder(desk), ledger, items, corpus)
+        for key in ledger.answers.keys() & items.keys():
+            said, places = ledger.answers[key], len(items[key].tokens or "1")
+            if said != SKIP and (len(said) != places or set(said) - set(corpus.labels)):
+                raise InputError(
+                    f"Item {key} was labelled {' '.join(said)}, which does not fit this task and its "
+                    f"labels. Restore data.labels, or label it anew in a file in {self._folder(desk)}."
+                )
+        return ledger
+
+
+def _text(item: Item) -> str:
+    return shown_text(item) if item.tokens else item.text
+
+
+def _instructions(file: Path, missing: Sequence[str], total: int, corpus: Corpus) -> str:
+    some = f" (such as {', '.join(missing[:3])})" if len(missing) < total else ""
+    if corpus.task == "classification":
+        how = f"In its column 'label', write one of: {', '.join(corpus.labels)}."
+    else:
+        how = (
+            f'Set each "label" to [[start, end, name], ...], or to [] for no span; the names are '
+            f"{', '.join(span_kinds(corpus.labels))}.\n  Or give doccano or Label Studio its file from "
+            f"{file.parent / 'import'}, and save the export beside the batch."
+        )
+    return (
+        f"{len(missing)} of {total} items need a label{some}.\n  Open {file}\n  {how}\n"
+        f"  Write {SKIP} for an item that cannot be labelled. Then repeat the command."
+    )

@@ -1,0 +1,69 @@
+"""The situations that a component must cope with, as studies on small corpora."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from alsweep.arrays import Matrix, dense
+from alsweep.budgets.options import Items, Prefix, Tokens
+from alsweep.data.texts import Task, Texts
+from alsweep.encodings.hashing import Hashing
+from alsweep.encodings.shelf import Shelf
+from alsweep.errors import InputError
+from alsweep.learners.classifiers import Logreg, Mlp
+from alsweep.learners.taggers import LinCrf
+from alsweep.oracles.abstaining import Abstaining
+from alsweep.planning.compatibility import check_compatible
+from alsweep.study import Setup, Study
+from alsweep.testing.corpora import planted_corpus
+
+
+@dataclass(frozen=True)
+class DenseHashing(Hashing):
+    def encode(self, texts: Texts, pool: Texts, device: str) -> Matrix:
+        return dense(super().encode(texts, pool, device))
+
+
+def _cases() -> Iterator[tuple[str, Task, int, Setup]]:
+    tagging = Setup(Hashing(32), LinCrf(lr=0.1, max_epochs=3), budget=Items(6, 9, 3))
+    sparse = Setup(Hashing(document_dim=64), Logreg(), budget=Items(6, 9, 3))
+    network = replace(sparse, encoding=DenseHashing(document_dim=64), learner=Mlp(max_epochs=3))
+    prefixes = replace(sparse, budget=Prefix(6, 14, 3), oracle=Abstaining())
+    yield "tagging", "tagging", 60, tagging
+    yield "a budget in words", "tagging", 60, replace(tagging, budget=Tokens(6, 23, 3))
+    yield "sentences that run out", "tagging", 7, replace(tagging, budget=Items(2, 4))
+    yield "sparse documents", "classification", 60, sparse
+    yield "dense documents", "classification", 60, network
+    yield (
+        "a first batch of one class",
+        "classification",
+        60,
+        replace(network, budget=Items(1, 9, 3)),
+    )
+    yield "prefixes and abstentions", "classification", 60, prefixes
+    yield "dense prefixes", "classification", 60, replace(network, budget=Prefix(6, 14, 3))
+    yield "documents that run out", "classification", 7, replace(prefixes, budget=Prefix(2, 14))
+
+
+def for_each_case(group: str, component: Any, check: Callable[[Study], None]) -> None:
+    """Check every case that the component's `tasks`, `needs` and `check` admit."""
+    refusals = []
+    for name, task, pool, setup in (cases := list(_cases())):
+        with tempfile.TemporaryDirectory() as folder:
+            shelf = Shelf(planted_corpus(task, pool))
+            study = Study(replace(setup, **{group: component}), shelf, Path(folder))
+            names = {key: type(part).__name__ for key, part in study.setup.components.items()}
+            try:
+                check_compatible(study, {"data": name, **names})
+            except InputError as refusal:
+                refusals.append(refusal)
+                continue
+            try:
+                check(study)
+            except Exception as error:
+                error.add_note(f"In the case: {name}")
+                raise
+    if len(refusals) == len(cases):
+        raise AssertionError(f"The {group} was refused in every case: {refusals[0]}")

@@ -1,0 +1,32 @@
+"""Small made-up corpora whose labels follow from their words."""
+
+import numpy as np
+from numpy.random import Generator
+
+from alsweep.data.corpus import Corpus, Item
+from alsweep.data.texts import Task
+
+LABELS = ("blue", "green", "red")
+
+
+def planted_corpus(task: Task, pool: int = 60, seed: int = 0) -> Corpus:
+    rng = np.random.default_rng(seed)
+    sizes = {"pool": pool, "dev": 30, "test": 30, "reserve": 80 * (task == "classification")}
+    splits = {
+        split: [_item(f"{split}{number}", task, rng) for number in range(size)]
+        for split, size in sizes.items()
+    }
+    return Corpus(task, splits, LABELS)
+
+
+def _item(name: str, task: Task, rng: Generator) -> Item:
+    def word(label: str) -> str:
+        return f"{label if rng.random() < 0.7 else 'any'}{rng.integers(6)}"
+
+    if task == "tagging":
+        labels = tuple(map(str, np.repeat(rng.choice(LABELS, 2), rng.integers([1, 0], 6))))
+        words = tuple(map(word, labels))
+        return Item(name, " ".join(words), labels, words, opinions=(labels,) * 5)
+    label = str(rng.choice(LABELS))
+    text = " ".join(word(label) for _ in range(rng.integers(1, 15)))
+    return Item(name, text, (label,), opinions=((label,),) * 5)

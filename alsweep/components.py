@@ -40,7 +40,7 @@ def node_for(value: Any) -> Any:
         return value.item()
     if value is None or isinstance(value, str | int | float | Path | Mapping):
         return value
-    kind = type(value)
+    kind: Any = type(value)
     if "<locals>" in kind.__qualname__ or inspect.isclass(value) or inspect.isroutine(value):
         raise InputError(
             f"Cannot record {value!r}. Pass an instance of a class defined at the top level."
@@ -131,8 +131,8 @@ def settings_of(component: Any) -> dict[str, Any]:
     """What a component was made with, defaults included."""
     if hasattr(component, "get_params"):
         return component.get_params(deep=False)
-    names = parameters(type(component))
-    return {name: getattr(component, name) for name in names if hasattr(component, name)}
+    kind: Any = type(component)
+    return {name: getattr(component, name) for name in parameters(kind) if hasattr(component, name)}
 
 
 def deciding_settings(target: Any, settings: Mapping[str, Any], key: str) -> dict[str, Any]:

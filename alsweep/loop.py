@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
@@ -28,13 +27,13 @@ def run_episodes(
     """Carry on after the episodes that are `done`, exactly as if there had been no break."""
     history = list(done)
     if ending := ending_of(history, study.setup.budget.episodes):
-        return ending
+        return ending  # before the refit, which only a further episode needs
     answers = answers_in(history, study.corpus)
     model = study.fit(study.examples(answers))
 
-    for episode in count(len(history)):
+    while not (ending := ending_of(history, study.setup.budget.episodes)):
         seconds: dict[str, float] = {}
-        pool = study.pool(answers, model, episode)
+        pool = study.pool(answers, model, len(history))
         if not _can_buy(pool, study):
             return "pool"
         with _timed(seconds, "query"):
@@ -52,7 +51,7 @@ def run_episodes(
         with _timed(seconds, "score"):
             scores = study.scores(model)
             earlier = [line["stop"] for line in history if "stop" in line]
-            previous = pool.model if episode else None
+            previous = pool.model if history else None
             evidence = Evidence(model, previous, study.unasked(answers), scores["dev"], earlier)
             stop = study.setup.stop.judge(evidence)
 
@@ -60,8 +59,6 @@ def run_episodes(
             episode_record(study, history, bought, scores, seconds, model.epochs, stop, pool.notes)
         )
         record(history[-1])
-        if ending := ending_of(history, study.setup.budget.episodes):
-            break
     return ending
 
 

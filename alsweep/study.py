@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from alsweep.arrays import Floats, Ints, Matrix, read_only
+from alsweep.arrays import Floats, Matrix, read_only
 from alsweep.budgets.allowance import Allowance
 from alsweep.budgets.options import Budget, Items, Price
 from alsweep.components import content_key
@@ -122,7 +122,7 @@ class Study:
 
     def scores(self, model: Model) -> dict[str, Scores | None]:
         return {
-            split: gold and self.scorer.scores(gold, model.predict(gold.inputs))
+            split: self.scorer.scores(gold, model.predict(gold.inputs)) if gold else None
             for split, gold in self.held_out.items()
         }
 

@@ -22,7 +22,6 @@ def data(arguments: Namespace) -> int:
             print(json.dumps(describe(shelf.corpus), ensure_ascii=False))
         else:
             print(*summary_lines(shelf.corpus), sep="\n")
-            print(
-                f"Task: {shelf.corpus.task}, with learner={choices['learner']} encoding={choices['encoding']}"
-            )
+            models = f"learner={choices['learner']} encoding={choices['encoding']}"
+            print(f"Task: {shelf.corpus.task}, with {models}")
     return 0

@@ -41,7 +41,7 @@ class Shelf:
         return encoded(encoding, documents, documents, device)
 
     def prefixes(self, size: float) -> Matrix:
-        """TF-IDF of every item's beginning: what simulated annotators read, whatever the encoding."""
+        """TF-IDF of every item's beginning: what simulated annotators read."""
         if size not in self._prefixes:
             texts = self.corpus.texts
             self._prefixes[size] = cached_matrix(

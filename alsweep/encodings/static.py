@@ -39,12 +39,12 @@ class StaticVectors:
         table, words_of_item = self._look_up(texts)
         if texts.task == "tagging":
             return table[np.concatenate(words_of_item)]
-        known = table.any(axis=1)
+        known = np.count_nonzero(table, axis=1) > 0
         return np.stack([table[w].sum(axis=0) / max(1, known[w].sum()) for w in words_of_item])
 
     def describe(self, texts: Texts) -> str:
         table, words_of_item = self._look_up(texts)
-        known = table.any(axis=1)
+        known = np.count_nonzero(table, axis=1) > 0
         return (
             f"The word vectors cover {known[np.concatenate(words_of_item)].mean():.0%} of the "
             f"corpus's words ({known.mean():.0%} of its {len(table):,} different ones)."

@@ -48,7 +48,7 @@ def _opened(path: Path) -> Iterator[Any]:
                 raise InputError(f"{path} holds {len(names)} files. Unpack it and name one.")
             yield archive.open(names[0])
         else:
-            yield gzip.open(file) if magic[:2] == b"\x1f\x8b" else file
+            yield gzip.GzipFile(fileobj=file) if magic[:2] == b"\x1f\x8b" else file
 
 
 def _header(line: bytes) -> tuple[int, int] | None:

@@ -104,7 +104,8 @@ class Slurm:
             least = (self.settings["signal_delay_s"] + 60) // 60 + 1
             raise InputError(
                 f"A job is warned {self.settings['signal_delay_s']} s before its time limit, so "
-                f"timeout_min={self.settings['timeout_min']} leaves no time to work. Use {least} or more."
+                f"timeout_min={self.settings['timeout_min']} leaves no time to work. "
+                f"Use {least} or more."
             )
 
     def runs_at_a_time(self, plan: Plan) -> int:
@@ -170,7 +171,7 @@ class Slurm:
         except FailedJobError as error:
             raise InputError(
                 f"SLURM refused the jobs: {' '.join(str(error).split())}\nCheck the launcher's "
-                "partition, account, gpus and mem_gb. Repeating the command submits what is missing."
+                "partition, account, gpus and mem_gb. Repeating the command submits the rest."
             ) from None
 
     def _watch(self, plan: Plan) -> None:

@@ -23,7 +23,8 @@ def run_in_workers(
     runs: Sequence[RunFolder], count: int, tick: Callable[[], None] = lambda: None
 ) -> dict[RunFolder, str]:
     """The cause for each run that failed: with a full disk, its folder cannot tell."""
-    waiting, failures = deque(runs), {}
+    waiting = deque(runs)
+    failures: dict[RunFolder, str] = {}
     workers = [_Worker() for _ in range(min(count, len(runs)))]
     try:
         while waiting or any(worker.run for worker in workers):

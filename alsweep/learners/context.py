@@ -28,7 +28,7 @@ FORBIDDEN = -1e9
 
 
 class ContextFeatures:
-    """The three views of each word. All is linear, so smoothing is done on scores, not on vectors."""
+    """The three views of each word. All is linear, so scores are smoothed, not vectors."""
 
     def __init__(self, rows: Floats, lengths: Ints, width: float) -> None:
         self.rows, self.lengths = rows, lengths

@@ -92,7 +92,7 @@ def _gradients(
     rate: float,
     key: int,
 ) -> tuple[Floats, Floats, Floats]:
-    """Of the batch's mean loss. A sentence at a time, so that its vectors stay in the CPU's cache."""
+    """Of the batch's mean loss. A sentence at a time, whose vectors then stay in cache."""
     tags, dim = weight.shape
     d_weight, d_bias, d_table = np.zeros_like(weight), np.zeros_like(bias), np.zeros_like(table)
     longest = np.diff(bounds).max()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -28,16 +29,18 @@ SENTENCES_PER_PASS = 128  # when predicting
 class Network(nn.Module):
     def __init__(self, learner: EpochLearner, dim: int, tags: int) -> None:
         super().__init__()
-        self.spelling, self.layers, self.rates = None, nn.ModuleList(), [learner.dropout]
+        self.spelling, self.rates = None, [learner.dropout]
+        layers: list[nn.LSTM] = []
         if isinstance(learner, BilstmCnnCrf):
             self.spelling = SpellingCnn(learner)
             dim += learner.char_filters
         if isinstance(learner, BilstmCrf):
             # A module per layer, because torch's dropout between layers takes no generator.
             for _ in range(learner.layers):
-                self.layers.append(nn.LSTM(dim, learner.hidden, bidirectional=True))
+                layers.append(nn.LSTM(dim, learner.hidden, bidirectional=True))
                 dim = 2 * learner.hidden
             self.rates += [learner.lstm_dropout] * (learner.layers - 1)
+        self.layers: Any = nn.ModuleList(layers)
         self.output = nn.Linear(dim, tags)
         self.crf = CRF(tags)
 

@@ -28,7 +28,7 @@ SMALLEST_RESERVE = 16
 class Abstaining:
     """Each annotator is an L1 logistic regression. What it does answer is the gold label."""
 
-    tasks: ClassVar = ("classification",)
+    tasks: ClassVar[tuple[str, ...]] = ("classification",)
     needs: ClassVar = ("gold",)
 
     annotators: Count = 3

@@ -59,5 +59,6 @@ def _check_allowance(study: Study) -> None:
     cheapest = min(allowance.costs(study.corpus.ids("pool"), size).min() for size in study.sizes)
     if budget.episodes != 1 and cheapest > allowance.left([]):
         raise InputError(
-            f"budget.batch={budget.batch} pays for no query: the cheapest costs {cheapest:g}. Raise it."
+            f"budget.batch={budget.batch} pays for no query: the cheapest costs {cheapest:g}. "
+            "Raise it."
         )

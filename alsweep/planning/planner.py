@@ -76,9 +76,9 @@ class Planner:
         return compositions
 
     def shelf(self, composition: Composition) -> Shelf:
-        if unknown := [key for key in composition.unused if key.startswith("data.")]:
-            if not self.catalogue.options_with("data", unknown[0].removeprefix("data.")):
-                raise self._unknown_key(unknown[0], [composition])
+        for key in composition.unused:  # before a missing corpus can hide the mistake
+            if key.startswith("data.") and not self.catalogue.options_with(*key.split(".", 1)):
+                raise self._unknown_key(key, [composition])
         node = composition.resolved("data")
         if repr(node) not in self._shelves:
             self._shelves[repr(node)] = Shelf(source_of({"data": node}).load())

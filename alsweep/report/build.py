@@ -10,9 +10,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from alsweep import __version__
+from alsweep.data.writing import as_csv
 from alsweep.errors import InputError, suggest
 from alsweep.report.exports import exports
-from alsweep.report.formats import as_csv, as_latex, as_lines
+from alsweep.report.formats import as_latex, as_lines
 from alsweep.report.options import ReportOptions
 from alsweep.report.sections import Section, sections
 from alsweep.report.tables import score_table, threshold_table

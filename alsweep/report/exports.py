@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from math import isinf
 from typing import TypeAlias
 
+from alsweep.data.writing import as_csv
 from alsweep.report.findings import Findings
-from alsweep.report.formats import as_csv
 from alsweep.report.studies import Variant
 
 _Rows: TypeAlias = Iterator[tuple[Variant, list[object]]]

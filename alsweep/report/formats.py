@@ -1,14 +1,9 @@
-"""A table as CSV, LaTeX or terminal lines. Whatever a cell holds stays text."""
+"""A table as LaTeX or terminal lines. Whatever a cell holds stays text."""
 
-import csv
-import io
-import re
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from alsweep.report.wording import printable
 
-_FORMULA = re.compile(r"(?![+-]?[\d.]+(e[+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r\n])")  # but not a number
 _LATEX = str.maketrans(
     {character: rf"\{character}" for character in "&%$#_{}"}
     | {
@@ -34,16 +29,6 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     text_columns: int = 1  # the first few, set flush left; numbers follow
-
-
-def as_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    """With an apostrophe before text that a spreadsheet would run as a formula."""
-    file = io.StringIO()
-    csv.writer(file).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-        for row in (header, *rows)
-    )
-    return file.getvalue()
 
 
 def as_latex(table: Table) -> str:

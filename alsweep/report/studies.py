@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from alsweep.errors import InputError
-from alsweep.report.traits import Traits, group_of, name_among, traits_of, variant_key
+from alsweep.report.traits import Traits, group_of, name_among, traits_of
 from alsweep.runs.folder import RunFolder
-from alsweep.runs.records import Episode, Identity, Summary
+from alsweep.runs.records import Episode, Identity, Summary, variant_key
 
 _UNFINISHED = {"running": "not finished", "waiting": "waiting for labels"}
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from alsweep.runs.records import Identity
-from alsweep.storage import digest
 
 Traits: TypeAlias = dict[str, str]  # a group or a dotted setting: its value as text
 
@@ -18,10 +17,6 @@ def traits_of(identity: Identity) -> Traits:
     revisions = {f"{group}.code": revision for group, revision in identity["code"].items()}
     values = identity["choices"] | identity["settings"] | revisions
     return {key: as_text(value) for key, value in values.items()}
-
-
-def variant_key(identity: Identity) -> str:
-    return digest({**identity, "seed": None})
 
 
 def as_text(value: object) -> str:

@@ -7,8 +7,15 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from alsweep.budgets.options import Price
-from alsweep.components import TARGET, build, checked_settings, converted, deciding_settings
-from alsweep.components import locate, settings_of
+from alsweep.components import (
+    TARGET,
+    build,
+    checked_settings,
+    converted,
+    deciding_settings,
+    locate,
+    settings_of,
+)
 from alsweep.data.corpus import Corpus, Source
 from alsweep.errors import InputError
 from alsweep.learners.classifiers import Estimator

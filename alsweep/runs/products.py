@@ -29,7 +29,7 @@ class Products:
         return [replace(items[a.query.item], labels=a.labels) for a in self.answers if a.labels]
 
     def predicted(self, items: Sequence[Item]) -> list[Item]:
-        """No weights are stored: a fit depends on the seed and the answers alone, so it is redone."""
+        """No weights are stored: the fit follows from the seed and the answers, and is redone."""
         study = self.study
         texts = Corpus(study.corpus.task, {"pool": items}).texts
         matrix = encoded(study.setup.encoding, texts, study.shelf.pool, study.device)

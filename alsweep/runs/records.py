@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
+from alsweep.storage import digest
+
 FORMAT = 1
 THRESHOLDS = ("90", "95", "99", "100")  # percent of the full-data F1
 SCORED_SPLITS = ("dev", "test")
@@ -53,6 +55,11 @@ class Identity(TypedDict):
     settings: dict[str, Any]  # dotted key: value; an input file stands as a hash of its content
     corpus: str  # a hash of the texts, labels and splits
     code: dict[str, str]  # group: a built-in's revision, or a hash of a user's source
+
+
+def variant_key(identity: Identity) -> str:
+    """The same for runs that differ only in their seed."""
+    return digest({**identity, "seed": None})
 
 
 class PoolCounts(TypedDict):

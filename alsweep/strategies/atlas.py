@@ -1,4 +1,4 @@
-"""Active transfer learning for adaptive sampling (Munro 2020), as the argument-mining paper has it."""
+"""Active transfer learning for adaptive sampling (Munro 2020), as in the argument-mining paper."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Literal

@@ -15,7 +15,7 @@ SENTENCES_PER_CHUNK = 256
 
 @dataclass(frozen=True)
 class Coreset:
-    """Greedy k-centres (Sener and Savarese 2018): next, the item furthest from all labelled ones."""
+    """Greedy k-centres (Sener and Savarese 2018): next, the item furthest from all so far."""
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         space = Space(pool.model.embed(pool.inputs))

@@ -1,4 +1,4 @@
-"""ATLAS's second model. It is fitted several times an episode, so its two layers are written out."""
+"""ATLAS's second model. It is fitted several times an episode, so it is written out for speed."""
 
 import numpy as np
 from numpy.random import Generator

@@ -33,7 +33,7 @@ class Space:
 
 
 class Diversity:
-    """One minus the Gaussian kernel, on vectors of unit length so that `gamma` suits any encoding."""
+    """One minus the Gaussian kernel, on unit vectors so that one `gamma` suits any encoding."""
 
     def __init__(self, vectors: Matrix, gamma: float) -> None:
         from sklearn.preprocessing import normalize

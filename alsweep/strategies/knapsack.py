@@ -6,7 +6,7 @@ from alsweep.arrays import Floats
 
 
 def relaxed_choice(values: Floats, prices: Floats, budget: float) -> Floats:
-    """The shares Z ≥ 0 that maximise sum(Z * values), with row sums ≤ 1 and sum(Z @ prices) ≤ budget.
+    """The Z ≥ 0 that maximises sum(Z * values), with row sums ≤ 1 and sum(Z @ prices) ≤ budget.
 
     The budget buys only so many items. Among that many best items for a size, one always has room
     for a share held by a worse item, at the same price: so the solver need see no others.

@@ -10,9 +10,8 @@ from numpy.random import Generator
 from alsweep.budgets.allowance import Allowance, Query
 from alsweep.errors import InputError
 from alsweep.runs.folder import RunFolder, find_runs
-from alsweep.runs.records import Identity
+from alsweep.runs.records import variant_key
 from alsweep.settings import NotInId
-from alsweep.storage import digest
 from alsweep.strategies.base import ChoosesSizes, NothingLeftToAsk, Pool
 
 if TYPE_CHECKING:
@@ -53,10 +52,10 @@ class Replay(ChoosesSizes):
             )
 
     def identity(self) -> dict[str, object]:
-        """What stands for `source` in the run id: the same for all seeds, wherever the folder is."""
+        """What stands for `source` in the run id: the same for all seeds, in any folder."""
         identity = next(iter(self._runs.values())).identity()
         choices = identity["choices"]
-        return {"source": f"{choices['strategy']}/{choices['learner']}/{_variant(identity)[:8]}"}
+        return {"source": f"{choices['strategy']}/{choices['learner']}/{variant_key(identity)[:8]}"}
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         batches = self._batches(pool.seed)
@@ -88,7 +87,7 @@ class Replay(ChoosesSizes):
                 identity = run.identity()
                 names = {*identity["choices"].values(), run.id}
                 if words <= names and identity["choices"]["strategy"] != "replay":
-                    variants.setdefault(_variant(identity), {})[identity["seed"]] = run
+                    variants.setdefault(variant_key(identity), {})[identity["seed"]] = run
         if len(variants) == 1:
             return next(iter(variants.values()))
         if not variants:
@@ -99,7 +98,3 @@ class Replay(ChoosesSizes):
             f"strategy.source: {self.source} holds {len(variants)} kinds of run ({examples}). "
             "Name one by its options, as in strategy.of=atlas or strategy.of=atlas+lin_crf."
         )
-
-
-def _variant(identity: Identity) -> str:
-    return digest({**identity, "seed": None})

@@ -111,7 +111,7 @@ class DynamicAal(ChoosesSizes):
 
 @dataclass(frozen=True)
 class BatchRank(_RowSums):
-    """Whole items, by the row sums of a matrix with entropy on its diagonal and diversity off it."""
+    """Whole items, by row sums of a matrix with entropy on its diagonal and diversity off it."""
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         return allowance.fill(pool.ranked_by(_entropies(pool) + self.diversity_term(pool, 1, rng)))

@@ -12,6 +12,7 @@ from alsweep.data.texts import Task, Texts
 from alsweep.encodings.hashing import Hashing
 from alsweep.encodings.shelf import Shelf
 from alsweep.errors import InputError
+from alsweep.hardware import limited_threads
 from alsweep.learners.classifiers import Logreg, Mlp
 from alsweep.learners.taggers import LinCrf
 from alsweep.oracles.abstaining import Abstaining
@@ -61,7 +62,8 @@ def for_each_case(group: str, component: Any, check: Callable[[Study], None]) ->
                 refusals.append(refusal)
                 continue
             try:
-                check(study)
+                with limited_threads(1):
+                    check(study)
             except Exception as error:
                 error.add_note(f"In the case: {name}")
                 raise

@@ -37,7 +37,7 @@ def check_strategy(strategy: Strategy) -> None:
 
 
 def check_learner(learner: Learner) -> None:
-    """A column for every label, the same numbers for an item in any company, and repeatable fits."""
+    """A column for every label, the same numbers for an item in any batch, repeatable fits."""
 
     def check(study: Study) -> None:
         _repeatable_history(study)
@@ -93,14 +93,14 @@ def check_encoding(encoding: Encoding) -> None:
 
 
 def _repeatable_history(study: Study) -> list[Episode]:
-    """The loop checks each batch and answer. Then the run is resumed, and must come out the same."""
+    """The loop checks each batch and answer. Resumed, the run must then come out the same."""
     history: list[Episode] = []
     run_episodes(study, [], history.append)
     resumed = history[:1]
     run_episodes(study, history[:1], resumed.append)
     _require(
         _outcome(resumed) == _outcome(history),
-        "A resumed run differs. Draw only from the generator given, and keep no state between calls.",
+        "A resumed run differs. Draw only from the generator given, and keep no state.",
     )
     return history
 

@@ -1,4 +1,4 @@
-"""Bringing MLflow up to date from run folders. Doing it again, or from two places, changes nothing."""
+"""Bringing MLflow up to date from run folders, however often and from however many processes."""
 
 from collections.abc import Sequence
 from typing import Any

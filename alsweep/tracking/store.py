@@ -32,7 +32,7 @@ def open_client(uri: str) -> Any:
 
 
 def _create_database(file: Path) -> None:
-    """Under another name first: a kill during MLflow's migrations leaves a file that never opens."""
+    """Under another name first: a kill during the migrations leaves a file that never opens."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     if file.exists():
@@ -43,7 +43,6 @@ def _create_database(file: Path) -> None:
         for leftover in file.parent.glob(f".{file.name}.*.tmp*"):
             leftover.unlink()
         scratch = scratch_name(file)
-        # Nobody reads the scratch file, so its hundreds of commits need not wait for the disk.
         store = SqlAlchemyStore(f"sqlite:///{scratch.as_posix()}", artifact_root(file))
         store.engine.dispose()
         scratch.replace(file)

@@ -27,7 +27,7 @@ def project(vectors: Matrix) -> Floats:
         return _principal_plane(vectors)
     distances, neighbours = index.kneighbors(vectors[sample], NEIGHBOURS)
     with warnings.catch_warnings(action="ignore"):
-        from umap import UMAP
+        from umap.umap_ import UMAP
 
         # Exact neighbours are quick at this size, and spare compiling UMAP's approximate search.
         umap = UMAP(n_neighbors=NEIGHBOURS, precomputed_knn=(neighbours, distances), random_state=0)

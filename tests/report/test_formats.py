@@ -3,7 +3,8 @@ import io
 
 import pytest
 
-from alsweep.report.formats import Table, as_csv, as_latex
+from alsweep.data.writing import as_csv
+from alsweep.report.formats import Table, as_latex
 
 
 def read_back(cell):

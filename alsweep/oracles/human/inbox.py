@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from alsweep.data.corpus import Corpus, Item, Labels
@@ -112,7 +113,7 @@ def _from_spans(record: Record, item: Item, corpus: Corpus) -> Labels:
     spans = sorted(
         word_spans(words, [s._replace(label=_known(record, s.label, kinds)) for s in marked])
     )
-    for first, second in zip(spans, spans[1:], strict=False):
+    for first, second in pairwise(spans):
         if second.start < first.end and first != second:
             raise record.error(
                 f"two spans share the word {quoted(words[second.start].label)}. Keep one."

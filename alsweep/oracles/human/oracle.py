@@ -72,8 +72,9 @@ class Human:
             said, places = ledger.answers[key], len(items[key].tokens or "1")
             if said != SKIP and (len(said) != places or set(said) - set(corpus.labels)):
                 raise InputError(
-                    f"Item {key} was labelled {' '.join(said)}, which does not fit this task and its "
-                    f"labels. Restore data.labels, or label it anew in a file in {self._folder(desk)}."
+                    f"Item {key} was labelled {' '.join(said)}, which does not fit this task "
+                    "and its labels. Restore data.labels, or label it anew in a file in "
+                    f"{self._folder(desk)}."
                 )
         return ledger
 
@@ -89,7 +90,8 @@ def _instructions(file: Path, missing: Sequence[str], total: int, corpus: Corpus
     else:
         how = (
             f'Set each "label" to [[start, end, name], ...], or to [] for no span; the names are '
-            f"{', '.join(span_kinds(corpus.labels))}.\n  Or give doccano or Label Studio its file from "
+            f"{', '.join(span_kinds(corpus.labels))}.\n"
+            "  Or give doccano or Label Studio its file from "
             f"{file.parent / 'import'}, and save the export beside the batch."
         )
     return (

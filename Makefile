@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q --numprocesses=2 --dist=loadgroup
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+
+.PHONY: demo install test test-all test-slurm test-lowest lint bench
+
+demo: install
+	$(BIN)/alsweep name=demo strategy=random,least_confidence,atlas learner=context_crf -m seed=0-4
+	@echo
+	$(BIN)/alsweep report multirun/demo
+	@echo "For the curves in MLflow: $(BIN)/alsweep ui"
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PIP) --editable '.[dev]'
+	touch $@
+
+test: install
+	$(PYTEST)
+
+# What `make test` leaves out, but for SLURM. docs/development.md says what these need.
+test-all: install
+	$(PYTEST) -m 'corpora or models or browser or install or postgres'
+
+test-slurm: install
+	$(BIN)/pytest -q -m slurm
+
+test-lowest: install
+	$(PIP) uv
+	$(BIN)/uv venv --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --python .venv/lowest --resolution lowest-direct --editable '.[dev]'
+	.venv/lowest/bin/$(notdir $(PYTEST))
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install
+	$(PIP) --editable '.[bench]'
+	$(BIN)/python -m benchmarks $(PARTS)

@@ -1,0 +1,120 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from alsweep.budgets.options import Items
+from alsweep.data.corpus import Corpus, Item
+from alsweep.data.texts import Texts
+from alsweep.encodings.hashing import Hashing
+from alsweep.encodings.inputs import Encoded, Examples, Inputs
+from alsweep.encodings.shelf import Shelf
+from alsweep.learners.base import Model
+from alsweep.learners.classifiers import Logreg
+from alsweep.learners.taggers import LinCrf
+from alsweep.loop import run_episodes
+from alsweep.planning.catalogue import Catalogue
+from alsweep.planning.grid import parse_overrides
+from alsweep.planning.planner import Planner
+from alsweep.runs.folder import find_runs
+from alsweep.study import Setup, Study
+
+ROOT = Path(__file__).parents[1]
+TAGGING = "encoding=hashing budget.episodes=3 learner.max_epochs=3 tracking.enabled=false"
+DOCUMENTS = "data=demo_documents budget.episodes=3 tracking.enabled=false"
+
+
+def plan(overrides):
+    catalogue = Catalogue()
+    return Planner(catalogue).plan(parse_overrides(overrides.split(), catalogue), multirun=True)
+
+
+def start(arguments, **options):
+    """alsweep in a process of its own, as a user starts it."""
+    command = [sys.executable, "-m", "alsweep", *arguments.split()]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    return subprocess.Popen(command, env=environment, **pipes, **options)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+def outcomes(sweep):
+    """What must not depend on how, when or where a sweep's runs were carried out."""
+    return {
+        run.id: (
+            [(line["queries"], line["dev"], line["test"]) for line in run.episodes()],
+            run.summary()["full_data"],
+            run.summary()["samples_to"],
+        )
+        for run in find_runs(Path(sweep))
+    }
+
+
+def write(path, content):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
+    return path
+
+
+def study_of(corpus, folder=Path(), **components):
+    tagging = corpus.task == "tagging"
+    defaults = {
+        "encoding": Hashing(32, 256),
+        "learner": LinCrf(lr=0.05, max_epochs=5) if tagging else Logreg(),
+        "budget": Items(10, 10, 3),
+    }
+    return Study(Setup(**defaults | components), Shelf(corpus), folder)
+
+
+def history_of(study):
+    history = []
+    run_episodes(study, [], history.append)
+    return history
+
+
+def random_sentences(lengths, dim=6, tags=3, seed=0):
+    rng = np.random.default_rng(seed)
+    tokens = tuple(tuple("wörd"[: rng.integers(1, 5)] for _ in range(n)) for n in lengths)
+    matrix = rng.normal(size=(sum(lengths), dim)).astype(np.float32)
+    encoded = Encoded(Texts(tuple(map(" ".join, tokens)), tokens), matrix)
+    return Examples(Inputs(encoded, np.arange(len(lengths))), rng.integers(tags, size=sum(lengths)))
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """An encoding for documents that are written as their own vectors."""
+
+    def encode(self, texts, pool, device):
+        return np.array([list(map(float, words)) for words in texts])
+
+
+def corpus_of_points(points, labels=None):
+    labels = ["ab"[n % 2] for n in range(len(points))] if labels is None else labels
+    items = [
+        Item(str(n), " ".join(map(repr, point)), (label,))
+        for n, (point, label) in enumerate(zip(np.asarray(points).tolist(), labels, strict=True))
+    ]
+    return Corpus("classification", {"pool": items}, ("a", "b"))
+
+
+@dataclass
+class Fixed(Model):
+    """Probabilities looked up by row."""
+
+    table: np.ndarray
+
+    def probabilities(self, inputs):
+        return self.table[inputs.row_numbers]

@@ -1,0 +1,107 @@
+"""A real SLURM of two nodes with two fake GPUs each, on loopback. It needs root."""
+
+import os
+import socket
+import stat
+import subprocess
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tests.helpers import wait_for
+
+CONFIG = """\
+ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+SlurmctldPort={ports[0]}
+SlurmUser=root
+AuthType=auth/munge
+AuthInfo=socket={root}/munge.socket,cred_expire=5
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+StateSaveLocation={root}/state
+SlurmctldPidFile={root}/slurmctld.pid
+SlurmctldLogFile={root}/slurmctld.log
+SlurmdSpoolDir={root}/spool-%n
+SlurmdPidFile={root}/slurmd-%n.pid
+SlurmdLogFile={root}/slurmd-%n.log
+SlurmdParameters=config_overrides
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=sched_interval=1,bf_interval=1,batch_sched_delay=0
+KillWait=1
+MaxArraySize=3
+GresTypes=gpu
+NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} {resources}
+NodeName=n2 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} {resources}
+PartitionName=gpu Nodes=n1,n2 Default=YES State=UP
+"""
+
+
+def slurm(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [server.getsockname()[1] for server in servers]
+
+
+@contextmanager
+def daemon(*command):
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@contextmanager
+def running_cluster(monkeypatch):
+    with ExitStack() as stack:
+        root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-")))
+        root.chmod(0o755)
+        (root / "munge.key").write_bytes(os.urandom(128))
+        (root / "munge.key").chmod(0o600)
+        devices = []
+        for node in ("n1", "n2"):
+            for number in range(2):
+                os.mknod(root / f"{node}-gpu{number}", stat.S_IFCHR | 0o666, os.makedev(1, 3))
+            devices.append(f"NodeName={node} Name=gpu File={root}/{node}-gpu[0-1]\n")
+        (root / "gres.conf").write_text("".join(devices))
+        (root / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
+        host, resources = (
+            socket.gethostname().partition(".")[0],
+            "CPUs=2 RealMemory=64000 Gres=gpu:2",
+        )
+        config = CONFIG.format(root=root, host=host, ports=free_ports(3), resources=resources)
+        (root / "slurm.conf").write_text(config)
+        monkeypatch.setenv("SLURM_CONF", str(root / "slurm.conf"))
+
+        files = (f"--{name}={root}/munge.{end}" for name, end in _MUNGE_FILES.items())
+        stack.enter_context(daemon("munged", "--foreground", "--force", *files))
+        wait_for((root / "munge.socket").exists)
+        stack.enter_context(daemon("slurmctld", "-D"))
+        for node in ("n1", "n2"):
+            stack.enter_context(daemon("slurmd", "-D", "-N", node))
+        wait_for(lambda: slurm("sinfo", "--noheader", "--format=%T %D") == "idle 2", 60)
+        try:
+            yield root
+        finally:
+            slurm("scancel", "--user=root")
+            wait_for(lambda: not slurm("squeue", "--noheader"), 60)
+
+
+_MUNGE_FILES = {
+    "key-file": "key",
+    "socket": "socket",
+    "pid-file": "pid",
+    "log-file": "log",
+    "seed-file": "seed",
+}

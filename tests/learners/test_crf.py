@@ -1,0 +1,66 @@
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import logsumexp
+from torch.nn.utils.rnn import pad_sequence
+from torchcrf import CRF
+
+from alsweep.arrays import bounds_of
+from alsweep.learners.crf import forward_backward, viterbi
+from alsweep.learners.crf_loss import crf_loss, table_of, tensor_loss
+
+SEEDS = st.integers(0, 2**31)
+
+
+@given(st.lists(st.integers(1, 4), min_size=1, max_size=3), st.integers(1, 3), SEEDS)
+def test_marginals_and_best_paths_equal_enumeration(lengths, tags, seed):
+    rng, bounds = np.random.default_rng(seed), bounds_of(np.array(lengths))
+    emissions, table = 3 * rng.normal(size=(sum(lengths), tags)), rng.normal(size=(tags + 2, tags))
+    marginals, log_partitions, _ = forward_backward(emissions, bounds, table)
+    best, best_scores = viterbi(emissions, bounds, table)
+    for sentence, (start, end) in enumerate(pairwise(bounds)):
+        paths = np.array(list(product(range(tags), repeat=end - start)))
+        scores = emissions[np.arange(start, end), paths].sum(axis=1)
+        scores += table[paths[:, :-1], paths[:, 1:]].sum(axis=1)
+        scores += table[-2, paths[:, 0]] + table[-1, paths[:, -1]]
+        chances = np.exp(scores - logsumexp(scores))
+        assert log_partitions[sentence] == pytest.approx(logsumexp(scores))
+        assert marginals[start:end] == pytest.approx(np.tensordot(chances, np.eye(tags)[paths], 1))
+        assert best[start:end].tolist() == paths[scores.argmax()].tolist()
+        assert best_scores[sentence] == pytest.approx(scores.max())
+
+
+def gpu_way(crf, emissions, lengths, gold):
+    return tensor_loss(emissions, table_of(crf), lengths, gold) / len(lengths)
+
+
+@pytest.mark.parametrize("our_loss", [crf_loss, gpu_way])
+@given(st.lists(st.sampled_from([1, 2, 7, 50]), min_size=1, max_size=5), SEEDS)
+def test_loss_gradients_and_decoding_equal_pytorch_crfs(our_loss, lengths, seed):
+    torch.manual_seed(seed)
+    crf = CRF(4, batch_first=True).double()
+    for parameter in crf.parameters():
+        parameter.data.normal_()
+    emissions = (20 * torch.randn(sum(lengths), 4, dtype=torch.double)).requires_grad_()
+    gold = torch.randint(4, (sum(lengths),))
+    padded = [pad_sequence(t.split(lengths), batch_first=True) for t in (emissions, gold)]
+    mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+
+    theirs = -crf(*padded, mask, reduction="mean")
+    ours = our_loss(crf, emissions, np.array(lengths), gold.numpy())
+    torch.testing.assert_close(ours, theirs)
+    inputs = [emissions, *crf.parameters()]
+    gradients = (
+        torch.autograd.grad(loss, inputs, materialize_grads=True) for loss in (ours, theirs)
+    )
+    torch.testing.assert_close(*gradients)
+    arrays = (
+        emissions.detach().numpy(),
+        bounds_of(np.array(lengths)),
+        table_of(crf).detach().numpy(),
+    )
+    assert viterbi(*arrays)[0].tolist() == np.concatenate(crf.decode(padded[0], mask)).tolist()

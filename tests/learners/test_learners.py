@@ -1,0 +1,115 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy.optimize import check_grad
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
+
+from alsweep.data.corpus import Corpus, Item
+from alsweep.encodings.inputs import Examples
+from alsweep.learners.base import Training
+from alsweep.learners.classifiers import Estimator, Logreg, Mlp
+from alsweep.learners.context import ContextFeatures, chain_objective, word_objective
+from alsweep.learners.epochs import EpochLearner
+from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf, ContextCrf, LinCrf
+from alsweep.scoring import Scorer
+from alsweep.testing import check_learner
+from alsweep.testing.corpora import planted_corpus
+from tests.helpers import Fixed, history_of, random_sentences, study_of
+
+QUICK = {"lr": 0.03, "batch_size": 16, "max_epochs": 12}
+LEARNERS = [
+    LinCrf(**QUICK),
+    BilstmCrf(**QUICK, hidden=8),
+    BilstmCnnCrf(**QUICK, hidden=8),
+    ContextCrf(),
+    Logreg(),
+    Mlp(**QUICK),
+    Estimator(LinearSVC()),
+    Estimator(DecisionTreeClassifier(max_features=0.5)),
+]
+
+
+@pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: type(learner).__name__)
+def test_every_learner_keeps_the_contract_and_learns(learner):
+    check_learner(learner)
+    study = study_of(planted_corpus(getattr(learner, "tasks", ["tagging"])[0]), learner=learner)
+    assert study.scores(study.fit(study.gold("pool")))["test"]["f1"] > 0.7
+
+
+@dataclass(frozen=True)
+class Scripted(EpochLearner):
+    """After epoch n, its model gets `right[n - 1]` of the dev words right."""
+
+    right: tuple = ()
+
+    def trainer(self, dim, training):
+        script = iter(self.right)
+
+        class Trainer:
+            def step(self, batch):
+                self.right = next(script, 0)
+
+            def snapshot(self):
+                return Fixed(np.eye(2)[(np.arange(20) >= self.right) * 1])
+
+        return Trainer()
+
+
+@pytest.mark.parametrize(
+    ("right", "settings", "epochs", "kept"),
+    [
+        ((5, 4, 3), {}, 11, 5),
+        ((1, 2, 3, 9, 9, 2), {}, 14, 9),
+        ((5,), {"patience": 2}, 10, 5),
+        ((5,), {"patience": 2, "min_epochs": 0}, 3, 5),
+        (range(1, 20), {"max_epochs": 4}, 4, 4),
+    ],
+)
+def test_early_stopping_is_the_papers_and_keeps_the_best_epoch(right, settings, epochs, kept):
+    dev = Examples(random_sentences([20]).inputs, np.zeros(20, int))
+    training = Training(dev, Scorer("ab"), np.random.default_rng(0))
+    model = Scripted(right=tuple(right), **settings).fit(dev, training)
+    assert (model.epochs, (model.predict(dev.inputs) == 0).sum()) == (epochs, kept)
+
+
+def test_a_fit_that_fails_fails_the_run():
+    with pytest.raises(TypeError, match=r"[Ss]parse"):
+        history_of(study_of(planted_corpus("classification"), learner=Estimator(GaussianNB())))
+
+
+def test_a_label_first_seen_later_has_had_its_column_all_along():
+    study = study_of(planted_corpus("classification"))
+    train = study.gold("pool")
+    model = study.fit(train.subset(np.flatnonzero(train.labels != 1)))
+    probabilities = model.probabilities(train.inputs)
+    assert not probabilities[:, 1].any()
+    assert probabilities[train.labels == 2, 2].mean() > 0.7
+
+
+def test_context_crfs_gradients_equal_finite_differences():
+    batch, rng = random_sentences([4, 1, 9], dim=3), np.random.default_rng(0)
+    features = ContextFeatures(batch.inputs.rows.astype(float), batch.inputs.positions, 2.0)
+    objectives = {
+        30: word_objective(features, batch.labels, np.array([0.2, 0.3, 0.5]), 0.7),
+        16: chain_objective(rng.normal(size=(14, 3)), batch.inputs.bounds, batch.labels, 0.7),
+    }
+    for size, f in objectives.items():
+        assert (
+            check_grad(lambda x, f=f: f(x)[0], lambda x, f=f: f(x)[1], rng.normal(size=size)) < 1e-4
+        )
+
+
+def test_context_crf_reads_a_words_neighbours_needs_no_dev_set_and_writes_valid_bio():
+    def sentence(number):
+        cue, tags = [("in", ("O", "B-X", "I-X")), ("of", ("O", "O", "O"))][number % 2]
+        return Item(str(number), f"{cue} same same", tags, (cue, "same", "same"))
+
+    splits = {"pool": [*map(sentence, range(30))], "test": [*map(sentence, range(30, 40))]}
+    study = study_of(Corpus("tagging", splits), learner=ContextCrf(l2=0.1))
+    model = study.fit(study.gold("pool"))
+    assert study.scores(model)["test"]["f1"] == 1
+    model.handicap[1] = -100  # a huge bonus for I-X
+    assert {tags[0] for tags in study.predicted_labels(model, study.gold("test").inputs)} == {"B-X"}

@@ -1,0 +1,37 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from alsweep.data.file import File
+from alsweep.data.writing import record_of
+from alsweep.runs.folder import find_runs
+from tests.helpers import DOCUMENTS, TAGGING, plan, write
+
+
+@pytest.mark.parametrize(
+    ("command", "file"), [(TAGGING, "a.jsonl"), (DOCUMENTS, "a.jsonl"), (DOCUMENTS, "a.csv")]
+)
+def test_an_export_reads_back_and_predictions_are_the_last_models(cli, command, file):
+    cli(f"{command} oracle=noisy")
+    (run,) = find_runs(Path("multirun/default"))
+    cli(f"export {run.path} -o {file}")
+    read = File(path=Path(file), dev=0, test=0).load()
+    said = {q["id"]: q["answer"] for line in run.episodes() for q in line["queries"]}
+    assert {i.id: list(i.labels) if i.tokens else i.labels[0] for i in read.items} == said
+
+    test = plan(command).runs[0].study.corpus.splits["test"]
+    texts = [
+        {k: v for k, v in record_of(item).items() if k not in ("label", "tags")} for item in test
+    ]
+    write("new.jsonl", "\n".join(map(json.dumps, texts)))
+    predicted = [
+        json.loads(line) for line in cli("predict multirun/default new.jsonl").splitlines()
+    ]
+    right = [
+        ours == gold
+        for record, item in zip(predicted, test, strict=True)
+        for ours, gold in zip(record.get("tags") or [record["label"]], item.labels, strict=True)
+    ]
+    assert sum(right) / len(right) == pytest.approx(run.episodes()[-1]["test"]["accuracy"])
+    assert "one of the inputs" in cli("predict multirun/default new.jsonl -o new.jsonl", status=2)

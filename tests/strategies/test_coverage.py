@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+import torch
+from scipy.sparse import csr_array
+from skactiveml.classifier import SklearnClassifier
+from skactiveml.pool import Badge as TheirBadge
+from skactiveml.pool import CoreSet as TheirCoreset
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import normalize
+
+from alsweep.budgets.options import Items
+from alsweep.strategies.base import Answer
+from alsweep.strategies.coverage import Badge, Coreset, gradient_space
+from alsweep.strategies.geometry import Diversity
+from alsweep.testing.corpora import planted_corpus
+from tests.helpers import Coordinates, corpus_of_points, study_of
+
+POINTS = np.random.default_rng(0).normal(size=(400, 12)).astype(np.float32)
+LABELS = np.where(np.arange(400) < 140, np.arange(400) % 2, np.nan)
+
+
+@pytest.fixture(scope="module")
+def study():
+    return study_of(corpus_of_points(POINTS), encoding=Coordinates(), budget=Items(1, 25))
+
+
+@pytest.fixture(scope="module")
+def pool(study):
+    answers = [
+        Answer(study.allowance.query(n), study.corpus.items[n].labels, 0) for n in range(140)
+    ]
+    return study.pool(answers, study.fit(study.examples(answers)), 1)
+
+
+def test_coreset_picks_what_scikit_activeml_picks(study, pool):
+    ours = Coreset().select(pool, study.allowance, np.random.default_rng(0))
+    theirs = TheirCoreset(random_state=0).query(POINTS, LABELS, batch_size=25)
+    assert [query.item for query in ours] == theirs.tolist()
+
+
+def test_badge_starts_where_scikit_activeml_does_and_draws_with_the_same_chances(study, pool):
+    classifier = SklearnClassifier(LogisticRegression(C=10), classes=[0, 1])
+    picks, chances = TheirBadge(random_state=0).query(
+        POINTS, LABELS, classifier, batch_size=6, return_utilities=True
+    )
+    ours = []
+
+    class Following:
+        """Draws what they drew, and keeps the chances that we gave."""
+
+        def choice(self, count, p):
+            ours.append(p)
+            return picks[min(len(ours), 5)] - 140 if len(ours) < 6 else p.argmax()
+
+    assert Badge().select(pool, study.allowance, Following())[0].item == picks[0]
+    np.testing.assert_allclose(ours[:5], np.nan_to_num(chances[1:, 140:]), atol=1e-5)
+
+
+def test_a_sentences_badge_vector_is_the_crf_losss_gradient_per_word():
+    study = study_of(planted_corpus("tagging", pool=5))
+    model = study.fit(study.gold("pool"))
+    model.table[:] = 0  # the CRF's loss is then the sum of the words' cross-entropies
+    pool = study.pool([], model, 1)
+    for vector, item in zip(gradient_space(pool).vectors, pool.inputs.chunks(1), strict=True):
+        weight = torch.tensor(model.weight, requires_grad=True)
+        scores = torch.tensor(item.rows) @ weight.T + torch.tensor(model.bias)
+        torch.nn.functional.cross_entropy(scores, scores.argmax(dim=1)).backward()
+        np.testing.assert_allclose(vector, weight.grad.flatten(), atol=1e-5)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_diversity_is_one_minus_the_gaussian_kernel(form):
+    expected, diversity = 1 - rbf_kernel(normalize(POINTS), gamma=0.7), Diversity(form(POINTS), 0.7)
+    rng = np.random.default_rng(0)
+    np.testing.assert_allclose(diversity.from_item(3), expected[3], atol=1e-5)
+    np.testing.assert_allclose(diversity.mean(400, rng), expected.mean(axis=1), atol=1e-5)
+    np.testing.assert_allclose(diversity.mean(200, rng), expected.mean(axis=1), atol=0.03)

@@ -1,7 +1,9 @@
 """The version of a component's code, so that results of other code are never taken for its own."""
 
+import ast
 import inspect
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -36,22 +38,37 @@ def _source(target: Any) -> object:
 
 
 def _files_used(module: ModuleType) -> set[Path]:
-    """The module's file, and those of the user's other modules that it imports from."""
+    """The module's file, and those of the user's other modules that it imports."""
     own = Path(str(module.__file__))
-    root = own.parents[module.__name__.count(".")]
-    files, waiting = {own}, [module]
+    if "site-packages" in own.parts:
+        return {own}
+    root = own.parents[module.__name__.count(".") + (own.stem == "__init__")]
+    files, waiting = {own}, [own]
     while waiting:
-        for used in map(inspect.getmodule, list(vars(waiting.pop()).values())):
-            file = Path(getattr(used, "__file__", None) or own)
-            is_users = file.is_relative_to(root) and "site-packages" not in file.parts
-            if used and is_users and file not in files and not _is_library(used):
-                files.add(file)
-                waiting.append(used)
+        for place in _imported_places(waiting.pop(), root):
+            found = {
+                file for file in (place.with_suffix(".py"), place / "__init__.py") if file.is_file()
+            }
+            waiting += found - files
+            files |= found
     return files
 
 
-def _is_library(module: ModuleType) -> bool:
-    return _package(module.__name__) in {"alsweep", *sys.stdlib_module_names}
+def _imported_places(file: Path, root: Path) -> Iterator[Path]:
+    """Where each name that the file imports would be, if it were a module of the user's."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        base, names = root, []
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = file.parents[node.level - 1] if node.level else root
+            names = [
+                node.module or "",
+                *(f"{node.module or ''}.{alias.name}" for alias in node.names),
+            ]
+        yield from (
+            base.joinpath(*name.split(".")) for name in names if _package(name) != "alsweep"
+        )
 
 
 def _code(code: CodeType) -> object:

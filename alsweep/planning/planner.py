@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from alsweep.components import TARGET, locate, parameters
 from alsweep.encodings.shelf import Shelf
 from alsweep.errors import InputError, suggest
 from alsweep.planning.catalogue import GROUP_NAMES, Catalogue
@@ -173,8 +174,10 @@ def _variant_lists(variants: Any) -> list[list[list[str]]]:
 
 
 def _keys(node: Any, prefix: str = "") -> Iterator[str]:
+    if TARGET in node:
+        yield from (f"{prefix}{name}" for name in parameters(locate(node[TARGET], prefix)))
     for name, value in node.items():
-        if name not in ("_target_", "corpus_budget"):
+        if name not in (TARGET, "corpus_budget"):
             yield f"{prefix}{name}"
             if isinstance(value, dict):
                 yield from _keys(value, f"{prefix}{name}.")

@@ -95,9 +95,7 @@ def test_the_task_and_the_corpus_bring_their_defaults():
 
 
 RECORDED_IDS = {
-    "": (
-        "demo-lin_crf-minilm-random-s0-a2aa099596"
-    ),
+    "": ("demo-lin_crf-minilm-random-s0-a2aa099596"),
     "strategy=atlas learner=bilstm_cnn_crf seed=3": (
         "demo-bilstm_cnn_crf-minilm-atlas-s3-8d56c30064"
     ),

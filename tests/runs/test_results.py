@@ -15,9 +15,7 @@ SWEEP = Path("multirun/default")
 
 def test_the_files_keep_the_contract(cli, here):
     output = cli(f"{TAGGING} strategy=random,margin -m seed=0-1")
-    assert (
-        "model-labelled" in output and "4 finished" in output and "margin against random" in output
-    )
+    assert "model-labelled" in output and "4 finished" in output and "2 paired seeds" in output
     assert [path.name for path in here.iterdir()] == ["multirun"]
     assert [path.name for path in SWEEP.parent.iterdir()] == ["default"]
     assert len(list(SWEEP.glob("shared/full-data-*.json"))) == 2, "one fit for each seed"
@@ -98,7 +96,7 @@ def test_stored_results_of_format_1_open_without_their_corpus(cli, command):
     shutil.copytree(Path(__file__).parent / "format1", "old/sweep")
     expected = {
         "status": "4 finished",
-        "report": "margin against random",
+        "report": "2 paired seeds",
         "sync": "4 runs up to date",
     }
     assert expected[command] in cli(f"{command} old/sweep")

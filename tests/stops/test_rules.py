@@ -10,7 +10,7 @@ from alsweep.testing.corpora import planted_corpus
 from tests.helpers import Fixed, history_of, random_sentences, study_of
 
 CORPUS = planted_corpus("classification", pool=300)
-RULES = [Target(score=0.8), Agreement(kappa=0.9), Uncertainty(below=0.2)]
+RULES = [Target(score=0.8, patience=2), Agreement(kappa=0.9), Uncertainty(below=0.2)]
 POOL = random_sentences([2, 2]).inputs
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -39,22 +41,29 @@ def test_coreset_picks_what_scikit_activeml_picks(study, pool):
     assert [query.item for query in ours] == theirs.tolist()
 
 
-def test_badge_starts_where_scikit_activeml_does_and_draws_with_the_same_chances(study, pool):
+def test_badge_has_scikit_activemls_first_pick_and_distances(study, pool):
+    """Theirs also counts the origin as a centre, which the paper's k-means++ does not."""
     classifier = SklearnClassifier(LogisticRegression(C=10), classes=[0, 1])
-    picks, chances = TheirBadge(random_state=0).query(
+    picks, their_chances = TheirBadge(random_state=0).query(
         POINTS, LABELS, classifier, batch_size=6, return_utilities=True
     )
-    ours = []
+    our_chances = []
 
     class Following:
         """Draws what they drew, and keeps the chances that we gave."""
 
         def choice(self, count, p):
-            ours.append(p)
-            return picks[min(len(ours), 5)] - 140 if len(ours) < 6 else p.argmax()
+            our_chances.append(p)
+            return picks[len(our_chances)] - 140
 
-    assert Badge().select(pool, study.allowance, Following())[0].item == picks[0]
-    np.testing.assert_allclose(ours[:5], np.nan_to_num(chances[1:, 140:]), atol=1e-5)
+    queries = Badge().select(pool, replace(study.allowance, total=6), Following())
+    assert [query.item for query in queries] == picks
+
+    space = gradient_space(pool)
+    nearest = np.minimum.accumulate([space.distances_to_own(pick - 140) for pick in picks[:5]])
+    np.testing.assert_allclose(our_chances, normalize(nearest, "l1"), atol=1e-6)
+    with_origin = normalize(np.minimum(nearest, space.norms), "l1")
+    np.testing.assert_allclose(with_origin, np.nan_to_num(their_chances[1:, 140:]), atol=1e-5)
 
 
 def test_a_sentences_badge_vector_is_the_crf_losss_gradient_per_word():

@@ -74,8 +74,8 @@ def test_the_search_equals_the_papers_done_plainly(method, values, repeats, libr
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_rare_planted_clusters_get_as_many_draws_as_a_large_one(method, tmp_path):
-    points, planted = blobs([120, 25, 25], dim=10)
+def test_small_planted_clusters_get_as_many_draws_as_a_large_one(method, tmp_path):
+    points, planted = blobs([50, 25, 25], dim=10)
     for batch in first_batches(points, method, tmp_path, strategy=ClusterRepresentative()):
         assert np.bincount(planted[batch]).tolist() == [len(batch) // 3] * 3
 

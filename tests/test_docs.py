@@ -1,0 +1,65 @@
+"""The README and the docs: their links lead somewhere, and their commands and examples run."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from alsweep.cli.arguments import parse
+from alsweep.cli.sweep import request
+from tests.helpers import ROOT, write
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r'^```(\w*)(?: title="(.*)")?\n((?s:.*?))^```$', re.MULTILINE)
+ALSWEEP = re.compile(r"(?:python -m |\.venv/bin/)?alsweep (.*)")
+
+pytestmark = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def test_links_and_make_targets_exist(page):
+    text = page.read_text()
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+    for name in re.findall(r"(?:^|`)make ([\w-]+)", text, re.MULTILINE):
+        assert f"\n{name}:" in (ROOT / "Makefile").read_text()
+    assert page.name in (ROOT / "README.md").read_text() or page.name == "README.md"
+
+
+@pytest.mark.corpora
+@pytest.mark.xdist_group("docs")
+def test_commands_and_examples_run(page, corpora, cli):
+    for language, title, body in BLOCK.findall(page.read_text()):
+        if title:
+            write(title, body)
+        elif language == "python":
+            subprocess.run([sys.executable, "-c", body], check=True)
+        elif language == "sh":
+            for line in body.replace("\\\n", "").splitlines():
+                if line.startswith("printf"):
+                    subprocess.run(line, shell=True, check=True)
+                elif match := ALSWEEP.fullmatch(line):
+                    try_command(cli, shlex.split(match[1], comments=True))
+
+
+def try_command(cli, words):
+    """A sweep is planned as typed, and then run at a small size on this machine."""
+    command, arguments = parse(words)
+    if command == "ui":  # it would serve for ever; a browser test covers it
+        return
+    if command == "run" and not arguments.cfg:
+        planner, axes = request(arguments)
+        runs = planner.plan(axes, multirun=arguments.multirun).runs
+        words = [word for word in words if not word.startswith("launcher")]
+        words += ["budget.episodes=2", "full_data=false", "tracking.enabled=false"]
+        words += ["seed=0"] * (len(runs) > 1)
+        if runs[0].study.corpus.task == "tagging" or "encoding" in axes:
+            words += ["encoding=hashing"]
+        if any("max_epochs" in run.config["learner"] for run in runs):
+            words += ["learner.max_epochs=1"]
+    cli(shlex.join(words))

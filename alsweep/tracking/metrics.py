@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from alsweep.runs.milestones import crossings
@@ -31,21 +31,27 @@ def episode_points(episode: Episode) -> Iterator[Point]:
         yield Point(key, value, episode["time"], episode["episode"])
 
 
-def threshold_points(summary: Summary, history: Sequence[Episode]) -> Iterator[Point]:
-    if not summary["full_data"] or summary["status"] != "finished" or not history:
+def threshold_points(
+    summary: Summary, history: Sequence[Episode], logged: Mapping[str, float]
+) -> Iterator[Point]:
+    """At step 0, which the UI draws as bars; later where a continued run turns a miss to a hit."""
+    full_data = summary["full_data"]
+    if not full_data or summary["status"] != "finished":
         return
-    last = history[-1]
-    for split, scores in summary["full_data"].items():
-        for name, score in (scores or {}).items():
-            yield Point(f"full_data_{split}_{name}", score, summary["created"], 0)
-    for split, levels in crossings(history, summary["full_data"]).items():
+    values = {
+        f"full_data_{split}_{name}": score
+        for split, scores in full_data.items()
+        for name, score in (scores or {}).items()
+    }
+    for split, levels in crossings(history, full_data).items():
         for level, at in levels.items():
-            # A miss is logged at the last episode, so that a hit in a longer run comes after it.
-            when = at or last
-            yield Point(f"{split}_reached_{level}", float(bool(at)), when["time"], when["episode"])
+            values[f"{split}_reached_{level}"] = float(bool(at))
             if at:
-                yield Point(f"{split}_samples_to_{level}", at["labeled"], at["time"], at["episode"])
-                yield Point(f"{split}_cost_to_{level}", at["cost"], at["time"], at["episode"])
+                values[f"{split}_samples_to_{level}"] = at["labeled"]
+                values[f"{split}_cost_to_{level}"] = at["cost"]
+    for key, value in values.items():
+        if logged.get(key) != value:
+            yield Point(key, value, summary["created"], len(history) - 1 if key in logged else 0)
 
 
 def params_of(identity: Identity) -> dict[str, str]:

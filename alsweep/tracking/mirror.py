@@ -48,27 +48,20 @@ class Mirror:
         synced = int(mirrored.data.tags.get(_SYNCED, "0@").partition("@")[0])
 
         points = [point for episode in history[synced:] for point in episode_points(episode)]
-        points += threshold_points(summary, history)
-        tags = tags_of(summary) | {_SYNCED: _mark(history)}
-        status = (
-            "KILLED" if is_dead and summary["status"] == "running" else _STATUSES[summary["status"]]
-        )
-        if tags.items() <= mirrored.data.tags.items() and all(
-            point.key in mirrored.data.metrics for point in points
-        ):
-            points, tags = [], {}
-
-        run_id = mirrored.info.run_id
+        points += threshold_points(summary, history, mirrored.data.metrics)
         params = params_of(config["identity"]).items() - mirrored.data.params.items()
-        metrics = [Metric(*point) for point in points]
+        tags = (tags_of(summary) | {_SYNCED: _mark(history)}).items() - mirrored.data.tags.items()
+
+        run_id, metrics = mirrored.info.run_id, [Metric(*point) for point in points]
         while len(metrics) > _POINTS_PER_BATCH:
             self.client.log_batch(run_id, metrics[:_POINTS_PER_BATCH])
             del metrics[:_POINTS_PER_BATCH]
         if metrics or params or tags:
-            new_tags = tags.items() - mirrored.data.tags.items()
             self.client.log_batch(
-                run_id, metrics, [Param(*p) for p in params], [RunTag(*t) for t in new_tags]
+                run_id, metrics, [Param(*p) for p in params], [RunTag(*t) for t in tags]
             )
+        status = _STATUSES[summary["status"]]
+        status = "KILLED" if is_dead and status == "RUNNING" else status
         if status == "RUNNING" != mirrored.info.status:
             self.client.update_run(run_id, status)
         elif status != mirrored.info.status:

@@ -7,7 +7,7 @@ import pytest
 
 from alsweep.runs.folder import find_runs
 from alsweep.runs.state import states_of
-from tests.helpers import outcomes, start, wait_for, write
+from tests.helpers import ROOT, outcomes, start, wait_for, write
 from tests.launchers import faults
 
 SWEEP = Path("multirun/default")
@@ -121,7 +121,8 @@ def test_damaged_files_of_finished_runs_and_of_the_cache_are_mended(cli, repeat,
     repeat()
 
 
-def test_hydras_submitit_local_launcher_gives_the_same_results(cli, unbroken):
+def test_hydras_submitit_local_launcher_gives_the_same_results(cli, unbroken, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
     faults.install()
     cli(f"{COMMAND} hydra/launcher=submitit_local")
     assert outcomes(SWEEP) == unbroken and list(SWEEP.glob("jobs/*_submitted.pkl"))

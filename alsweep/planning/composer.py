@@ -125,6 +125,8 @@ class Composer:
             GlobalHydra.instance().hydra = callers_hydra
         config: Any = OmegaConf.to_container(composed)
         hydra = config["hydra"]
+        if not set(GROUP_NAMES) <= hydra["runtime"]["choices"].keys():
+            raise InputError(f"{primary / file} must begin with `defaults: [config, _self_]`.")
         config["hydra"] = {
             "job": {"name": hydra["job"]["name"]},
             "mode": None,

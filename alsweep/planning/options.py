@@ -42,6 +42,8 @@ class SweepOptions:
                 f"name={self.name} cannot name a folder. Use no slash or leading dot; "
                 "output_dir says where the folder goes."
             )
+        if files := [path for path in (self.folder, *self.folder.parents) if path.is_file()]:
+            raise InputError(f"{files[0]} is a file. Choose another output_dir or name.")
         if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
             raise InputError(
                 f"There is no device={self.device}. {suggest(self.device, ['auto', 'cpu', 'cuda'])}"

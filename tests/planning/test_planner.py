@@ -198,3 +198,15 @@ def test_a_users_preset_may_use_ranges_and_defaults_and_is_checked(cli):
         write("conf/experiment/mine.yaml", preset + mistake)
         assert advice in cli("plan experiment=mine", status=2)
     assert not Path("multirun").exists()
+
+
+def test_a_main_config_of_the_users_builds_on_ours(cli):
+    write("conf/mine.yaml", "defaults: [config, _self_]\nname: theirs\n")
+    assert "multirun/theirs" in cli("plan --config-name mine")
+    write("conf/mine.yaml", "name: theirs\n")
+    assert "defaults: [config, _self_]" in cli("plan -cn mine", status=2)
+
+
+def test_a_file_in_the_way_of_the_results_is_refused(cli):
+    write("taken", "")
+    assert "taken is a file" in cli("output_dir=taken", status=2)

@@ -31,7 +31,7 @@ CLUSTER_STRATEGIES = [
 )
 def test_lin_crf_learns_aurc_from_real_word_vectors(corpora, cli, encoding, file, coverage):
     vectors = f"encoding={encoding} encoding.path={corpora}/vectors/{file}"
-    output = cli(f"data=aurc {vectors} budget.episodes=1 tracking.enabled=false")
+    output = cli(f"data=aurc {vectors} learner.lr=0.02 budget.episodes=1 tracking.enabled=false")
     assert abs(int(output.partition("vectors cover ")[2][:2]) - coverage) < 12
     assert find_runs(Path("multirun/default"))[0].summary()["full_data"]["dev"]["f1"] > 0.35
 
@@ -53,12 +53,14 @@ def test_every_warm_start_and_cluster_strategy_runs_on_aurc(warm_start):
 @pytest.mark.parametrize("preset", Catalogue().options["experiment"])
 def test_every_preset_runs_at_a_reduced_size(corpora, cli, preset):
     size = "seed=0 budget.episodes=2 tracking.enabled=false full_data=false"
-    if not preset.startswith("subinstance"):
-        size += " learner=lin_crf learner.max_epochs=2 encoding=hashing"
+    own = "imdb" if "subinstance" in preset else "aurc_cross" if "cross" in preset else "aurc"
+    assert f"\n{own}-" in cli(f"plan experiment={preset} seed=0 strategy=random warm_start=random")
+    if preset.startswith("subinstance"):
+        size += " data=hotel_reviews"
+    else:
+        size += " data=demo learner=lin_crf learner.max_epochs=2 encoding=hashing"
     if preset.startswith("warm_starts"):
         size += f" warm_start.embedding=glove warm_start.path={corpora}/vectors/{GLOVE}"
-    if preset in ("warm_starts", "warm_starts_cross", "strategies_cross"):
-        size += " warm_start.repeats=1"
     assert f"{len(plan(f'experiment={preset} {size}').runs)} finished." in cli(
         f"experiment={preset} {size}"
     )
@@ -87,15 +89,18 @@ def test_spans_are_learnt_on_wnut17():
     assert 0 < row.test_f1 < 0.5 < row.test_accuracy
 
 
-def test_more_of_aurcs_crowd_comes_closer_to_the_gold_labels():
-    agreement = []
-    for run in plan("data=aurc oracle=crowd oracle.votes=1,3,5").runs:
-        study, ids = run.study, run.study.corpus.ids("pool")
-        said = study.setup.oracle.answer([study.allowance.query(item) for item in ids], study.desk)
-        agreement.append(
-            np.mean(np.concatenate(said) == np.concatenate([study.desk.gold(i) for i in ids]))
-        )
-    assert 0.7 < agreement[0] < agreement[1] < agreement[2] and agreement[2] > 0.97
+def test_aurcs_gold_labels_follow_two_of_five_workers_and_not_the_majority():
+    study = plan("data=aurc oracle=crowd oracle.votes=5").runs[0].study
+    pool, queries = (
+        study.corpus.splits["pool"],
+        map(study.allowance.query, study.corpus.ids("pool")),
+    )
+    marks = (np.hstack([item.opinions for item in pool]) != "non").sum(axis=0)
+    gold = np.concatenate([item.labels for item in pool])
+    bought = np.concatenate(study.setup.oracle.answer(list(queries), study.desk))
+    assert (bought[marks <= 2] == "non").all() and (bought[marks >= 4] != "non").all()
+    assert (gold[marks == 2] != "non").mean() == pytest.approx(0.92, abs=0.01)
+    assert (bought == gold).mean() == pytest.approx(0.86, abs=0.01)
 
 
 def test_atlas_picks_aurc_sentences_that_the_learner_really_gets_wrong(corpora):

@@ -1,9 +1,12 @@
 from pathlib import Path
 
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.svm import LinearSVC
 
 from alsweep.runs.folder import find_runs
-from tests.helpers import DOCUMENTS, start, write
+from tests.helpers import DOCUMENTS, plan, start, write
 
 COMPONENTS = """
 from dataclasses import dataclass
@@ -74,10 +77,13 @@ def test_a_scikit_learn_classifier_needs_only_yaml(cli):
     assert "'alpha' parameter" in cli(f"{DOCUMENTS} learner=bayes learner.alpha=-1", status=2)
     assert "learner.alpha" in cli(f"{DOCUMENTS} learner=bayes learner.alhpa=1", status=2)
     cli(f"{DOCUMENTS} learner=bayes,calibrated learner.alpha=0.5 learner.estimator.C=2 -m")
-    assert [
-        run.summary()["full_data"]["test"]["f1"] > 0.65
-        for run in find_runs(Path("multirun/default"))
-    ] == [1, 1]
+    runs = find_runs(Path("multirun/default"))
+    estimators = [MultinomialNB(alpha=0.5), CalibratedClassifierCV(LinearSVC(C=2), cv=2)]
+    study = plan(DOCUMENTS).runs[0].study
+    pool, test = study.gold("pool"), study.gold("test")
+    for run, estimator in zip(runs, estimators, strict=True):
+        accuracy = estimator.fit(pool.inputs.rows, pool.labels).score(test.inputs.rows, test.labels)
+        assert run.summary()["full_data"]["test"]["accuracy"] == pytest.approx(accuracy)
 
 
 @pytest.mark.parametrize(

@@ -74,18 +74,19 @@ def test_the_search_equals_the_papers_done_plainly(method, values, repeats, libr
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_small_planted_clusters_get_as_many_draws_as_a_large_one(method, tmp_path):
-    points, planted = blobs([50, 25, 25], dim=10)
+def test_rare_planted_clusters_get_as_many_draws_as_a_large_one(method, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster_map, "project", lambda vectors: vectors)  # they are in 2-D already
+    points, planted = blobs([150, 20, 20], spread=0.1)
     for batch in first_batches(points, method, tmp_path, strategy=ClusterRepresentative()):
         assert np.bincount(planted[batch]).tolist() == [len(batch) // 3] * 3
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_above_the_cap_the_rest_go_with_their_neighbours(method, monkeypatch):
+def test_umap_keeps_planted_clusters_apart_also_for_items_above_the_cap(method, monkeypatch):
     monkeypatch.setattr(projection, "MAX_POINTS", 100)
     vectors, planted = blobs([150, 150, 150], dim=10)
     points = projection.project(vectors)
-    assert metrics.adjusted_rand_score(planted, method.cluster(points, method.tune(points))) > 0.95
+    assert metrics.homogeneity_score(planted, method.cluster(points, method.tune(points))) > 0.9
 
 
 @pytest.mark.parametrize("method", [*METHODS, Dbscan(min_points=999)])

@@ -23,7 +23,7 @@ def main() -> None:
         for items in (corpus.splits[split] for split in ("pool", "dev", "test"))
     )
     factory = st.SklearnClassifierFactory(LogisticRegression(C=10, max_iter=1000), 2)
-    for strategy in (st.RandomSampling, st.LeastConfidence, st.PredictionEntropy):
+    for strategy in (st.RandomSampling, st.LeastConfidence, st.BreakingTies):
         for seed in range(10):
             np.random.seed(seed)
             learner = st.PoolBasedActiveLearner(factory, strategy(), pool)

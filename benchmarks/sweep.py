@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from benchmarks.measuring import Row, side_by_side
 
 STUDY = (
-    "data=sentence_polarity strategy=random,least_confidence,entropy "
+    "data=sentence_polarity strategy=random,least_confidence,margin "
     "budget.initial=50 budget.batch=50 budget.episodes=25 -m seed=0-9"
 )
 

@@ -95,8 +95,9 @@ def _gradients(
     """Of the batch's mean loss. A sentence at a time, whose vectors then stay in cache."""
     tags, dim = weight.shape
     d_weight, d_bias, d_table = np.zeros_like(weight), np.zeros_like(bias), np.zeros_like(table)
-    longest = np.diff(bounds).max()
-    vectors, emissions = np.empty((longest, dim), np.float32), np.empty((longest, tags), np.float32)
+    longest = np.diff(bounds).max() + 3
+    vectors, emissions = np.zeros((longest, dim), np.float32), np.empty((longest, tags), np.float32)
+    errors = np.empty(longest, np.float32)
     share = 1 / (len(bounds) - 1)
     for sentence in range(len(bounds) - 1):
         first, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
@@ -107,10 +108,20 @@ def _gradients(
             emissions[:length], np.array([0, length]), table, gold[first : first + length]
         )
         d_table += d_sentence_table * share
-        for word in range(length):
-            for tag in range(tags):
-                error = np.float32(d_emissions[word, tag] * share)
-                d_bias[tag] += error
-                for index in range(dim):
-                    d_weight[tag, index] += error * vectors[word, index]
+        for tag in range(tags):
+            errors[:] = 0
+            for word in range(length):
+                errors[word] = d_emissions[word, tag] * share
+                d_bias[tag] += errors[word]
+            _add_weighted(d_weight[tag], errors[: length + 3], vectors)
     return d_weight, d_bias, d_table
+
+
+@njit(cache=True, fastmath={"contract"})
+def _add_weighted(total: Floats, weights: Floats, vectors: Floats) -> None:
+    """Four vectors for each pass over `total`. The last three weights are zeros, as padding."""
+    for first in range(0, len(weights) - 3, 4):
+        a, b, c, d = weights[first : first + 4]
+        p, q, r, s = vectors[first], vectors[first + 1], vectors[first + 2], vectors[first + 3]
+        for i in range(len(total)):
+            total[i] = total[i] + a * p[i] + b * q[i] + c * r[i] + d * s[i]

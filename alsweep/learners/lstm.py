@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
 from alsweep.arrays import Floats, Ints, bounds_of
+from alsweep.learners.lstm_cell import step_backward, step_forward
 from alsweep.learners.packing import Packing
 
 
@@ -72,54 +73,31 @@ class _Pass:
         input_bias: Floats,
         hidden_bias: Floats,
     ) -> "_Pass":
-        size = hidden_weight.shape[1]
-        # sigmoid(x) = tanh(x / 2) / 2 + 1 / 2, so one call activates all four gates.
-        scale = np.repeat(np.array([0.5, 0.5, 1, 0.5], inputs.dtype), size)
-        shift, recurrent = 1 - scale, np.ascontiguousarray(hidden_weight.T)
-        gates = inputs @ input_weight.T
-        gates += input_bias + hidden_bias
-        cells, squashed, hidden = np.empty((3, len(inputs), size), inputs.dtype)
+        size, bias = hidden_weight.shape[1], input_bias + hidden_bias
+        gates, recurrent = inputs @ input_weight.T, np.ascontiguousarray(hidden_weight.T)
+        cells, squashed, hidden = np.empty((3, len(inputs), size), np.float32)
         for now, before in _steps(step_sizes):
-            step = gates[now]
-            if before:
-                step += hidden[before] @ recurrent
-            step *= scale
-            np.tanh(step, out=step)
-            step *= scale
-            step += shift
-            admit, keep, candidate, show = _four(step)
-            np.multiply(admit, candidate, out=cells[now])
-            if before:
-                cells[now] += keep * cells[before]
-            np.tanh(cells[now], out=squashed[now])
-            np.multiply(show, squashed[now], out=hidden[now])
+            added = hidden[before] @ recurrent if before else np.zeros_like(gates[now])
+            earlier = cells[before] if before else np.zeros_like(cells[now])
+            step_forward(gates[now], added, bias, earlier, cells[now], squashed[now], hidden[now])
         return cls(inputs, step_sizes, input_weight, hidden_weight, gates, cells, squashed, hidden)
 
     def gradients(self, d_hidden: Floats, frozen: int) -> list[Floats]:
-        """For the inputs that are not frozen, then for the weights. Overwrites `d_hidden`."""
-        d_gates, d_cells = np.empty_like(self.gates), np.zeros_like(self.cells)
+        """For the inputs that are not frozen, then the weights. Uses up `d_hidden` and the pass."""
+        d_gates, first = self.gates, self.step_sizes[0]
+        d_cells = np.zeros_like(self.cells[:first])  # a sentence keeps its row at every step
         for now, before in reversed(_steps(self.step_sizes)):
-            gates, squashed = self.gates[now], self.squashed[now]
-            admit, keep, candidate, show = _four(gates)
-            d_step = np.subtract(gates, gates * gates, out=d_gates[now])
-            d_admit, d_keep, d_candidate, d_show = _four(d_step)
-            d_cell = d_cells[now] + d_hidden[now] * show * (1 - squashed * squashed)
-            d_admit *= d_cell * candidate
-            d_keep *= d_cell * self.cells[before] if before else 0
-            np.multiply(d_cell * admit, 1 - candidate * candidate, out=d_candidate)
-            d_show *= d_hidden[now] * squashed
+            earlier = self.cells[before] if before else np.zeros_like(d_cells)
+            step_backward(d_gates[now], earlier, self.squashed[now], d_hidden[now], d_cells)
             if before:
-                np.multiply(d_cell, keep, out=d_cells[before])
-                d_hidden[before] += d_step @ self.hidden_weight
-        first = self.step_sizes[0]
-        previous = np.arange(first, len(d_gates)) - np.repeat(
-            self.step_sizes[:-1], self.step_sizes[1:]
-        )
+                d_hidden[before] += d_gates[now] @ self.hidden_weight
+        strides = np.repeat(self.step_sizes[:-1], self.step_sizes[1:])
+        previous = self.hidden[np.arange(first, len(d_gates)) - strides]
         d_bias = d_gates.sum(axis=0)
         return [
             d_gates @ self.input_weight[:, frozen:],
             d_gates.T @ self.inputs,
-            d_gates[first:].T @ self.hidden[previous],
+            d_gates[first:].T @ previous,
             d_bias,
             d_bias.copy(),
         ]
@@ -130,7 +108,3 @@ def _steps(step_sizes: Ints) -> list[tuple[slice, slice | None]]:
     steps = [slice(start, end) for start, end in pairwise(bounds_of(step_sizes).tolist())]
     earlier = [slice(a.start, a.start + b.stop - b.start) for a, b in pairwise(steps)]
     return list(zip(steps, [None, *earlier], strict=True))
-
-
-def _four(gates: Floats) -> Floats:
-    return gates.reshape(len(gates), 4, -1).swapaxes(0, 1)

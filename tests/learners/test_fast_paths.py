@@ -8,6 +8,7 @@ from torch.nn.utils.rnn import pad_sequence
 from alsweep.arrays import ranges
 from alsweep.learners.base import Training
 from alsweep.learners.dropout import dropped
+from alsweep.learners.lstm_cell import step_forward
 from alsweep.learners.network import Network, NetworkModel, NetworkTrainer
 from alsweep.learners.packing import Packing
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf, LinCrf
@@ -147,3 +148,14 @@ def test_a_gpu_trains_as_the_cpu_does(kind):
             trainer.step(BATCH)
         results.append(trainer.snapshot().probabilities(BATCH.inputs))
     np.testing.assert_allclose(*results, atol=5e-3)
+
+
+def test_the_compiled_activations_equal_torchs_far_into_saturation():
+    sums = (
+        np.linspace(-40, 40, 4000, dtype=np.float32).reshape(1, -1).repeat(4, axis=0).reshape(1, -1)
+    )
+    gates, states = sums.copy(), np.zeros((4, 1, 4000), np.float32)
+    step_forward(gates, np.zeros_like(sums), np.zeros_like(sums[0]), *states)
+    values = torch.tensor(sums[0, :4000])
+    expected = torch.cat([values.sigmoid(), values.sigmoid(), values.tanh(), values.sigmoid()])
+    np.testing.assert_allclose(gates[0], expected, atol=1e-6)

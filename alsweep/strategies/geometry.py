@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from alsweep.arrays import Floats, Matrix, dense, squared_norms
 
-OTHERS_PER_BLOCK = 128
+OTHERS_PER_BLOCK = 32
 
 
 class Space:

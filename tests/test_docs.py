@@ -48,16 +48,16 @@ def test_commands_and_examples_run(page, corpora, cli):
 
 
 def try_command(cli, words):
-    """A sweep is planned as typed, and then run at a small size on this machine."""
+    """A sweep's first seed is planned as typed, and then run at a small size on this machine."""
     command, arguments = parse(words)
     if command == "ui":  # it would serve for ever; a browser test covers it
         return
     if command == "run" and not arguments.cfg:
         planner, axes = request(arguments)
-        runs = planner.plan(axes, multirun=arguments.multirun).runs
+        runs = planner.plan(axes | {"seed": [0]}, multirun=arguments.multirun).runs
+        assert arguments.multirun or "seed" not in axes
         words = [word for word in words if not word.startswith("launcher")]
-        words += ["budget.episodes=2", "full_data=false", "tracking.enabled=false"]
-        words += ["seed=0"] * (len(runs) > 1)
+        words += ["seed=0", "budget.episodes=2", "full_data=false", "tracking.enabled=false"]
         if runs[0].study.corpus.task == "tagging" or "encoding" in axes:
             words += ["encoding=hashing"]
         if any("max_epochs" in run.config["learner"] for run in runs):

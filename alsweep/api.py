@@ -10,11 +10,10 @@ from alsweep.errors import InputError
 from alsweep.hardware import chosen_device
 from alsweep.planning.plan import prepare
 from alsweep.planning.planner import Planner
+from alsweep.results.folder import RunFolder, find_runs
 from alsweep.runs.config import plain
 from alsweep.runs.execution import execute
-from alsweep.runs.folder import RunFolder, find_runs
 from alsweep.tracking.background import mirroring
-from alsweep.tracking.location import tracking_uri
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,7 +30,7 @@ def run(settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> "DataF
     plan = Planner().plan(command, multirun=False)
     prepare(plan.to_do, chosen_device(plan.options.device))
     plan.freeze(plan.to_do)
-    with mirroring(plan.folders, tracking_uri(plan.options)):
+    with mirroring(plan.folders, plan.options.mirror_uri):
         for planned in plan.to_do:
             execute(planned.folder)
     return _frame(plan.folders)

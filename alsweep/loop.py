@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from alsweep.budgets.allowance import Allowance, Query
+from alsweep.journal import answers_in, episode_record
 from alsweep.learners.base import LabelFrequencies
-from alsweep.runs.journal import answers_in, episode_record
-from alsweep.runs.milestones import ending_of
-from alsweep.runs.records import Ending, Episode
+from alsweep.oracles.base import AsksPeople
+from alsweep.results.milestones import ending_of
+from alsweep.results.records import Ending, Episode
 from alsweep.stops.rules import Evidence
-from alsweep.strategies.base import Answer, NothingLeftToAsk, Pool, check_batch
+from alsweep.strategies.base import Answer, NothingLeftToAsk, PicksFirstBatch, Pool, check_batch
 from alsweep.strategies.subpool import Subpool
 from alsweep.streams import stream
 from alsweep.study import Study
@@ -34,7 +35,7 @@ def run_episodes(
     while not (ending := ending_of(history, study.setup.budget.episodes)):
         seconds: dict[str, float] = {}
         pool = study.pool(answers, model, len(history))
-        if not _can_buy(pool, study):
+        if history and not study.allowance.affordable(pool.ids, study.sizes).any():
             return "pool"
         with _timed(seconds, "query"):
             try:
@@ -62,20 +63,13 @@ def run_episodes(
     return ending
 
 
-def _can_buy(pool: Pool, study: Study) -> bool:
-    reachable = (study.allowance.within_reach(pool.ids, [], size) for size in study.sizes)
-    return not pool.episode or any(mask.any() for mask in reachable)
-
-
 def _choose(pool: Pool, study: Study) -> list[Query]:
     setup = study.setup
     # What people have been asked already comes before any new choice.
-    if hasattr(setup.oracle, "pending") and (ids := setup.oracle.pending(pool.ids, study.desk)):
+    if isinstance(setup.oracle, AsksPeople) and (ids := setup.oracle.pending(pool.ids, study.desk)):
         return [study.allowance.query(item) for item in ids]
     if pool.episode == 0:
-        picker = (
-            setup.strategy if hasattr(setup.strategy, "picks_first_batch") else setup.warm_start
-        )
+        picker = setup.strategy if isinstance(setup.strategy, PicksFirstBatch) else setup.warm_start
         allowance = Allowance(setup.budget.initial, {1.0: np.ones(len(study.corpus.items))})
     else:
         picker = Subpool(setup.strategy, setup.subpool) if setup.subpool else setup.strategy

@@ -11,19 +11,21 @@ import numpy as np
 from alsweep.arrays import Floats, Matrix, read_only
 from alsweep.budgets.allowance import Allowance
 from alsweep.budgets.options import Budget, Items, Price
-from alsweep.components import content_key
 from alsweep.data.corpus import Corpus, Labels
 from alsweep.encodings.base import Encoding
 from alsweep.encodings.inputs import Encoded, Examples, Inputs
 from alsweep.encodings.shelf import Shelf
+from alsweep.groups import GROUPS
+from alsweep.identity import content_key
 from alsweep.learners.base import LabelFrequencies, Learner, Model, Training
-from alsweep.oracles.base import Desk, Gold, Oracle
+from alsweep.oracles.base import BuysVotes, Desk, Gold, Oracle
 from alsweep.oracles.reserve import Reserve
-from alsweep.runs.records import SCORED_SPLITS, Scores
+from alsweep.results.records import SCORED_SPLITS, Scores
 from alsweep.scoring import Scorer
+from alsweep.situation import Situation
 from alsweep.stops.rules import Never, Stop
 from alsweep.strategies.answering import NeutralityModel
-from alsweep.strategies.base import Aids, Answer, Pool, Strategy
+from alsweep.strategies.base import Aids, Answer, ChoosesSizes, Pool, Strategy
 from alsweep.strategies.random import Random
 from alsweep.streams import stream
 from alsweep.warm_starts.cluster_map import ClusterMap, cluster_map
@@ -45,8 +47,7 @@ class Setup:
 
     @property
     def components(self) -> dict[str, Any]:
-        groups = ("encoding", "learner", "warm_start", "strategy", "oracle", "budget", "stop")
-        return {group: getattr(self, group) for group in groups}
+        return {group: getattr(self, group) for group in GROUPS if group != "data"}
 
     def needs(self, what: str) -> bool:
         return any(what in getattr(part, "needs", ()) for part in self.components.values())
@@ -76,7 +77,8 @@ class Study:
     @property
     def votes(self) -> int:
         """How many times each query is paid for."""
-        return getattr(self.setup.oracle, "votes", 1)
+        oracle = self.setup.oracle
+        return oracle.votes if isinstance(oracle, BuysVotes) else 1
 
     @cached_property
     def allowance(self) -> Allowance:
@@ -89,7 +91,12 @@ class Study:
     def sizes(self) -> tuple[float, ...]:
         """At which the strategy can ask."""
         strategy = self.setup.strategy
-        return strategy.sizes(self.allowance) if hasattr(strategy, "sizes") else (1.0,)
+        return strategy.sizes(self.allowance) if isinstance(strategy, ChoosesSizes) else (1.0,)
+
+    @property
+    def situation(self) -> Situation:
+        seed, first_batch = self.setup.seed, self.setup.budget.initial
+        return Situation(self.corpus, seed, self.folder, first_batch, self.allowance, self.sizes)
 
     @cached_property
     def desk(self) -> Desk:

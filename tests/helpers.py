@@ -21,7 +21,7 @@ from alsweep.loop import run_episodes
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.grid import parse_overrides
 from alsweep.planning.planner import Planner
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from alsweep.study import Setup, Study
 
 ROOT = Path(__file__).parents[1]

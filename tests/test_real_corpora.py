@@ -8,7 +8,7 @@ import pytest
 
 import alsweep
 from alsweep.planning.catalogue import Catalogue
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from alsweep.strategies.atlas import Atlas
 from alsweep.strategies.base import Answer
 from tests.helpers import plan

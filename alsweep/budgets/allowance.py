@@ -43,6 +43,10 @@ class Allowance:
         taken = np.isin(ids, [query.item for query in queries])
         return ~taken & (self.costs(ids, size) <= self.left(queries))
 
+    def affordable(self, ids: Ints, sizes: Sequence[float]) -> Mask:
+        """A row for each item and a column for each size: whether the allowance would pay."""
+        return np.column_stack([self.within_reach(ids, [], size) for size in sizes])
+
     def fill(
         self,
         ranked: Iterable[int],

@@ -8,7 +8,7 @@ import numpy as np
 
 from alsweep.arrays import Floats, Ints
 from alsweep.errors import InputError
-from alsweep.runs.records import Unit
+from alsweep.results.records import Unit
 from alsweep.settings import Count, Neutral, NonNegative, NotInId, Positive, Size
 
 WHOLE_PRICE = 5.0  # of the sub-instance paper

@@ -10,7 +10,7 @@ from alsweep.data.corpus import Item
 from alsweep.data.file import read_unlabelled
 from alsweep.data.writing import as_csv, as_json_lines, record_of
 from alsweep.errors import InputError
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from alsweep.runs.products import Products
 from alsweep.storage import write_atomically
 

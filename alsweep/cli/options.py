@@ -3,19 +3,8 @@
 from argparse import Namespace
 
 from alsweep.errors import InputError, suggest
-from alsweep.planning.catalogue import GROUP_NAMES, Catalogue
-
-_DEFAULTS = {
-    "data": ["demo"],
-    "learner": ["lin_crf", "logreg"],
-    "encoding": ["minilm", "tfidf"],
-    "warm_start": ["random"],
-    "strategy": ["random"],
-    "oracle": ["gold"],
-    "budget": ["items"],
-    "stop": ["never"],
-    "launcher": ["local"],
-}
+from alsweep.groups import GROUP_NAMES
+from alsweep.planning.catalogue import Catalogue
 
 
 def list_options(arguments: Namespace) -> int:
@@ -23,7 +12,7 @@ def list_options(arguments: Namespace) -> int:
     for group in arguments.groups or GROUP_NAMES:
         if group not in GROUP_NAMES:
             raise InputError(f"There is no group '{group}'. {suggest(group, GROUP_NAMES)}")
-        defaults = _DEFAULTS.get(group, [])
+        defaults = catalogue.defaults(group)
         print(group)
         for option in sorted(catalogue.options[group], key=lambda name: name not in defaults):
             mark = "*" if option in defaults else " "

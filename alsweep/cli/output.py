@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from alsweep.runs.folder import RunFolder
+from alsweep.results.folder import RunFolder
 from alsweep.runs.state import State
+from alsweep.terminal import aligned
 
 
 def shown(path: Path) -> str:
@@ -17,15 +18,7 @@ def shown(path: Path) -> str:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """The first two columns are text; the others are numbers."""
-    lines = [list(map(str, row)) for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        aligners = [str.ljust if place < 2 else str.rjust for place in range(len(line))]
-        cells = [
-            align(cell, width) for align, cell, width in zip(aligners, line, widths, strict=True)
-        ]
-        print("  ".join(cells).rstrip())
+    print(*aligned([header, *rows], text_columns=2), sep="\n")
 
 
 def print_states(states: Mapping[RunFolder, State]) -> None:

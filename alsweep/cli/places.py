@@ -6,7 +6,7 @@ from pathlib import Path
 
 from alsweep.cli.output import shown
 from alsweep.errors import InputError, suggest
-from alsweep.runs.folder import RunFolder, find_runs
+from alsweep.results.folder import RunFolder, find_runs
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from alsweep.cli.sweep import request
 from alsweep.launchers.choice import launcher_of
 from alsweep.planning.plan import PlannedRun
 from alsweep.progress import duration
-from alsweep.runs.folder import RunFolder, find_runs
-from alsweep.runs.records import Identity
+from alsweep.results.folder import RunFolder, find_runs
+from alsweep.results.records import Identity
 from alsweep.runs.state import states_of
 
 

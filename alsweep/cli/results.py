@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from alsweep.cli.output import print_states
 from alsweep.cli.places import Place
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from alsweep.runs.state import states_of
 
 

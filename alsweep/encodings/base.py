@@ -1,17 +1,26 @@
 """What an encoding is, and how its result is shared."""
 
+from abc import ABC, abstractmethod
 from typing import Protocol
 
 from alsweep.arrays import Matrix
 from alsweep.cache import cached_matrix
-from alsweep.components import content_key
 from alsweep.data.texts import Texts
 from alsweep.errors import InputError
+from alsweep.identity import content_key
 
 
 class Encoding(Protocol):
     def encode(self, texts: Texts, pool: Texts, device: str) -> Matrix:
         """A row for each word (tagging) or each document. Learn a vocabulary from `pool` only."""
+
+
+class Pretrained(ABC):
+    """An encoding that needs files from elsewhere, which a cluster's nodes may not reach."""
+
+    @abstractmethod
+    def download(self) -> object:
+        """Fetch them, unless they are here."""
 
 
 def encoded(encoding: Encoding, texts: Texts, pool: Texts, device: str = "cpu") -> Matrix:

@@ -7,12 +7,13 @@ import numpy as np
 
 from alsweep.arrays import Floats, sum_runs
 from alsweep.data.texts import Texts
+from alsweep.encodings.base import Pretrained
 from alsweep.encodings.transformer import loading
 from alsweep.settings import NameOrFolder
 
 
 @dataclass(frozen=True)
-class SentenceModel:
+class SentenceModel(Pretrained):
     """The model's own pooling. A text longer than its window is the mean of its parts."""
 
     tasks: ClassVar = ("classification",)

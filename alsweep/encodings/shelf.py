@@ -5,12 +5,12 @@ from typing import Any
 
 from alsweep.arrays import Matrix
 from alsweep.cache import cached_matrix
-from alsweep.components import content_key
 from alsweep.data.corpus import Corpus
 from alsweep.data.texts import Texts
 from alsweep.encodings.base import Encoding, encoded
 from alsweep.encodings.inputs import Encoded
 from alsweep.encodings.tfidf import Tfidf
+from alsweep.identity import content_key
 
 
 class Shelf:

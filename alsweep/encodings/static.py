@@ -9,16 +9,17 @@ import numpy as np
 
 from alsweep.arrays import Floats, Ints
 from alsweep.cache import cached_arrays
-from alsweep.components import content_key
 from alsweep.data.spans import split_words
 from alsweep.data.texts import Texts
 from alsweep.downloads import data_folder, fetch
+from alsweep.encodings.base import Pretrained
 from alsweep.encodings.vector_files import read_vectors
 from alsweep.errors import InputError
+from alsweep.identity import content_key
 
 
 @dataclass(frozen=True)
-class StaticVectors:
+class StaticVectors(Pretrained):
     """A word is looked up as written, then in lower case, and is zero if unknown.
 
     A document is the mean of its known words.
@@ -42,7 +43,7 @@ class StaticVectors:
         known = np.count_nonzero(table, axis=1) > 0
         return np.stack([table[w].sum(axis=0) / max(1, known[w].sum()) for w in words_of_item])
 
-    def describe(self, texts: Texts) -> str:
+    def coverage(self, texts: Texts) -> str:
         table, words_of_item = self._look_up(texts)
         known = np.count_nonzero(table, axis=1) > 0
         return (

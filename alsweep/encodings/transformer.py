@@ -10,6 +10,7 @@ import numpy as np
 
 from alsweep.arrays import Floats, bounds_of
 from alsweep.data.texts import Texts
+from alsweep.encodings.base import Pretrained
 from alsweep.errors import InputError
 from alsweep.progress import tracked
 from alsweep.settings import NameOrFolder
@@ -21,7 +22,7 @@ PIECES_PER_BATCH = 2048
 
 
 @dataclass(frozen=True)
-class Transformer:
+class Transformer(Pretrained):
     """A word is the mean of its pieces in the last layer; a document is the mean of its words."""
 
     model: NameOrFolder

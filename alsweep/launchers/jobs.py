@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from submitit.helpers import Checkpointable
 
 from alsweep.launchers.workers import run_in_workers
+from alsweep.results.folder import RunFolder
 from alsweep.runs.execution import study_of
-from alsweep.runs.folder import RunFolder
 from alsweep.tracking.background import mirroring
 
 

@@ -10,12 +10,11 @@ from alsweep.hardware import chosen_device, usable_cores
 from alsweep.launchers.monitor import Monitor
 from alsweep.launchers.workers import run_in_workers
 from alsweep.planning.plan import Plan, PlannedRun, prepare
-from alsweep.runs.folder import RunFolder
+from alsweep.results.folder import RunFolder
 from alsweep.runs.state import assign_to_process
 from alsweep.settings import Count
 from alsweep.storage import lock
 from alsweep.tracking.background import mirroring
-from alsweep.tracking.location import tracking_uri
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ class Local:
             log.info("Running on %s%s, %d at a time.", device, reason, count)
         prepare(runs, device)
         plan.freeze(runs)
-        with _queued_here(runs), mirroring(plan.folders, tracking_uri(options)):
+        with _queued_here(runs), mirroring(plan.folders, options.mirror_uri):
             return self.carry_out(plan, count)
 
     def carry_out(self, plan: Plan, count: int) -> dict[RunFolder, str]:

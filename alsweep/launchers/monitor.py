@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from alsweep.planning.plan import PlannedRun
 from alsweep.progress import duration
-from alsweep.runs.records import Episode
+from alsweep.results.records import Episode
 
 log = logging.getLogger(__name__)
 

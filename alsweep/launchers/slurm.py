@@ -12,16 +12,17 @@ from typing import Any, TypeVar
 
 from alsweep.cache import is_cached
 from alsweep.components import converted
+from alsweep.encodings.base import Pretrained
 from alsweep.errors import InputError
 from alsweep.launchers.local import Local
 from alsweep.launchers.monitor import Monitor
 from alsweep.planning.plan import Plan, PlannedRun, with_distinct_shared_work
-from alsweep.runs.folder import RunFolder
+from alsweep.results.folder import RunFolder
 from alsweep.runs.state import assign_to_slurm, states_of
 from alsweep.settings import Count, Whole
 from alsweep.storage import lock
 from alsweep.tracking.background import mirroring
-from alsweep.tracking.location import is_sqlite, tracking_uri
+from alsweep.tracking.location import is_sqlite
 
 T = TypeVar("T")
 
@@ -127,7 +128,8 @@ class Slurm:
                 run for run in with_distinct_shared_work(new) if not is_cached(run.study.prepare)
             ]
             for encoding in [encoding for run in unprepared for encoding in run.study.encodings]:
-                getattr(encoding, "download", lambda: None)()
+                if isinstance(encoding, Pretrained):
+                    encoding.download()
             plan.freeze(new)
             self._submit(plan, new, unprepared)
         if self.wait:
@@ -145,7 +147,7 @@ class Slurm:
         cpus = settings["cpus_per_task"] or options.threads * self.runs_per_job
         if not settings.get("cpus_per_gpu"):
             settings["cpus_per_task"] = cpus
-        uri = tracking_uri(options)
+        uri = options.mirror_uri
         node_uri = None if uri is None or is_sqlite(uri) else uri  # SQLite is not safe across nodes
         bundles = _chunks([run.folder for run in runs], self.runs_per_job)
         try:
@@ -178,7 +180,7 @@ class Slurm:
         monitor, active = Monitor(plan.to_do), [run.folder for run in plan.to_do]
         if active:
             log.info("Waiting. Ctrl-C or closing this shell leaves the jobs running.")
-        with mirroring(plan.folders, tracking_uri(plan.options)):
+        with mirroring(plan.folders, plan.options.mirror_uri):
             while active:
                 time.sleep(SECONDS_BETWEEN_POLLS)
                 active = [run for run, state in states_of(active).items() if state.is_active]

@@ -13,8 +13,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
 from alsweep.errors import one_line
+from alsweep.results.folder import RunFolder
 from alsweep.runs.execution import execute, record_death
-from alsweep.runs.folder import RunFolder
 
 SECONDS_BETWEEN_TICKS = 0.5
 

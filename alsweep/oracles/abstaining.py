@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from annotated_types import Ge, Le
@@ -10,22 +10,20 @@ from annotated_types import Ge, Le
 from alsweep.arrays import Ints, Mask, Matrix
 from alsweep.budgets.allowance import Query
 from alsweep.cache import cached_arrays
-from alsweep.components import content_key
 from alsweep.data.corpus import Corpus, Labels
 from alsweep.errors import InputError
+from alsweep.identity import content_key
 from alsweep.oracles.base import Desk
 from alsweep.oracles.reserve import Reserve
 from alsweep.settings import Count, Positive, Size
+from alsweep.situation import Checked, Situation
 from alsweep.streams import stream
-
-if TYPE_CHECKING:
-    from alsweep.study import Study
 
 SMALLEST_RESERVE = 16
 
 
 @dataclass(frozen=True)
-class Abstaining:
+class Abstaining(Checked):
     """Each annotator is an L1 logistic regression. What it does answer is the gold label."""
 
     tasks: ClassVar[tuple[str, ...]] = ("classification",)
@@ -36,8 +34,8 @@ class Abstaining:
     percentile: Annotated[float, Ge(0), Le(100)] = 75.0
     C: Positive = 10.0
 
-    def check(self, study: "Study") -> None:
-        corpus = study.corpus
+    def check(self, situation: Situation) -> None:
+        corpus = situation.corpus
         if corpus.sizes["reserve"] < SMALLEST_RESERVE or any(
             len({corpus.items[item].labels for item in ids}) < 2 for ids in self._subsets(corpus)
         ):

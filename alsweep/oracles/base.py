@@ -1,5 +1,6 @@
 """What an oracle is, and what it works with."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import ClassVar, Protocol
 
 from numpy.random import Generator
 
-from alsweep.arrays import Matrix
+from alsweep.arrays import Ints, Matrix
 from alsweep.budgets.allowance import Query
 from alsweep.data.corpus import Corpus, Labels
+from alsweep.settings import Count
 from alsweep.streams import stream
 
 
@@ -35,6 +37,21 @@ class Desk:
 class Oracle(Protocol):
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
         """For each query, the labels of the whole item, or None to abstain."""
+
+
+@dataclass(frozen=True)
+class BuysVotes:
+    """An oracle that charges for each of several opinions on an item."""
+
+    votes: Count = 1
+
+
+class AsksPeople(ABC):
+    """An oracle whose questions stay open from one command to the next."""
+
+    @abstractmethod
+    def pending(self, unasked: Ints, desk: Desk) -> list[int]:
+        """The items of the oldest batch that this run has not taken in."""
 
 
 class Waiting(Exception):

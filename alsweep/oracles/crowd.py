@@ -3,29 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mode
-from typing import TYPE_CHECKING
 
 from alsweep.budgets.allowance import Query
 from alsweep.data.corpus import Labels
 from alsweep.errors import InputError
-from alsweep.oracles.base import Desk
-from alsweep.settings import Count
-
-if TYPE_CHECKING:
-    from alsweep.study import Study
+from alsweep.oracles.base import BuysVotes, Desk
+from alsweep.situation import Checked, Situation
 
 
 @dataclass(frozen=True)
-class Crowd:
+class Crowd(BuysVotes, Checked):
     """Buys `votes` random opinions, each at the item's cost, and merges them word by word.
 
     A tie goes to the opinion drawn first.
     """
 
-    votes: Count = 1
-
-    def check(self, study: "Study") -> None:
-        fewest = min(len(item.opinions) for item in study.corpus.splits["pool"])
+    def check(self, situation: Situation) -> None:
+        fewest = min(len(item.opinions) for item in situation.corpus.splits["pool"])
         if not fewest:
             raise InputError(
                 "oracle=crowd needs single annotators' labels for every pool item. "

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from annotated_types import MinLen
 from numpy.random import Generator
@@ -14,9 +14,7 @@ from alsweep.errors import InputError, suggest
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.oracles.base import Desk, Gold
 from alsweep.settings import Share
-
-if TYPE_CHECKING:
-    from alsweep.study import Study
+from alsweep.situation import Situation
 
 Mistake = Literal["missed", "shifted", "mislabelled"]
 
@@ -32,14 +30,14 @@ class Noisy(Abstaining):
     mistakes: Annotated[tuple[Mistake, ...], MinLen(1)] = ("missed", "shifted", "mislabelled")
     abstain: bool = False
 
-    def check(self, study: "Study") -> None:
-        if self.abstain and study.corpus.task == "tagging":
+    def check(self, situation: Situation) -> None:
+        if self.abstain and situation.corpus.task == "tagging":
             raise InputError(
                 "oracle.abstain=true is for documents, and this corpus is for tagging."
             )
         if self.abstain:
-            super().check(study)
-        kinds, outside = _kinds(study.corpus), _outside(study.corpus)
+            super().check(situation)
+        kinds, outside = _kinds(situation.corpus), _outside(situation.corpus)
         for true, row in (self.confusion or {}).items():
             for label in (true, *(said for said in row if said != outside)):
                 if label not in kinds:

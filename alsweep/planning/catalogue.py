@@ -5,20 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from alsweep.errors import InputError, suggest
+import yaml
 
-GROUP_NAMES = (
-    "data",
-    "learner",
-    "encoding",
-    "warm_start",
-    "strategy",
-    "oracle",
-    "budget",
-    "stop",
-    "launcher",
-    "experiment",
-)
+from alsweep.errors import InputError, suggest
+from alsweep.groups import GROUP_NAMES, TASK_DEFAULTS
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the configs inside the package; a checkout has them beside it.
@@ -71,6 +61,12 @@ class Catalogue:
         if elsewhere:
             advice = f"Did you mean {elsewhere[0]}={option}? For {group}: {advice}"
         raise InputError(f"There is no option {group}={option}. {advice}")
+
+    def defaults(self, group: str) -> list[str]:
+        """The option that holds unless one is named, or one for each task."""
+        config = yaml.safe_load((BUILT_IN / "config.yaml").read_bytes())
+        choices = [*config["defaults"], *TASK_DEFAULTS.values()]
+        return [each[group] for each in choices if isinstance(each, dict) and each.get(group)]
 
     def description(self, group: str, option: str) -> str:
         """The comment that the option's file begins with."""

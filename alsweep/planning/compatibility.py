@@ -3,18 +3,16 @@
 from collections.abc import Mapping
 
 from alsweep.errors import InputError
+from alsweep.groups import TASK_DEFAULTS
 from alsweep.learners.classifiers import Estimator
+from alsweep.situation import Checked
 from alsweep.study import Study
 
-TASK_DEFAULTS = {
-    "tagging": {"learner": "lin_crf", "encoding": "minilm"},
-    "classification": {"learner": "logreg", "encoding": "tfidf"},
-}
 _TASK_NAMES = {"tagging": "tagging words", "classification": "classifying documents"}
 
 
 def check_compatible(study: Study, choices: Mapping[str, str]) -> None:
-    """A component may state its `tasks` and its `needs`, and have a `check` of its own."""
+    """A component may state its `tasks` and its `needs`, and be `Checked`."""
     setup, corpus = study.setup, study.corpus
     unmet = {
         "dev": not corpus.sizes["dev"] and "a dev set. Give a dev file, or set data.dev=0.1",
@@ -37,8 +35,8 @@ def check_compatible(study: Study, choices: Mapping[str, str]) -> None:
         for need in getattr(component, "needs", ()):
             if what := unmet.get(need):
                 raise InputError(f"{name} needs {what}.")
-        if hasattr(component, "check"):
-            component.check(study)
+        if isinstance(component, Checked):
+            component.check(study.situation)
     if isinstance(setup.learner, Estimator):
         _check_estimator(setup.learner, choices["learner"])
     _check_allowance(study)

@@ -13,12 +13,14 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from alsweep.components import TARGET, locate, parameters
+from alsweep.components import TARGET, locate
 from alsweep.downloads import data_folder
 from alsweep.errors import InputError
-from alsweep.planning.catalogue import BUILT_IN, GROUP_NAMES, Catalogue
+from alsweep.groups import GROUP_NAMES, GROUPS
+from alsweep.identity import parameters
+from alsweep.planning.catalogue import BUILT_IN, Catalogue
 from alsweep.planning.grid import DELETED, Point
-from alsweep.runs.config import GROUPS, Config
+from alsweep.runs.config import Config
 
 OmegaConf.register_new_resolver("data_folder", lambda *_: str(data_folder()), replace=True)
 

@@ -7,8 +7,10 @@ from typing import Any
 
 from alsweep.components import converted
 from alsweep.errors import InputError, suggest
-from alsweep.runs.config import GROUPS, Config
+from alsweep.groups import GROUPS
+from alsweep.runs.config import Config
 from alsweep.settings import Count, Whole
+from alsweep.tracking.location import uri_for
 
 _OTHER_KEYS = (
     "seed",
@@ -52,6 +54,11 @@ class SweepOptions:
     @property
     def folder(self) -> Path:
         return self.output_dir / self.name
+
+    @property
+    def mirror_uri(self) -> str | None:
+        """Where MLflow's records go; None if tracking is off."""
+        return uri_for(self.output_dir, self.tracking_uri) if self.tracking_enabled else None
 
     @classmethod
     def of(cls, config: Config) -> "SweepOptions":

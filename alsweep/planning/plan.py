@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from alsweep.components import content_key
+from alsweep.encodings.static import StaticVectors
 from alsweep.errors import InputError, one_line
+from alsweep.identity import content_key
 from alsweep.planning.options import SweepOptions
+from alsweep.results.folder import RunFolder
 from alsweep.runs.config import Config
 from alsweep.runs.execution import full_data_file
-from alsweep.runs.folder import RunFolder
 from alsweep.runs.state import is_done, states_of
 from alsweep.study import Study
 
@@ -87,7 +88,7 @@ def prepare(runs: Sequence[PlannedRun], device: str) -> None:
         except Exception as error:  # the runs that need it will fail, each with the traceback
             log.warning("Shared work failed: %s", one_line(error))
             continue
-        if hasattr(study.setup.encoding, "describe"):
-            if (line := study.setup.encoding.describe(study.shelf.texts)) not in said:
+        if isinstance(study.setup.encoding, StaticVectors):
+            if (line := study.setup.encoding.coverage(study.shelf.texts)) not in said:
                 log.info(line)
             said.add(line)

@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from alsweep.components import TARGET, locate, parameters
+from alsweep.components import TARGET, locate
 from alsweep.encodings.shelf import Shelf
 from alsweep.errors import InputError, suggest
-from alsweep.planning.catalogue import GROUP_NAMES, Catalogue
-from alsweep.planning.compatibility import TASK_DEFAULTS, check_compatible
+from alsweep.groups import GROUP_NAMES, GROUPS, TASK_DEFAULTS
+from alsweep.identity import parameters
+from alsweep.oracles.base import AsksPeople
+from alsweep.planning.catalogue import Catalogue
+from alsweep.planning.compatibility import check_compatible
 from alsweep.planning.composer import Composer, Composition
 from alsweep.planning.grid import Axes, Point, parse_overrides, points_of, study_points
 from alsweep.planning.options import SweepOptions, run_options
 from alsweep.planning.plan import Plan, PlannedRun
+from alsweep.results.folder import RunFolder
 from alsweep.runs.config import (
-    GROUPS,
     identity_of,
     import_from,
     run_id,
@@ -22,7 +25,6 @@ from alsweep.runs.config import (
     source_of,
     with_checked_settings,
 )
-from alsweep.runs.folder import RunFolder
 from alsweep.study import Study
 
 
@@ -55,7 +57,9 @@ class Planner:
             if run.folder.id not in runs or run.episodes > runs[run.folder.id].episodes:
                 runs[run.folder.id] = run
         assert sweep is not None
-        if len(runs) > 1 and any(hasattr(r.study.setup.oracle, "pending") for r in runs.values()):
+        if len(runs) > 1 and any(
+            isinstance(run.study.setup.oracle, AsksPeople) for run in runs.values()
+        ):
             raise InputError("People label for one run at a time. Give one seed and one strategy.")
         return Plan(sweep, list(runs.values()))
 
@@ -68,9 +72,8 @@ class Planner:
         }
         if unknown := [key for key in command if key not in used]:
             raise self._unknown_key(unknown[0], compositions)
-        for (
-            composition
-        ) in compositions:  # a preset's key may belong to an option that was overruled
+        # A preset's key may belong to an option that was overruled.
+        for composition in compositions:
             for key in set(composition.unused) - used:
                 if not self.catalogue.options_with(*key.partition(".")[::2]):
                     raise self._unknown_key(key, compositions)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import yaml
 
 from alsweep.errors import InputError
+from alsweep.report.lineups import Lineup, Variant
 from alsweep.report.options import require_known
-from alsweep.report.studies import Study, Variant
 from alsweep.report.traits import Traits, as_text, differing_keys, group_of
 
 # Plain ways of doing things. The first that only some variants follow marks the baselines.
@@ -31,15 +31,15 @@ def find_baselines(text: str, variants: Sequence[Variant]) -> list[Variant]:
     return found
 
 
-def pair_with_baselines(study: Study, chosen: Sequence[Variant] | None) -> dict[Variant, Variant]:
+def pair_with_baselines(lineup: Lineup, chosen: Sequence[Variant] | None) -> dict[Variant, Variant]:
     """Each variant's nearest baseline, out of those chosen or else the default ones."""
     if chosen is None:
-        matches = (_matching(wanted, study.planned) for wanted in _DEFAULTS)
-        chosen = next((found for found in matches if 0 < len(found) < len(study.planned)), [])
-    baselines = [variant for variant in study.variants if variant in chosen]
+        matches = (_matching(wanted, lineup.planned) for wanted in _DEFAULTS)
+        chosen = next((found for found in matches if 0 < len(found) < len(lineup.planned)), [])
+    baselines = [variant for variant in lineup.variants if variant in chosen]
     return {
         variant: min(baselines, key=lambda baseline: _distance(variant, baseline))
-        for variant in study.variants
+        for variant in lineup.variants
         if baselines and variant not in baselines
     }
 

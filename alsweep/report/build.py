@@ -18,13 +18,13 @@ from alsweep.report.options import ReportOptions
 from alsweep.report.sections import Section, sections
 from alsweep.report.tables import score_table, threshold_table
 from alsweep.report.verdict import Verdict, judge
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from alsweep.storage import write_atomically
 
 
 @dataclass(frozen=True)
 class Chapter:
-    """A study's part of the report."""
+    """A lineup's part of the report."""
 
     verdict: Verdict
     sections: list[Section]
@@ -72,7 +72,7 @@ def _where_else(sweep: Path) -> str:
 def _chapters(verdicts: Sequence[Verdict]) -> list[Chapter]:
     chapters = []
     for number, verdict in enumerate(verdicts, start=1):
-        slug = "-".join(re.findall(r"\w+", verdict.study.name, re.ASCII))[:60]
+        slug = "-".join(re.findall(r"\w+", verdict.lineup.name, re.ASCII))[:60]
         folder = f"{number}-{slug}/" if len(verdicts) > 1 else ""
         chapters.append(Chapter(verdict, sections(verdict), folder))
     return chapters

@@ -8,8 +8,8 @@ from itertools import groupby
 
 from alsweep.report.comparisons import Comparison, compare, leader
 from alsweep.report.findings import Findings
+from alsweep.report.lineups import Lineup
 from alsweep.report.options import ReportOptions
-from alsweep.report.studies import Study
 from alsweep.report.traits import group_of
 from alsweep.report.view import View, shared_axes
 from alsweep.report.wording import counted, listed, seed_list
@@ -21,18 +21,18 @@ def caveats(findings: Findings, options: ReportOptions) -> list[str]:
         *_mixed_changes(findings.comparisons),
         *_other_baselines(findings, options),
         *_uncompared(findings),
-        *_short_runs(findings.study),
+        *_short_runs(findings.lineup),
         *_missing_scores(findings, options),
-        *_outside_budget(findings.study),
+        *_outside_budget(findings.lineup),
         _scope(findings),
     ]
 
 
-def left_out(study: Study) -> list[str]:
+def left_out(lineup: Lineup) -> list[str]:
     """The runs that do not count, with variants that share a cause named together."""
-    everyone = {seed for variant in study.planned for seed in (*variant.runs, *variant.left_out)}
+    everyone = {seed for variant in lineup.planned for seed in (*variant.runs, *variant.left_out)}
     causes: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for variant in study.planned:
+    for variant in lineup.planned:
         seeds = defaultdict(list)
         for seed in sorted(everyone - variant.runs.keys()):
             seeds[variant.left_out.get(seed, "not in the folder")].append(seed)
@@ -45,9 +45,9 @@ def left_out(study: Study) -> list[str]:
 
 
 def _axis_warning(findings: Findings) -> Iterator[str]:
-    view, runs = findings.view, findings.study.runs
+    view, runs = findings.view, findings.lineup.runs
     seen, warnings = [[view.axis.values(run) for run in runs]], []
-    for axis in shared_axes(findings.study).values():
+    for axis in shared_axes(findings.lineup).values():
         if (values := [axis.values(run) for run in runs]) in seen:
             continue
         seen.append(values)
@@ -101,10 +101,10 @@ def _other_baselines(findings: Findings, options: ReportOptions) -> Iterator[str
 
 
 def _uncompared(findings: Findings) -> Iterator[str]:
-    if len(findings.study.variants) == 1:
+    if len(findings.lineup.variants) == 1:
         yield "Only one variant has a finished run, so there is nothing to compare it with."
     elif not findings.baselines:
-        example = shlex.quote(findings.study.variants[0].name)
+        example = shlex.quote(findings.lineup.variants[0].name)
         yield (
             "No finished variant serves as a baseline, so this is a ranking and no test. "
             f"For paired verdicts name one, as in --baseline {example}."
@@ -117,17 +117,17 @@ def _uncompared(findings: Findings) -> Iterator[str]:
             yield f"{variant.name} and {baseline.name} share no {lack}, so they are not compared."
 
 
-def _short_runs(study: Study) -> Iterator[str]:
+def _short_runs(lineup: Lineup) -> Iterator[str]:
     uneven = [
         variant.name
-        for variant in study.variants
+        for variant in lineup.variants
         if len({len(run.episodes) for run in variant.runs.values()}) > 1
     ]
     if uneven:
         yield f"The seeds of {listed(uneven)} differ in length; the shortest sets the range."
     idle = [
         variant.name
-        for variant in study.variants
+        for variant in lineup.variants
         if variant.traits["stop"] != "never"
         and all(run.summary["ended"] != "stop" for run in variant.runs.values())
     ]
@@ -145,14 +145,14 @@ def _missing_scores(findings: Findings, options: ReportOptions) -> Iterator[str]
         yield f"There is no full-data fit{whose}, and so no thresholds. Run with full_data=true."
 
 
-def _outside_budget(study: Study) -> Iterator[str]:
+def _outside_budget(lineup: Lineup) -> Iterator[str]:
     users: dict[str, list[str]] = defaultdict(list)
-    for variant in study.variants:
+    for variant in lineup.variants:
         for part, count in variant.first_run.summary["outside_budget"].items():
             if count:
                 users[counted(count, f"labelled {part} item")].append(variant.name)
     uses = [
-        f"{labels} by {'every variant' if len(names) == len(study.variants) else listed(names)}"
+        f"{labels} by {'every variant' if len(names) == len(lineup.variants) else listed(names)}"
         for labels, names in users.items()
     ]
     if uses:
@@ -160,7 +160,7 @@ def _outside_budget(study: Study) -> Iterator[str]:
 
 
 def _scope(findings: Findings) -> str:
-    if all(len(variant.runs) == 1 for variant in findings.study.variants):
+    if all(len(variant.runs) == 1 for variant in findings.lineup.variants):
         return "One seed gives no interval and no verdict. Add seeds, as in seed=0-9."
     scope = "Intervals cover the luck of the seed, and hold for this split of this corpus only."
     tests = sum(each.p_adjusted is not None for each in findings.comparisons)

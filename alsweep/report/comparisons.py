@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from alsweep.report.curves import Span, common_span
+from alsweep.report.lineups import Variant, paired_runs
 from alsweep.report.statistics import ALPHA, Estimate, holm
-from alsweep.report.studies import Variant, paired_runs
 from alsweep.report.traits import differing_keys
 from alsweep.report.view import View
 

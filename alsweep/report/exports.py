@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from alsweep.data.writing import as_csv
 from alsweep.report.findings import Findings
-from alsweep.report.studies import Variant
+from alsweep.report.lineups import Variant
 
 _Rows: TypeAlias = Iterator[tuple[Variant, list[object]]]
 _COMMON = "corpus variant strategy metric split axis"
@@ -39,7 +39,7 @@ def exports(everything: Sequence[Findings]) -> dict[str, str]:
 
 def _common(findings: Findings, variant: Variant) -> list[str]:
     view, strategy = findings.view, variant.traits["strategy"]
-    return [findings.study.name, variant.name, strategy, view.metric, view.split, view.axis.name]
+    return [findings.lineup.name, variant.name, strategy, view.metric, view.split, view.axis.name]
 
 
 def _curves(findings: Findings) -> _Rows:

@@ -8,10 +8,10 @@ from statistics import fmean
 from alsweep.report.baselines import find_baselines, pair_with_baselines
 from alsweep.report.comparisons import Comparison, compare
 from alsweep.report.curves import Bundle, Span, common_span
+from alsweep.report.lineups import Lineup, Variant
 from alsweep.report.options import ReportOptions
 from alsweep.report.statistics import Estimate
 from alsweep.report.stopping import Stopping, stopping
-from alsweep.report.studies import Study, Variant
 from alsweep.report.thresholds import Crossing, crossings
 from alsweep.report.view import View, choose_view
 
@@ -22,7 +22,7 @@ class Standing:
 
     variant: Variant
     bundle: Bundle
-    along: Estimate | None  # None if the study's runs share no range
+    along: Estimate | None  # None if the lineup's runs share no range
     last: Estimate
     full: Estimate | None
 
@@ -33,7 +33,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class Findings:
-    study: Study
+    lineup: Lineup
     view: View
     baselines: dict[Variant, Variant]
 
@@ -43,12 +43,12 @@ class Findings:
 
     @cached_property
     def span(self) -> Span | None:
-        """The range that every run of the study covers."""
-        return common_span(self.view.curves(self.study.runs))
+        """The range that every run of the lineup covers."""
+        return common_span(self.view.curves(self.lineup.runs))
 
     @property
     def has_curves(self) -> bool:
-        return any(len(run.episodes) > 1 for run in self.study.runs)
+        return any(len(run.episodes) > 1 for run in self.lineup.runs)
 
     @property
     def has_thresholds(self) -> bool:
@@ -57,14 +57,14 @@ class Findings:
     @cached_property
     def standings(self) -> list[Standing]:
         """The best first."""
-        return sorted(map(self._standing, self.study.variants), key=lambda each: -each.score.mean)
+        return sorted(map(self._standing, self.lineup.variants), key=lambda each: -each.score.mean)
 
     @property
     def shared_full_score(self) -> float | None:
         """The mean full-data score, if all variants have the same for each seed."""
         fits = {
             (run.summary["seed"], score)
-            for run in self.study.runs
+            for run in self.lineup.runs
             if (score := self.view.full_score(run)) is not None
         }
         by_seed = dict(fits)
@@ -77,8 +77,8 @@ class Findings:
 
     @cached_property
     def stoppings(self) -> list[Stopping]:
-        variants = self.study.variants
-        return [each for variant in variants if (each := stopping(variant, self.study, self.view))]
+        variants = self.lineup.variants
+        return [each for variant in variants if (each := stopping(variant, self.lineup, self.view))]
 
     def _standing(self, variant: Variant) -> Standing:
         runs = list(variant.runs.values())
@@ -92,13 +92,13 @@ class Findings:
         )
 
 
-def examine(studies: Sequence[Study], options: ReportOptions) -> list[Findings | None]:
-    """One for each study; None for a study that has no scores."""
-    everyone = [variant for study in studies for variant in study.planned]
+def examine(lineups: Sequence[Lineup], options: ReportOptions) -> list[Findings | None]:
+    """One for each lineup; None for a lineup that has no scores."""
+    everyone = [variant for lineup in lineups for variant in lineup.planned]
     chosen = find_baselines(options.baseline, everyone) if options.baseline and everyone else None
     return [
-        Findings(study, view, pair_with_baselines(study, chosen))
-        if (view := choose_view(study, options))
+        Findings(lineup, view, pair_with_baselines(lineup, chosen))
+        if (view := choose_view(lineup, options))
         else None
-        for study in studies
+        for lineup in lineups
     ]

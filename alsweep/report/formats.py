@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from alsweep.report.wording import printable
+from alsweep.terminal import aligned, printable
 
 _LATEX = str.maketrans(
     {character: rf"\{character}" for character in "&%$#_{}"}
@@ -48,7 +48,5 @@ def as_latex(table: Table) -> str:
 
 
 def as_lines(table: Table) -> list[str]:
-    grid = [table.header, *table.rows]
-    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    rows = ("  ".join(["", *map(str.ljust, row, widths)]).rstrip() for row in grid)
-    return [printable(line) for line in (table.caption, *rows)]
+    rows = aligned([table.header, *table.rows], table.text_columns)
+    return [printable(table.caption), *(f"  {row}" for row in rows)]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from alsweep.errors import InputError, suggest
-from alsweep.runs.records import SCORED_SPLITS
+from alsweep.results.records import SCORED_SPLITS
 
 AXES = ("items", "tokens", "cost", "price")
 

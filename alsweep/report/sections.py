@@ -1,4 +1,4 @@
-"""What the page shows of a study below its verdict, in reading order."""
+"""What the page shows of a lineup below its verdict, in reading order."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,8 +10,8 @@ from alsweep.report.figures.queries import prefix_picture, selection_pictures, t
 from alsweep.report.figures.scores import curve_pictures, difference_picture
 from alsweep.report.findings import Findings
 from alsweep.report.formats import Table
+from alsweep.report.lineups import Variant
 from alsweep.report.selection import selection
-from alsweep.report.studies import Variant
 from alsweep.report.timing import timing
 from alsweep.report.verdict import Verdict
 from alsweep.report.view import COST
@@ -27,10 +27,10 @@ class Section:
 
 
 def sections(verdict: Verdict) -> list[Section]:
-    findings, study = verdict.findings, verdict.study
+    findings, lineup = verdict.findings, verdict.lineup
     with drawing():
         if findings is None:
-            return list(_on_runs(study.variants)) if study.variants else []
+            return list(_on_runs(lineup.variants)) if lineup.variants else []
         return [*_on_scores(findings), *_on_runs([each.variant for each in findings.standings])]
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from alsweep.report.studies import Variant
-from alsweep.runs.records import Episode, QueryRecord
+from alsweep.report.lineups import Variant
+from alsweep.results.records import Episode, QueryRecord
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""A study's results in plain words."""
+"""A lineup's results in plain words."""
 
 from dataclasses import dataclass, replace
 from math import isinf
@@ -25,7 +25,7 @@ class Statement:
 
 def headline(findings: Findings) -> str:
     """What was measured."""
-    view, corpus = findings.view, findings.study.name
+    view, corpus = findings.view, findings.lineup.name
     if not findings.has_curves:
         return f"On {corpus}, by {view.score_name} after the one episode that was run:"
     if spans := [each.span for each in findings.comparisons]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from statistics import fmean
 
+from alsweep.report.lineups import Lineup, Run, Variant
 from alsweep.report.statistics import Estimate
-from alsweep.report.studies import Run, Study, Variant
 from alsweep.report.traits import differing_keys
 from alsweep.report.view import View
 
@@ -25,14 +25,14 @@ class Stopping:
         return self.reference_labeled - self.labeled
 
 
-def stopping(variant: Variant, study: Study, view: View) -> Stopping | None:
+def stopping(variant: Variant, lineup: Lineup, view: View) -> Stopping | None:
     """None if no run of the variant was ended by a rule."""
     stopped = {seed: run for seed, run in variant.runs.items() if run.summary["ended"] == "stop"}
     if not stopped:
         return None
     twins = (
         other
-        for other in study.variants
+        for other in lineup.variants
         if other.traits["stop"] == "never"
         and differing_keys(variant.traits, other.traits) == ["stop"]
         and all(_goes_as_far(other.runs.get(seed), run) for seed, run in stopped.items())

@@ -6,10 +6,10 @@ import numpy as np
 
 from alsweep.arrays import Floats
 from alsweep.report.curves import Bundle, Curve
+from alsweep.report.lineups import Variant, paired_runs
 from alsweep.report.statistics import ROUNDING, bootstrap_interval
-from alsweep.report.studies import Variant, paired_runs
 from alsweep.report.view import View
-from alsweep.runs.records import THRESHOLDS
+from alsweep.results.records import THRESHOLDS
 
 _RESAMPLES = 2000
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from alsweep.report.studies import Variant
+from alsweep.report.lineups import Variant
 
 STEPS = ("train", "query", "score")
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from alsweep.runs.records import Identity
+from alsweep.results.records import Identity
 
 Traits: TypeAlias = dict[str, str]  # a group or a dotted setting: its value as text
 

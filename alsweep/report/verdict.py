@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from alsweep.report.caveats import caveats, left_out
 from alsweep.report.findings import Findings, examine
+from alsweep.report.lineups import Lineup, read_lineups
 from alsweep.report.options import ReportOptions
 from alsweep.report.statements import Statement, headline, statements
-from alsweep.report.studies import Study, read_studies
-from alsweep.report.wording import printable
-from alsweep.runs.folder import RunFolder
+from alsweep.results.folder import RunFolder
+from alsweep.terminal import printable
 
 _MOST_STATEMENTS = 15
 _MOST_LEFT_OUT = 5
@@ -17,9 +17,9 @@ _MOST_LEFT_OUT = 5
 
 @dataclass(frozen=True)
 class Verdict:
-    """On one study."""
+    """On one lineup."""
 
-    study: Study
+    lineup: Lineup
     findings: Findings | None
     headline: str
     statements: list[Statement]
@@ -56,22 +56,22 @@ def verdict_lines(runs: Sequence[RunFolder], options: ReportOptions) -> list[str
 
 
 def judge(runs: Sequence[RunFolder], options: ReportOptions) -> Judgement:
-    studies, unreadable = read_studies(runs)
+    lineups, unreadable = read_lineups(runs)
     verdicts = [
-        _verdict(study, findings, options)
-        for study, findings in zip(studies, examine(studies, options), strict=True)
+        _verdict(lineup, findings, options)
+        for lineup, findings in zip(lineups, examine(lineups, options), strict=True)
     ]
     return Judgement(verdicts, [f"Left out: {message}" for message in unreadable])
 
 
-def _verdict(study: Study, findings: Findings | None, options: ReportOptions) -> Verdict:
+def _verdict(lineup: Lineup, findings: Findings | None, options: ReportOptions) -> Verdict:
     if findings is None:
-        lack = f"there are no {options.split} scores" if study.runs else "no run has finished"
-        title = f"On {study.name} {lack}, so there is no verdict."
-        return Verdict(study, None, title, [], [], left_out(study))
+        lack = f"there are no {options.split} scores" if lineup.runs else "no run has finished"
+        title = f"On {lineup.name} {lack}, so there is no verdict."
+        return Verdict(lineup, None, title, [], [], left_out(lineup))
     notes = caveats(findings, options)
     return Verdict(
-        study, findings, headline(findings), statements(findings), notes, left_out(study)
+        lineup, findings, headline(findings), statements(findings), notes, left_out(lineup)
     )
 
 

@@ -1,4 +1,4 @@
-"""Which score a study is judged by, and against which measure of effort."""
+"""Which score a lineup is judged by, and against which measure of effort."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ import numpy as np
 
 from alsweep.errors import InputError
 from alsweep.report.curves import Curve
+from alsweep.report.lineups import Lineup, Run
 from alsweep.report.options import ReportOptions, require_known
-from alsweep.report.studies import Run, Study
 from alsweep.report.wording import amount
-from alsweep.runs.records import Scores
+from alsweep.results.records import Scores
 
 
 @dataclass(frozen=True)
@@ -65,22 +65,22 @@ class View:
         return [score for run in runs if (score := self.full_score(run)) is not None]
 
 
-def choose_view(study: Study, options: ReportOptions) -> View | None:
+def choose_view(lineup: Lineup, options: ReportOptions) -> View | None:
     """None if there are no scores to judge by. Dev stands in for test, but never test for dev."""
     for split in (options.split, "dev"):
-        if study.runs and (scores := _scores(study.runs[0].episodes[0], split)):
+        if lineup.runs and (scores := _scores(lineup.runs[0].episodes[0], split)):
             require_known("--metric", options.metric, scores)
-            return View(split, options.metric, _choose_axis(study, options.axis))
+            return View(split, options.metric, _choose_axis(lineup, options.axis))
     return None
 
 
-def shared_axes(study: Study) -> dict[str, Axis]:
+def shared_axes(lineup: Lineup) -> dict[str, Axis]:
     """The axes that mean the same in every run."""
     axes = [ITEMS, TOKENS]
-    if len({run.summary["unit"] for run in study.runs}) == 1:
+    if len({run.summary["unit"] for run in lineup.runs}) == 1:
         axes.append(COST)
-    units = {variant.traits.get("price.unit", "") for variant in study.variants}
-    if len(units) == 1 and all("price" in run.episodes[0] for run in study.runs):
+    units = {variant.traits.get("price.unit", "") for variant in lineup.variants}
+    if len(units) == 1 and all("price" in run.episodes[0] for run in lineup.runs):
         unit = units.pop()
         title, template = (
             (f"Price ({unit})", f"{{}} {unit}") if unit else ("Price", "a price of {}")
@@ -89,16 +89,16 @@ def shared_axes(study: Study) -> dict[str, Axis]:
     return {axis.name: axis for axis in axes}
 
 
-def _choose_axis(study: Study, name: str | None) -> Axis:
-    axes = shared_axes(study)
+def _choose_axis(lineup: Lineup, name: str | None) -> Axis:
+    axes = shared_axes(lineup)
     if name is None:
         if "cost" not in axes:
             return TOKENS
-        unit = axes[study.runs[0].summary["unit"]]
-        return unit if all(unit.values(run) == COST.values(run) for run in study.runs) else COST
+        unit = axes[lineup.runs[0].summary["unit"]]
+        return unit if all(unit.values(run) == COST.values(run) for run in lineup.runs) else COST
     if name not in axes:
         raise InputError(
-            f"--axis: the runs on {study.name} do not all record '{name}' in one unit. "
+            f"--axis: the runs on {lineup.name} do not all record '{name}' in one unit. "
             f"Choose from: {', '.join(axes)}."
         )
     return axes[name]

@@ -33,8 +33,3 @@ def seed_list(seeds: Iterable[int]) -> str:
         first, *rest = (seed for _, seed in members)
         parts.append(f"{first}-{rest[-1]}" if rest else str(first))
     return f"{'seed' if len(ordered) == 1 else 'seeds'} {','.join(parts)}"
-
-
-def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,1 +1,1 @@
-"""A run: its identity, its files, and how it is carried out."""
+"""A run: its identity, its state, and how it is carried out."""

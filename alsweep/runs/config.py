@@ -7,19 +7,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from alsweep.budgets.options import Price
-from alsweep.components import (
-    TARGET,
-    build,
-    checked_settings,
-    converted,
-    deciding_settings,
-    locate,
-    settings_of,
-)
+from alsweep.components import TARGET, build, checked_settings, converted, locate
 from alsweep.data.corpus import Corpus, Source
 from alsweep.errors import InputError
+from alsweep.groups import GROUPS
+from alsweep.identity import NamesItsInputs, deciding_settings, settings_of
 from alsweep.learners.classifiers import Estimator
-from alsweep.runs.records import Identity
+from alsweep.results.records import Identity
 from alsweep.settings import Count
 from alsweep.storage import digest
 from alsweep.study import Setup
@@ -27,17 +21,6 @@ from alsweep.versions import code_version
 
 Config: TypeAlias = dict[str, Any]
 
-# Each group of components, with the method that its options must have.
-GROUPS = {
-    "data": "load",
-    "learner": "fit",
-    "encoding": "encode",
-    "warm_start": "select",
-    "strategy": "select",
-    "oracle": "answer",
-    "budget": "tariff",
-    "stop": "judge",
-}
 _LEFT_OUT_OF_SLUG = {"warm_start": "random", "oracle": "gold", "budget": "items", "stop": "never"}
 
 
@@ -90,11 +73,8 @@ def identity_of(
 ) -> Identity:
     settings: dict[str, Any] = {}
     code: dict[str, str] = {}
-    for group, made in {
-        "data": source_of(config),
-        **setup.components,
-        "price": setup.price,
-    }.items():
+    parts = {"data": source_of(config), **setup.components, "price": setup.price}
+    for group, made in parts.items():
         node = _price_node(config) if group == "price" else node_of(config, group)
         target = locate(node[TARGET], group)
         given = checked_settings(node, group)
@@ -105,8 +85,8 @@ def identity_of(
         if group == "data":  # the corpus's own hash stands for its files
             given = {name: value for name, value in given.items() if not isinstance(value, Path)}
         settings |= plain(deciding_settings(target, given, group))
-        if hasattr(made, "identity"):
-            settings |= {f"{group}.{name}": value for name, value in made.identity().items()}
+        if isinstance(made, NamesItsInputs):
+            settings |= {f"{group}.{name}": value for name, value in made.input_names().items()}
         code[group] = "+".join(code_version(locate(name, group)) for name in _targets(node))
     if setup.subpool:
         settings["strategy.subpool"] = setup.subpool

@@ -10,9 +10,9 @@ from alsweep.errors import InputError, one_line
 from alsweep.hardware import chosen_device, limited_threads
 from alsweep.loop import run_episodes
 from alsweep.oracles.base import Waiting
+from alsweep.results.folder import RunFolder
+from alsweep.results.records import Episode, Scores, Summary
 from alsweep.runs.config import Config, identity_of, import_from, setup_of, source_of
-from alsweep.runs.folder import RunFolder
-from alsweep.runs.records import Episode, Scores, Summary
 from alsweep.runs.state import is_done
 from alsweep.runs.summary import add_thresholds, describe_study, opening_summary
 from alsweep.storage import digest, shared_json

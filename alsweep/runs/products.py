@@ -10,9 +10,9 @@ from alsweep.encodings.base import encoded
 from alsweep.encodings.inputs import Encoded, Inputs
 from alsweep.errors import InputError
 from alsweep.hardware import limited_threads
+from alsweep.journal import answers_in
+from alsweep.results.folder import RunFolder
 from alsweep.runs.execution import study_of
-from alsweep.runs.folder import RunFolder
-from alsweep.runs.journal import answers_in
 
 
 class Products:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from alsweep.runs.folder import RunFolder
+from alsweep.results.folder import RunFolder
 from alsweep.storage import is_held, read_json, write_json
 
 StateName: TypeAlias = Literal[

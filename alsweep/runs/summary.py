@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from alsweep import __version__
 from alsweep.data.corpus import Corpus
+from alsweep.journal import now
 from alsweep.oracles.reserve import Reserve
+from alsweep.results.milestones import crossings
+from alsweep.results.records import FORMAT, CorpusRecord, Episode, Scores, Summary
 from alsweep.runs.config import Config
-from alsweep.runs.journal import now
-from alsweep.runs.milestones import crossings
-from alsweep.runs.records import FORMAT, CorpusRecord, Episode, Scores, Summary
 from alsweep.study import Study
 
 

@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 
+from alsweep.arrays import Ints
 from alsweep.encodings.inputs import Inputs
 from alsweep.learners.base import Model
-from alsweep.runs.records import Scores, StopRecord
+from alsweep.results.records import Scores, StopRecord
 from alsweep.settings import Count, Share
 from alsweep.strategies.uncertainty import least_confidence, pooled
 
@@ -21,6 +23,11 @@ class Evidence:
     pool: Inputs  # the items not yet asked
     dev: Scores | None
     earlier: Sequence[StopRecord]
+
+    @cached_property
+    def predictions(self) -> Ints:
+        """The model's, for the pool."""
+        return self.model.predict(self.pool)
 
 
 class Stop(Protocol):
@@ -47,7 +54,7 @@ class _Rule(ABC):
 
     def judge(self, evidence: Evidence) -> StopRecord | None:
         # A model that says the same everywhere is stable, sure and often accurate, and useless.
-        is_trivial = not len(evidence.pool) or np.ptp(evidence.model.predict(evidence.pool)) == 0
+        is_trivial = not len(evidence.pool) or np.ptp(evidence.predictions) == 0
         value = None if is_trivial else self.measure(evidence)
         recent = [*(record["value"] for record in evidence.earlier), value][-self.patience :]
         good = [value is not None and self.is_enough(value) for value in recent]
@@ -80,8 +87,8 @@ class Agreement(_Rule):
 
         if evidence.previous is None:
             return None
-        labels = (model.predict(evidence.pool) for model in (evidence.previous, evidence.model))
-        return float(cohen_kappa_score(*labels))
+        before = evidence.previous.predict(evidence.pool)
+        return float(cohen_kappa_score(before, evidence.predictions))
 
     def is_enough(self, value: float) -> bool:
         return value >= self.kappa

@@ -104,6 +104,10 @@ class ChoosesSizes:
         return allowance.sizes
 
 
+class PicksFirstBatch:
+    """Marks a strategy that takes the warm start's turn too."""
+
+
 class NothingLeftToAsk(Exception):
     """A strategy raises this to end its run early."""
 

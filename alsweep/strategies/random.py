@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.random import Generator
 
 from alsweep.budgets.allowance import Allowance, Query
@@ -13,7 +14,7 @@ class Random(ChoosesSizes):
     """Random items, each at a random one of the sizes on offer."""
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
-        sizes = [s for s in allowance.sizes if allowance.within_reach(pool.ids, [], s).any()]
+        sizes = np.compress(allowance.affordable(pool.ids, allowance.sizes).any(0), allowance.sizes)
         return allowance.fill(rng.permutation(pool.ids), rng.choice(sizes, len(pool)))
 
 

@@ -3,40 +3,37 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated
 
 from numpy.random import Generator
 
 from alsweep.budgets.allowance import Allowance, Query
 from alsweep.errors import InputError
-from alsweep.runs.folder import RunFolder, find_runs
-from alsweep.runs.records import variant_key
+from alsweep.identity import NamesItsInputs
+from alsweep.results.folder import RunFolder, find_runs
+from alsweep.results.records import variant_key
 from alsweep.settings import NotInId
-from alsweep.strategies.base import ChoosesSizes, NothingLeftToAsk, Pool
-
-if TYPE_CHECKING:
-    from alsweep.study import Study
+from alsweep.situation import Checked, Situation
+from alsweep.strategies.base import ChoosesSizes, NothingLeftToAsk, PicksFirstBatch, Pool
 
 
 @dataclass(frozen=True)
-class Replay(ChoosesSizes):
+class Replay(ChoosesSizes, PicksFirstBatch, Checked, NamesItsInputs):
     """Each seed replays the finished run with that seed, its first batch included."""
-
-    picks_first_batch: ClassVar = True
 
     source: Annotated[Path, NotInId()]
     of: Annotated[str | None, NotInId()] = None
 
-    def check(self, study: "Study") -> None:
-        identity = self._run(study.setup.seed).identity()
-        if identity["corpus"] != study.corpus.fingerprint:
+    def check(self, situation: Situation) -> None:
+        identity = self._run(situation.seed).identity()
+        if identity["corpus"] != situation.corpus.fingerprint:
             raise InputError(
                 f"The runs in {self.source} used another corpus or split (data="
                 f"{identity['choices']['data']}). Give the same data settings as they had."
             )
-        first, *later = self._batches(study.setup.seed)
-        allowance, id_of = study.allowance, study.corpus.id_of
-        fits = len(first) <= study.setup.budget.initial and all(
+        first, *later = self._batches(situation.seed)
+        allowance, id_of = situation.allowance, situation.corpus.id_of
+        fits = len(first) <= situation.first_batch and all(
             all(size in allowance.sizes for _, size in batch)
             and allowance.left(allowance.query(id_of[name], size) for name, size in batch) >= 0
             for batch in later
@@ -51,8 +48,8 @@ class Replay(ChoosesSizes):
                 f"They were made with budget={identity['choices']['budget']} {budget}."
             )
 
-    def identity(self) -> dict[str, object]:
-        """What stands for `source` in the run id: the same for all seeds, in any folder."""
+    def input_names(self) -> dict[str, object]:
+        """The same for all seeds, in any folder."""
         identity = next(iter(self._runs.values())).identity()
         choices = identity["choices"]
         return {"source": f"{choices['strategy']}/{choices['learner']}/{variant_key(identity)[:8]}"}

@@ -1,7 +1,7 @@
 """The strategies of the sub-instance paper, which choose how much of an item to show."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -10,14 +10,12 @@ from alsweep.arrays import Floats
 from alsweep.budgets.allowance import Allowance, Query
 from alsweep.errors import InputError
 from alsweep.settings import Count, NonNegative, Positive, Size
+from alsweep.situation import Checked, Situation
 from alsweep.strategies.answering import AnswerModel
 from alsweep.strategies.base import ChoosesSizes, Pool
 from alsweep.strategies.geometry import Diversity
 from alsweep.strategies.knapsack import relaxed_choice
 from alsweep.strategies.uncertainty import entropy, least_confidence
-
-if TYPE_CHECKING:
-    from alsweep.study import Study
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ class SubinstanceGreedy(_Diverse, ChoosesSizes):
 
 
 @dataclass(frozen=True)
-class StaticAal:
+class StaticAal(ChoosesSizes, Checked):
     """The least confident items, all at one size (Ramirez-Loaiza et al. 2014)."""
 
     needs: ClassVar = ("prefixes",)
@@ -83,9 +81,9 @@ class StaticAal:
     def sizes(self, allowance: Allowance) -> tuple[float, ...]:
         return (self.size or allowance.sizes[0],)
 
-    def check(self, study: "Study") -> None:
-        if self.size is not None and self.size not in study.allowance.sizes:
-            sizes = ", ".join(map(str, study.allowance.sizes))
+    def check(self, situation: Situation) -> None:
+        if self.size is not None and self.size not in situation.allowance.sizes:
+            sizes = ", ".join(map(str, situation.allowance.sizes))
             raise InputError(f"strategy.size={self.size} is not on offer. Choose from: {sizes}.")
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:

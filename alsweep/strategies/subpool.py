@@ -15,7 +15,7 @@ class Subpool:
     size: int
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
-        affordable = np.flatnonzero(allowance.within_reach(pool.ids, [], allowance.sizes[0]))
+        affordable = np.flatnonzero(allowance.affordable(pool.ids, allowance.sizes).any(axis=1))
         if len(affordable) > self.size:
             pool = pool.subset(np.sort(rng.choice(affordable, self.size, replace=False)))
         return self.strategy.select(pool, allowance, rng)

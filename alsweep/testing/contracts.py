@@ -11,7 +11,7 @@ from alsweep.encodings.base import Encoding
 from alsweep.learners.base import Learner
 from alsweep.loop import run_episodes
 from alsweep.oracles.base import Oracle
-from alsweep.runs.records import Episode
+from alsweep.results.records import Episode
 from alsweep.strategies.base import Strategy
 from alsweep.study import Study
 from alsweep.testing.cases import for_each_case

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from alsweep.errors import one_line
-from alsweep.runs.folder import RunFolder
+from alsweep.results.folder import RunFolder
 from alsweep.tracking.location import is_sqlite, without_passwords
 from alsweep.tracking.mirror import Mirror
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from alsweep.runs.milestones import crossings
-from alsweep.runs.records import Episode, Identity, Summary
+from alsweep.results.milestones import crossings
+from alsweep.results.records import Episode, Identity, Summary
 
 _LONGEST_PARAM = 6000
 

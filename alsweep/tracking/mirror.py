@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from alsweep.runs.folder import RunFolder
-from alsweep.runs.records import Episode, Summary
+from alsweep.results.folder import RunFolder
+from alsweep.results.records import Episode, Summary
 from alsweep.storage import lock
 from alsweep.tracking.metrics import episode_points, params_of, tags_of, threshold_points
 from alsweep.tracking.store import experiment_id, open_client

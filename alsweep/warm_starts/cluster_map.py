@@ -9,9 +9,9 @@ import numpy as np
 
 from alsweep.arrays import Floats, Ints, Matrix
 from alsweep.cache import cached_arrays
-from alsweep.components import content_key
 from alsweep.hardware import limited_threads
-from alsweep.runs.records import ClusterRecord
+from alsweep.identity import content_key
+from alsweep.results.records import ClusterRecord
 from alsweep.storage import digest, shared_json
 from alsweep.warm_starts.clustered import Clustered
 from alsweep.warm_starts.projection import project

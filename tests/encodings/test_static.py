@@ -43,7 +43,7 @@ def test_every_form_that_gensim_writes_is_read_whatever_its_name(vectors, tmp_pa
     store(file, file.read_bytes())
     expected = [vectors["the"], vectors["Café"], np.zeros(5), vectors["7"]]
     np.testing.assert_allclose(Glove(file).encode(TEXT, TEXT, "cpu"), expected, atol=1e-6)
-    assert "75% of the corpus's words" in Glove(file).describe(TEXT)
+    assert "75% of the corpus's words" in Glove(file).coverage(TEXT)
 
 
 def test_fasttext_builds_unknown_words_from_subwords(tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from alsweep.runs.state import states_of
 from tests.helpers import ROOT, outcomes, start, wait_for, write
 from tests.launchers import faults

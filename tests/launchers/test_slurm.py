@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from alsweep.runs.state import states_of
 from alsweep.tracking.location import uri_for
 from alsweep.tracking.ui import serving

@@ -9,7 +9,7 @@ import pytest
 import alsweep
 from alsweep.data.demo import Demo
 from alsweep.data.spans import spans_of, split_words
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from alsweep.testing.corpora import planted_corpus
 from tests.helpers import plan, write
 

@@ -5,7 +5,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from tests.helpers import DOCUMENTS, plan, start, write
 
 COMPONENTS = """

@@ -7,7 +7,7 @@ import numpy as np
 
 from alsweep.report.options import ReportOptions
 from alsweep.report.verdict import judge, verdict_lines
-from alsweep.runs.folder import RunFolder, find_runs
+from alsweep.results.folder import RunFolder, find_runs
 from alsweep.storage import digest
 
 CHOICES = {

@@ -5,7 +5,7 @@ import pytest
 from alsweep.errors import InputError
 from alsweep.report.options import ReportOptions
 from alsweep.report.verdict import judge
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from tests.report.sweeps import findings_of, verdict_of, write_variant
 
 
@@ -46,7 +46,7 @@ def test_corpora_are_neither_pooled_nor_compared(tmp_path):
     write(tmp_path, {"corpus": "aaaa"}, {"corpus": "bbbb", "strategy": "atlas"})
     write(tmp_path, {"corpus": "cccc", "data": "imdb"})
     verdicts = judge(find_runs(tmp_path), ReportOptions()).verdicts
-    assert [each.study.name for each in verdicts] == ["demo aaaa", "demo bbbb", "imdb"]
+    assert [each.lineup.name for each in verdicts] == ["demo aaaa", "demo bbbb", "imdb"]
     assert not any(each.findings.comparisons for each in verdicts)
 
 

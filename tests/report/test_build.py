@@ -94,7 +94,7 @@ def test_names_and_labels_stay_text(hostile_report):
     assert all(r"\nope" not in file.read_text() for file in hostile_report.rglob("*.tex"))
 
 
-def test_thin_studies_share_one_report(tmp_path):
+def test_thin_lineups_share_one_report(tmp_path):
     write_run(tmp_path, 0, [0.3], data="single", corpus="a", summary={"clusters": "gone.json"})
     write_run(tmp_path, 0, [0.3], data="broken", corpus="b", summary={"status": "failed"})
     unlabelled = {"lengths": {"10": 1}, "labels": {}, "topics": {}}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from alsweep.report.comparisons import compare
-from alsweep.report.studies import Run, Variant
+from alsweep.report.lineups import Run, Variant
 from alsweep.report.thresholds import crossings
 from alsweep.report.view import ITEMS, View
 

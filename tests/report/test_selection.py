@@ -15,7 +15,7 @@ def test_the_chosen_are_counted_against_the_rest_until_half_the_pool_is_used(tmp
         [query(length=5, answer=None, topic="b", size=0.5)],
     ]
     write_run(tmp_path, 0, [0.1, 0.2, 0.3], labeled=[1, 2, 4], batches=batches, pool=pool)
-    found = selection(findings_of(tmp_path).study.variants[0])
+    found = selection(findings_of(tmp_path).lineup.variants[0])
     assert (found.chosen.labels, found.rest.labels) == ({"pro": 3, "non": 1}, {"pro": 1, "non": 19})
     assert (found.chosen.topics, found.rest.topics) == ({"a": 2}, {"a": 1, "b": 3})
     assert (found.chosen.mean_length, found.rest.mean_length) == (2, 5)
@@ -24,5 +24,5 @@ def test_the_chosen_are_counted_against_the_rest_until_half_the_pool_is_used(tmp
 
 def test_time_per_episode_epoch_and_run(tmp_path):
     write_run(tmp_path, 0, [0.1, 0.2])  # each episode trains 4 epochs in 2 seconds
-    found = timing(findings_of(tmp_path).study.variants[0])
+    found = timing(findings_of(tmp_path).lineup.variants[0])
     assert (found.per_episode["train"], found.per_epoch, found.per_run) == (2, 0.5, 5.2)

@@ -110,7 +110,7 @@ def test_runs_that_do_not_count_are_named(tmp_path):
     runs[3].journal.write_text("torn\n{}\n")
     (runs[4].path / "config.yaml").write_text("")
     verdict = verdict_of(tmp_path)
-    assert list(findings_of(tmp_path).study.variants[0].runs) == [0, 1]
+    assert list(findings_of(tmp_path).lineup.variants[0].runs) == [0, 1]
     assert "seed 2 of random: never started." in verdict
     assert "episodes.jsonl, line 1 is damaged" in verdict
     assert "config.yaml is missing or damaged" in verdict

@@ -5,7 +5,7 @@ import pytest
 
 from alsweep.data.file import File
 from alsweep.data.writing import record_of
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from tests.helpers import DOCUMENTS, TAGGING, plan, write
 
 

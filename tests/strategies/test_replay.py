@@ -1,6 +1,6 @@
 import shutil
 
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from tests.helpers import DOCUMENTS, plan
 
 REPLAY = f"{DOCUMENTS} strategy=replay strategy.source=multirun/default encoding=hashing"

@@ -1,4 +1,4 @@
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from alsweep.tracking.store import open_client
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from alsweep.runs.folder import find_runs
+from alsweep.results.folder import find_runs
 from alsweep.tracking import background
 from alsweep.tracking.location import uri_for, without_passwords
 from alsweep.tracking.ui import serving

@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 from alsweep.data.corpus import Corpus, Labels
 from alsweep.data.ids import ContentIds
 from alsweep.errors import InputError
-from alsweep.runs.records import FORMAT
+from alsweep.results.records import FORMAT
 from alsweep.storage import read_json, write_json
 
 SKIP: Literal["skip"] = "skip"

@@ -3,44 +3,42 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from alsweep.arrays import Ints
 from alsweep.budgets.allowance import Query
 from alsweep.data.corpus import Corpus, Item, Labels
 from alsweep.data.spans import span_kinds
 from alsweep.errors import InputError
-from alsweep.oracles.base import Desk, Waiting
+from alsweep.oracles.base import AsksPeople, Desk, Waiting
 from alsweep.oracles.human.inbox import read_answers
 from alsweep.oracles.human.ledger import SKIP, Ledger, pool_keys
 from alsweep.oracles.human.outbox import batch_file, shown_text, write_batch
 from alsweep.settings import NotInId
-
-if TYPE_CHECKING:
-    from alsweep.study import Study
+from alsweep.situation import Checked, Situation
 
 
 @dataclass(frozen=True)
-class Human:
+class Human(AsksPeople, Checked):
     suggestions: Annotated[bool, NotInId()] = False
     folder: Annotated[Path | None, NotInId()] = None
 
-    def check(self, study: "Study") -> None:
+    def check(self, situation: Situation) -> None:
         """A faulty answer is refused at once, before any model is loaded."""
-        if study.sizes != (1.0,):
+        if situation.sizes != (1.0,):
             raise InputError("People are shown whole items. Use budget=items or budget=tokens.")
-        self._ledger(study.desk)
+        self._ledger(situation.corpus, self._folder(situation.folder))
 
     def pending(self, unasked: Ints, desk: Desk) -> list[int]:
-        """The items of the oldest batch that this run has not taken in."""
         keys = pool_keys(desk.corpus)
         open_items = {keys[item]: int(item) for item in unasked}
-        batches = Ledger.open(self._folder(desk)).batches
+        batches = Ledger.open(self._folder(desk.folder)).batches
         waiting = ([open_items[key] for key in batch if key in open_items] for batch in batches)
         return next(filter(None, waiting), [])
 
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
-        corpus, ledger, keys = desk.corpus, self._ledger(desk), pool_keys(desk.corpus)
+        corpus, folder = desk.corpus, self._folder(desk.folder)
+        ledger, keys = self._ledger(corpus, folder), pool_keys(corpus)
         asked = {keys[query.item]: query.item for query in queries}
         if new := [key for key in asked if key not in ledger.texts]:
             ledger.batches.append(new)
@@ -51,7 +49,7 @@ class Human:
 
         first = next(iter(missing))
         number = next(n for n, batch in enumerate(ledger.batches, start=1) if first in batch)
-        file = batch_file(self._folder(desk), number, corpus)
+        file = batch_file(folder, number, corpus)
         if not file.exists():  # a file that people may have worked in is never written again
             suggested = (
                 desk.suggest(list(missing.values())) if self.suggestions and desk.suggest else []
@@ -60,21 +58,21 @@ class Human:
             write_batch(file, items, dict(zip(missing, suggested, strict=False)), corpus)
         raise Waiting(_instructions(file, list(missing), len(asked), corpus))
 
-    def _folder(self, desk: Desk) -> Path:
-        return self.folder or desk.folder / "labels"
+    def _folder(self, sweep: Path) -> Path:
+        return self.folder or sweep / "labels"
 
-    def _ledger(self, desk: Desk) -> Ledger:
+    def _ledger(self, corpus: Corpus, folder: Path) -> Ledger:
         """With what the files say now, which overrules what they said before."""
-        corpus, ledger = desk.corpus, Ledger.open(self._folder(desk))
+        ledger = Ledger.open(folder)
         items = dict(zip(pool_keys(corpus), corpus.splits["pool"], strict=True))
-        ledger.answers |= read_answers(self._folder(desk), ledger, items, corpus)
+        ledger.answers |= read_answers(folder, ledger, items, corpus)
         for key in ledger.answers.keys() & items.keys():
             said, places = ledger.answers[key], len(items[key].tokens or "1")
             if said != SKIP and (len(said) != places or set(said) - set(corpus.labels)):
                 raise InputError(
                     f"Item {key} was labelled {' '.join(said)}, which does not fit this task "
                     "and its labels. Restore data.labels, or label it anew in a file in "
-                    f"{self._folder(desk)}."
+                    f"{folder}."
                 )
         return ledger
 

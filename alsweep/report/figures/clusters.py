@@ -8,8 +8,8 @@ from scipy.cluster.hierarchy import dendrogram, linkage
 
 from alsweep.arrays import Floats
 from alsweep.report.figures.canvas import COLOURS, FAINT, INK, Picture, new_figure, render, wrapped
-from alsweep.report.studies import Run, Variant
-from alsweep.runs.records import ClusterRecord
+from alsweep.report.lineups import Run, Variant
+from alsweep.results.records import ClusterRecord
 from alsweep.storage import read_json
 
 _MOST_MAPS = 4

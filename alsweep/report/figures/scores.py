@@ -23,10 +23,10 @@ from alsweep.report.figures.canvas import (
     wrapped,
 )
 from alsweep.report.findings import Findings, Standing
+from alsweep.report.lineups import Variant
 from alsweep.report.statistics import Estimate
-from alsweep.report.studies import Variant
-from alsweep.report.wording import printable
-from alsweep.runs.records import THRESHOLDS
+from alsweep.results.records import THRESHOLDS
+from alsweep.terminal import printable
 
 _MOST_BANDS = 4  # more than these hide each other, so each variant then gets a panel too
 _MARKERS = "os^Dv"  # five of these and six colours give thirty looks
@@ -138,7 +138,7 @@ def _looks(findings: Findings) -> dict[Variant, dict[str, Any]]:
     """By name, not by rank, so that a variant keeps its look under another metric or axis."""
     baselines = set(findings.baselines.values())
     plain = baselines if len(baselines) == 1 else set()
-    others = [variant for variant in findings.study.variants if variant not in plain]
+    others = [variant for variant in findings.lineup.variants if variant not in plain]
     looks: dict[Variant, dict[str, Any]] = {
         variant: {"color": INK, "linewidth": 2, "zorder": 3} for variant in plain
     }

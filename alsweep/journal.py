@@ -2,16 +2,13 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from alsweep.budgets.allowance import Query
 from alsweep.data.corpus import Corpus
 from alsweep.data.texts import words_shown
-from alsweep.runs.records import Episode, QueryRecord, Scores, StopRecord
+from alsweep.results.records import Episode, QueryRecord, Scores, StopRecord
 from alsweep.strategies.base import Answer
-
-if TYPE_CHECKING:
-    from alsweep.study import Study
+from alsweep.study import Study
 
 
 def now() -> int:
@@ -19,7 +16,7 @@ def now() -> int:
 
 
 def episode_record(
-    study: "Study",
+    study: Study,
     history: Sequence[Episode],
     bought: Sequence[Answer],
     scores: Mapping[str, Scores | None],

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from alsweep.errors import InputError
 from alsweep.report.traits import Traits, group_of, name_among, traits_of
-from alsweep.runs.folder import RunFolder
-from alsweep.runs.records import Episode, Identity, Summary, variant_key
+from alsweep.results.folder import RunFolder
+from alsweep.results.records import Episode, Identity, Summary, variant_key
 
 _UNFINISHED = {"running": "not finished", "waiting": "waiting for labels"}
 
@@ -36,8 +36,8 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Study:
-    """The variants on one corpus and split. Nothing is compared across studies."""
+class Lineup:
+    """The variants on one corpus and split. Nothing is compared across lineups."""
 
     name: str
     planned: list[Variant]
@@ -55,8 +55,8 @@ class Study:
 _Planned = tuple[Identity, RunFolder]
 
 
-def read_studies(folders: Iterable[RunFolder]) -> tuple[list[Study], list[str]]:
-    """The studies, and a message for each folder that cannot be placed in one."""
+def read_lineups(folders: Iterable[RunFolder]) -> tuple[list[Lineup], list[str]]:
+    """The lineups, and a message for each folder that cannot be placed in one."""
     corpora: dict[str, dict[str, list[_Planned]]] = defaultdict(lambda: defaultdict(list))
     unreadable = []
     for folder in folders:
@@ -68,8 +68,8 @@ def read_studies(folders: Iterable[RunFolder]) -> tuple[list[Study], list[str]]:
             corpora[identity["corpus"]][variant_key(identity)].append((identity, folder))
     variants = {corpus: _variants(list(groups.values())) for corpus, groups in corpora.items()}
     names = _corpus_names({corpus: members[0].traits for corpus, members in variants.items()})
-    studies = [Study(names[corpus], members) for corpus, members in variants.items()]
-    return sorted(studies, key=lambda study: study.name), unreadable
+    lineups = [Lineup(names[corpus], members) for corpus, members in variants.items()]
+    return sorted(lineups, key=lambda lineup: lineup.name), unreadable
 
 
 def paired_runs(one: Variant, other: Variant) -> tuple[list[Run], list[Run]]:

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alsweep.runs.folder import RunFolder, find_runs
-from alsweep.runs.milestones import crossings
+from alsweep.results.folder import RunFolder, find_runs
+from alsweep.results.milestones import crossings
 from tests.helpers import DOCUMENTS, TAGGING, outcomes
 
 SWEEP = Path("multirun/default")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from alsweep.runs.records import THRESHOLDS, Ending, Episode, Scores
+from alsweep.results.records import THRESHOLDS, Ending, Episode, Scores
 
 
 def ending_of(history: Sequence[Episode], episodes: int | None) -> Ending | None:

@@ -10,7 +10,7 @@ import yaml
 from filelock import FileLock
 
 from alsweep.errors import InputError
-from alsweep.runs.records import FORMAT, Episode, Identity, Summary
+from alsweep.results.records import FORMAT, Episode, Identity, Summary
 from alsweep.storage import is_held, lock, read_json, write_atomically, write_json
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

@@ -13,7 +13,7 @@ from alsweep.oracles.base import AsksPeople
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.compatibility import check_compatible
 from alsweep.planning.composer import Composer, Composition
-from alsweep.planning.grid import Axes, Point, parse_overrides, points_of, study_points
+from alsweep.planning.grid import DELETED, Axes, Point, parse_overrides, points_of, study_points
 from alsweep.planning.options import SweepOptions, run_options
 from alsweep.planning.plan import Plan, PlannedRun
 from alsweep.results.folder import RunFolder
@@ -39,7 +39,8 @@ class Planner:
         self._shelves: dict[str, Shelf] = {}
 
     def plan(self, command: Axes, *, multirun: bool) -> Plan:
-        multirun = multirun or command.get("hydra.mode") == ["MULTIRUN"]
+        has_preset = any(name not in (None, DELETED) for name in command.get("experiment", ()))
+        multirun = multirun or has_preset or command.get("hydra.mode") == ["MULTIRUN"]
         if not multirun and (swept := [key for key, values in command.items() if len(values) > 1]):
             raise InputError(
                 f"{swept[0]} has several values. Add -m to run them all, "

@@ -1,6 +1,8 @@
 """Components, made from their `_target_` with checked settings."""
 
 import inspect
+import logging
+import sys
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -53,13 +55,21 @@ def node_for(value: Any) -> Any:
 def locate(name: str, key: str) -> Any:
     from hydra.utils import get_object
 
+    hydras_log = logging.getLogger("hydra.utils")  # which would print each error a second time
+    was_disabled, hydras_log.disabled = hydras_log.disabled, True
     try:
         return get_object(name)
     except Exception as error:
+        parent, _, last = str(name).rpartition(".")
+        if (module := sys.modules.get(parent)) and not hasattr(module, "__path__"):
+            own = [k for k, v in vars(module).items() if getattr(v, "__module__", "") == parent]
+            raise InputError(f"{key}: {parent} has no {last}. {suggest(last, own)}") from error
         raise InputError(
             f"Cannot import {name}, the _target_ of {key}: {one_line(error.__cause__ or error)}\n"
             "Its module must be in the working folder or installed."
         ) from error
+    finally:
+        hydras_log.disabled = was_disabled
 
 
 def checked_settings(node: Mapping[str, Any], key: str) -> dict[str, Any]:

@@ -78,7 +78,10 @@ class Pool:
         """The ids, highest score first. Ties fall at random, since files are often sorted."""
         scores = np.asarray(scores, dtype=float)
         if scores.shape != self.ids.shape or np.isnan(scores).any():
-            raise ValueError(f"ranked_by needs a number for each of the {len(self)} items")
+            raise ValueError(
+                f"ranked_by needs a number for each of the {len(self)} items, and no NaN; "
+                "pool.inputs.item_means(...) turns scores for words into that"
+            )
         shuffled = stream(self.seed, "ties", self.episode).permutation(len(self))
         return self.ids[shuffled[np.argsort(-scores[shuffled], kind="stable")]]
 

@@ -98,3 +98,10 @@ def test_a_scikit_learn_classifier_needs_only_yaml(cli):
 def test_a_faulty_option_file_is_refused(cli, name, content, advice):
     write(f"conf/strategy/{name}.yaml", content)
     assert advice in cli(f"strategy={name}", status=2)
+
+
+def test_a_misspelt_class_is_refused_once_with_the_right_name(here):
+    write("mine.py", "class Longest: ...")
+    write("conf/strategy/mine.yaml", "_target_: mine.Lonegst")
+    output = start(f"{DOCUMENTS} strategy=mine").communicate()[0]
+    assert output == "Error: strategy: mine has no Lonegst. Did you mean 'Longest'?\n"

@@ -31,7 +31,9 @@ def ui(arguments: Namespace) -> int:
 
     def show(server: str) -> None:
         link = charts_link(server, experiment)
-        print(f"The curves are at {without_passwords(link)}", flush=True)
+        print(f"The curves are at {without_passwords(link)}")
+        hint = " MLflow draws ten runs; the eye above the list shows all." * (len(runs) > 10)
+        print(f"Search the charts for f1.{hint}", flush=True)
         if not arguments.no_browser and sys.stdout.isatty():
             webbrowser.open(link)
 

@@ -49,6 +49,12 @@ def summary_lines(corpus: Corpus) -> list[str]:
     more = f", and {hidden} more" if hidden else ""
     lines.append(f"{'Words' if tagging else 'Documents'} by label: {shown}{more}")
 
+    return lines + flaws_of(corpus)
+
+
+def flaws_of(corpus: Corpus) -> list[str]:
+    """The rows skipped and the warnings, a line each."""
+    lines = []
     if corpus.skipped:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in corpus.skipped.items())
         lines.append(f"Skipped: {reasons}")

@@ -20,7 +20,7 @@ class Monitor:
         self.goals = {run.folder: run.episodes for run in runs}
         self.counts = {run: run.episode_count() for run in self.goals}
         self.open = set(self.goals)
-        self.started, self.share_at_start = time.time(), self._share_done()
+        self.start: tuple[float, float] | None = None  # the time, and the share done by then
         self.last_line = 0.0
 
     def __call__(self) -> None:
@@ -54,10 +54,10 @@ class Monitor:
         share, total = self._share_done(), len(self.goals)
         parts = [f"{total - len(self.open)}/{total} runs"] if total > 1 else []
         parts.append(f"{share:.0%}")
-        if (gained := share - self.share_at_start) > 0.03 and share < 1:
-            parts.append(
-                f"about {duration((time.time() - self.started) / gained * (1 - share))} left"
-            )
+        # From the first news on: start-up and queueing say nothing of the pace.
+        started, share_then = self.start = self.start or (time.time(), share)
+        if (gained := share - share_then) > 0.03 and share < 1:
+            parts.append(f"about {duration((time.time() - started) / gained * (1 - share))} left")
         return ", ".join(parts)
 
 

@@ -1,8 +1,10 @@
 """A sweep's runs, sorted by corpus, variant and seed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
 
 from alsweep.errors import InputError
 from alsweep.report.traits import Traits, group_of, name_among, traits_of
@@ -58,16 +60,19 @@ _Planned = tuple[Identity, RunFolder]
 def read_lineups(folders: Iterable[RunFolder]) -> tuple[list[Lineup], list[str]]:
     """The lineups, and a message for each folder that cannot be placed in one."""
     corpora: dict[str, dict[str, list[_Planned]]] = defaultdict(lambda: defaultdict(list))
+    sources: dict[str, Traits] = {}
     unreadable = []
     for folder in folders:
         try:
-            identity = folder.identity()
+            config = folder.config()
         except InputError as error:
             unreadable.append(str(error))
         else:
+            identity = config["identity"]
+            sources.setdefault(identity["corpus"], _source_traits(config))
             corpora[identity["corpus"]][variant_key(identity)].append((identity, folder))
     variants = {corpus: _variants(list(groups.values())) for corpus, groups in corpora.items()}
-    names = _corpus_names({corpus: members[0].traits for corpus, members in variants.items()})
+    names = _corpus_names(sources)
     lineups = [Lineup(names[corpus], members) for corpus, members in variants.items()]
     return sorted(lineups, key=lambda lineup: lineup.name), unreadable
 
@@ -107,11 +112,15 @@ def _finished_run(folder: RunFolder) -> Run:
     return Run(folder, summary, episodes)
 
 
-def _corpus_names(corpora: dict[str, Traits]) -> dict[str, str]:
-    sources = {
-        corpus: {key: value for key, value in traits.items() if group_of(key) == "data"}
-        for corpus, traits in corpora.items()
-    }
+def _source_traits(config: Mapping[str, Any]) -> Traits:
+    """A user's file goes by its own name, and not by its option's."""
+    traits = {k: v for k, v in traits_of(config["identity"]).items() if group_of(k) == "data"}
+    if traits["data"] == "file":
+        traits["data"] = PurePath(config["data"]["path"]).name
+    return traits
+
+
+def _corpus_names(sources: Mapping[str, Traits]) -> dict[str, str]:
     everyone = list(sources.values())
     names = {corpus: name_among(source, everyone, "data") for corpus, source in sources.items()}
     taken = list(names.values())

@@ -151,7 +151,7 @@ def prefix_table(selections: Sequence[Selection]) -> Table:
 def timing_table(timings: Sequence[Timing]) -> Table:
     return Table(
         "time",
-        "Mean seconds: for each step of an episode, for an epoch of training, and for a whole run.",
+        "Median seconds: for each step of an episode, for an epoch, and for a whole run.",
         ["Variant", *map(str.capitalize, STEPS), "Epoch", "Run"],
         [
             [

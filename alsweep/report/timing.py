@@ -1,7 +1,7 @@
 """Where each variant's time went."""
 
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import median
 
 from alsweep.report.lineups import Variant
 
@@ -10,7 +10,7 @@ STEPS = ("train", "query", "score")
 
 @dataclass(frozen=True)
 class Timing:
-    """Mean seconds."""
+    """In seconds. Medians, because a worker's first episode also imports and compiles."""
 
     variant: Variant
     per_episode: dict[str, float]  # by step
@@ -20,11 +20,11 @@ class Timing:
 
 def timing(variant: Variant) -> Timing:
     episodes = [episode for run in variant.runs.values() for episode in run.episodes]
-    trained = [episode for episode in episodes if episode.get("epochs")]
-    epochs = sum(episode["epochs"] for episode in trained)
+    epochs = [e["seconds"]["train"] / e["epochs"] for e in episodes if e.get("epochs")]
+    runs = [sum(sum(e["seconds"].values()) for e in run.episodes) for run in variant.runs.values()]
     return Timing(
         variant,
-        {step: fmean(episode["seconds"].get(step, 0) for episode in episodes) for step in STEPS},
-        sum(episode["seconds"]["train"] for episode in trained) / epochs if epochs else None,
-        sum(sum(episode["seconds"].values()) for episode in episodes) / len(variant.runs),
+        {step: median(episode["seconds"].get(step, 0) for episode in episodes) for step in STEPS},
+        median(epochs) if epochs else None,
+        median(runs),
     )

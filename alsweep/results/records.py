@@ -72,7 +72,7 @@ class CorpusRecord(TypedDict):
     task: str
     items: dict[str, int]  # pool, dev, test, reserve
     labels: list[str]
-    notes: list[str]  # where it comes from, and who labelled it
+    notes: list[str]  # where it comes from, who labelled it, and what is amiss
     pool: PoolCounts
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from alsweep import __version__
 from alsweep.data.corpus import Corpus
+from alsweep.data.inspection import flaws_of
 from alsweep.journal import now
 from alsweep.oracles.reserve import Reserve
 from alsweep.results.milestones import crossings
@@ -83,7 +84,7 @@ def _corpus_record(corpus: Corpus) -> CorpusRecord:
         "task": corpus.task,
         "items": corpus.sizes,
         "labels": list(corpus.labels),
-        "notes": list(corpus.notes),
+        "notes": [*corpus.notes, *flaws_of(corpus)],
         "pool": {
             "lengths": {str(length): count for length, count in sorted(lengths.items())},
             "labels": dict(sorted(corpus.label_counts(pool).items())),

@@ -1,12 +1,13 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
 
 from alsweep.cli.arguments import COMMANDS
-from tests.helpers import DOCUMENTS, plan, start
+from tests.helpers import DOCUMENTS, plan, start, write
 
 OPTIONS = {
     "data": "demo demo_documents file aurc aurc_cross wnut17 imdb review_polarity "
@@ -86,3 +87,18 @@ def test_a_wrong_command_flag_or_folder_gets_advice(cli):
     cli(f"{DOCUMENTS} name=mine")
     assert "multirun/mine" in cli("status", status=2)
     assert cli("status name=mine") == cli("status multirun/mine")
+
+
+def test_a_preset_narrowed_to_several_values_needs_no_flag(cli):
+    narrowed = "data=demo_documents strategy=random,static_aal seed=0-1 budget.episodes=1"
+    assert "4 finished." in cli(f"experiment=subinstance {narrowed} tracking.enabled=false")
+    assert "Add -m" in cli(f"experiment=null {narrowed}", status=2)
+
+
+def test_the_report_names_a_users_file_and_repeats_what_was_amiss_in_it(cli):
+    rows = ["good fun,pos", "a dull hour,neg"] * 20
+    write("my reviews.csv", "\n".join(["text,label", *rows, "unread,"]))
+    cli("data=file 'data.path=my reviews.csv' encoding=hashing tracking.enabled=false")
+    assert cli("report").startswith("On my reviews.csv, by")
+    page = Path("multirun/default/report/index.html").read_text()
+    assert "Skipped: 1 without a label" in page and "Some texts occur in two splits" in page

@@ -22,7 +22,9 @@ def test_the_chosen_are_counted_against_the_rest_until_half_the_pool_is_used(tmp
     assert (found.sizes, found.abstention_rate) == ({0.5: 2}, 0.5)
 
 
-def test_time_per_episode_epoch_and_run(tmp_path):
-    write_run(tmp_path, 0, [0.1, 0.2])  # each episode trains 4 epochs in 2 seconds
+def test_time_per_episode_epoch_and_run_is_not_swayed_by_a_slow_start(tmp_path):
+    # Each episode trains 4 epochs in 2 seconds.
+    first, *_ = [write_run(tmp_path, seed, [0.1, 0.2]) for seed in range(3)]
+    first.journal.write_text(first.journal.read_text().replace('"train": 2.0', '"train": 60', 1))
     found = timing(findings_of(tmp_path).lineup.variants[0])
     assert (found.per_episode["train"], found.per_epoch, found.per_run) == (2, 0.5, 5.2)

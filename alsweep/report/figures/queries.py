@@ -66,7 +66,7 @@ def timing_picture(timings: Sequence[Timing]) -> Picture:
     for right in others:
         right.barh(range(len(timings)), per_epoch, height=0.65, color=BLUE)
         right.set_xlabel("Seconds per epoch of training")
-    return render(figure, "time", "Mean time on the clock, on whatever machine made each run.")
+    return render(figure, "time", "Median time on the clock, on whatever machine made each run.")
 
 
 def _shares(

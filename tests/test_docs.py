@@ -1,5 +1,6 @@
 """The README and the docs: their links lead somewhere, and their commands and examples run."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -13,6 +14,7 @@ from tests.helpers import ROOT, write
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.*)")?\n((?s:.*?))^```$', re.MULTILINE)
+ONLY_PLANNED = "reproduction.md"  # hours of work; the presets are run small elsewhere
 ALSWEEP = re.compile(r"(?:python -m |\.venv/bin/)?alsweep (.*)")
 
 pytestmark = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -44,7 +46,15 @@ def test_commands_and_examples_run(page, corpora, cli):
                 if line.startswith("printf"):
                     subprocess.run(line, shell=True, check=True)
                 elif match := ALSWEEP.fullmatch(line):
-                    try_command(cli, shlex.split(match[1], comments=True))
+                    words = shlex.split(os.path.expandvars(match[1]), comments=True)
+                    (plan_command if page.name == ONLY_PLANNED else try_command)(cli, words)
+
+
+def plan_command(cli, words):
+    command, arguments = parse(words)
+    if command == "run":
+        assert arguments.multirun or any(word.startswith("experiment=") for word in words)
+        assert " to run." in cli(shlex.join(["plan", *words, "seed=0"]))
 
 
 def try_command(cli, words):

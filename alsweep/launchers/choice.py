@@ -2,8 +2,10 @@
 
 from alsweep.components import TARGET, converted
 from alsweep.errors import InputError
+from alsweep.launchers.executor import checked
 from alsweep.launchers.local import Local
-from alsweep.launchers.slurm import Slurm, SubmititLocal, checked
+from alsweep.launchers.slurm import Slurm
+from alsweep.launchers.submitit_local import SubmititLocal
 from alsweep.planning.options import SweepOptions
 from alsweep.settings import Count
 

@@ -7,19 +7,17 @@ import subprocess
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 from alsweep.cache import is_cached
-from alsweep.components import converted
 from alsweep.encodings.base import Pretrained
 from alsweep.errors import InputError
-from alsweep.launchers.local import Local
+from alsweep.launchers.executor import executor_for
 from alsweep.launchers.monitor import Monitor
 from alsweep.planning.plan import Plan, PlannedRun, with_distinct_shared_work
 from alsweep.results.folder import RunFolder
 from alsweep.runs.state import assign_to_slurm, states_of
-from alsweep.settings import Count, Whole
+from alsweep.settings import Count
 from alsweep.storage import lock
 from alsweep.tracking.background import mirroring
 from alsweep.tracking.location import is_sqlite
@@ -29,68 +27,6 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_POLLS = 5
-
-# The settings that submitit takes as they are; the others get the prefix slurm_.
-_GENERIC = {
-    "name": str,
-    "timeout_min": Count,
-    "cpus_per_task": Count | None,
-    "gpus_per_node": Whole | None,
-    "tasks_per_node": Count,
-    "mem_gb": Count | None,
-    "nodes": Count,
-    "stderr_to_stdout": bool,
-}
-_SLURM_ONLY = {
-    "array_parallelism": Count,
-    "max_num_timeout": Whole,
-    "signal_delay_s": Count,
-    "setup": list[str] | None,
-}
-
-
-def _executor(folder: Path, cluster: str, settings: Mapping[str, Any]) -> Any:
-    import submitit
-
-    given = {name: value for name, value in settings.items() if value is not None}
-    requeues = given.pop("max_num_timeout", 0)
-    if not given.get("gpus_per_node"):
-        given.pop("gpus_per_node", None)
-    executor = submitit.AutoExecutor(folder / "jobs", cluster, slurm_max_num_timeout=requeues)
-    executor.update_parameters(
-        **{(k if k in _GENERIC else f"slurm_{k}"): v for k, v in given.items()}
-    )
-    return executor
-
-
-def checked(settings: Mapping[str, Any]) -> dict[str, Any]:
-    types = _GENERIC | _SLURM_ONLY
-    return {
-        name: converted(value, types.get(name, Any), f"The launcher's {name}")
-        for name, value in settings.items()
-    }
-
-
-@dataclass(frozen=True)
-class SubmititLocal(Local):
-    """submitit's stand-in for a cluster. It would start all jobs at once, so it gets just one."""
-
-    settings: Mapping[str, Any] | None = None
-
-    def carry_out(self, plan: Plan, count: int) -> dict[RunFolder, str]:
-        from alsweep.launchers.jobs import Runs
-
-        if plan.to_do:
-            monitor = Monitor(plan.to_do)
-            executor = _executor(plan.options.folder, "local", self.settings or {})
-            job = executor.submit(Runs([run.folder for run in plan.to_do], count, None))
-            try:
-                while not job.done():
-                    time.sleep(0.5)
-                    monitor()
-            finally:
-                job.cancel()
-        return {}
 
 
 @dataclass(frozen=True)
@@ -153,7 +89,7 @@ class Slurm:
         try:
             if unprepared:
                 work = SharedWork([run.folder for run in unprepared])
-                first = _executor(options.folder, "slurm", settings).submit(work).job_id
+                first = executor_for(options.folder, "slurm", settings).submit(work).job_id
                 log.info("Job %s does the shared work; the runs wait for it.", first)
                 # Even if it fails: the runs then say why, where afterok would hold them for ever.
                 extra = settings["additional_parameters"]
@@ -165,7 +101,7 @@ class Slurm:
                 work_list = [
                     Runs(bundle, max(1, cpus // options.threads), node_uri) for bundle in array
                 ]
-                jobs = _executor(options.folder, "slurm", settings).submit_array(work_list)
+                jobs = executor_for(options.folder, "slurm", settings).submit_array(work_list)
                 for job, bundle in zip(jobs, array, strict=True):
                     for run in bundle:
                         assign_to_slurm(run, job.job_id)

@@ -93,10 +93,29 @@ def points_of(axes: Axes) -> list[Point]:
     ]
 
 
-def study_points(grid: Axes, variant_lists: Sequence[Sequence[Axes]], command: Axes) -> list[Point]:
+def variant_lists(variants: Any) -> list[list[list[str]]]:
+    """`variants` is a list of variants, each a list of overrides; or several such lists."""
+
+    def is_variant_list(value: Any) -> bool:
+        return (
+            isinstance(value, list)
+            and bool(value)
+            and all(isinstance(v, list) and all(isinstance(text, str) for text in v) for v in value)
+        )
+
+    if not variants:
+        return []
+    if is_variant_list(variants):
+        return [variants]
+    if isinstance(variants, list) and all(map(is_variant_list, variants)):
+        return variants
+    raise InputError("A preset's variants are lists of overrides, as in [[strategy=random], ...].")
+
+
+def study_points(grid: Axes, lists: Sequence[Sequence[Axes]], command: Axes) -> list[Point]:
     """A preset's grid crossed with each list of its variants. The command line overrules both."""
     points: list[Point] = []
-    for variants in product(*(_chosen(variants, command) for variants in variant_lists)):
+    for variants in product(*(_chosen(variants, command) for variants in lists)):
         named = {key: values for variant in variants for key, values in variant.items()}
         selectors = {next(iter(variant)) for variant in variants if variant}
         points += points_of(grid | named | {k: v for k, v in command.items() if k not in selectors})

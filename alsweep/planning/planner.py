@@ -4,27 +4,33 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from alsweep.components import TARGET, locate
 from alsweep.encodings.shelf import Shelf
-from alsweep.errors import InputError, suggest
-from alsweep.groups import GROUP_NAMES, GROUPS, TASK_DEFAULTS
-from alsweep.identity import parameters
+from alsweep.errors import InputError
+from alsweep.groups import GROUPS, TASK_DEFAULTS
 from alsweep.oracles.base import AsksPeople
+from alsweep.planning.advice import unknown_key
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.compatibility import check_compatible
 from alsweep.planning.composer import Composer, Composition
-from alsweep.planning.grid import DELETED, Axes, Point, parse_overrides, points_of, study_points
+from alsweep.planning.grid import (
+    DELETED,
+    Axes,
+    Point,
+    parse_overrides,
+    points_of,
+    study_points,
+    variant_lists,
+)
 from alsweep.planning.options import SweepOptions, run_options
 from alsweep.planning.plan import Plan, PlannedRun
 from alsweep.results.folder import RunFolder
 from alsweep.runs.config import (
-    identity_of,
     import_from,
-    run_id,
     setup_of,
     source_of,
     with_checked_settings,
 )
+from alsweep.runs.ids import identity_of, run_id
 from alsweep.study import Study
 
 
@@ -72,18 +78,18 @@ class Planner:
             key for p, c in zip(points, compositions, strict=True) for key in p.keys() - c.unused
         }
         if unknown := [key for key in command if key not in used]:
-            raise self._unknown_key(unknown[0], compositions)
+            raise unknown_key(unknown[0], compositions, self.catalogue)
         # A preset's key may belong to an option that was overruled.
         for composition in compositions:
             for key in set(composition.unused) - used:
                 if not self.catalogue.options_with(*key.partition(".")[::2]):
-                    raise self._unknown_key(key, compositions)
+                    raise unknown_key(key, compositions, self.catalogue)
         return compositions
 
     def shelf(self, composition: Composition) -> Shelf:
         for key in composition.unused:  # before a missing corpus can hide the mistake
             if key.startswith("data.") and not self.catalogue.options_with(*key.split(".", 1)):
-                raise self._unknown_key(key, [composition])
+                raise unknown_key(key, [composition], self.catalogue)
         node = composition.resolved("data")
         if repr(node) not in self._shelves:
             self._shelves[repr(node)] = Shelf(source_of({"data": node}).load())
@@ -100,7 +106,7 @@ class Planner:
             )
             variants = [
                 [parse_overrides(variant, self.catalogue) for variant in variants]
-                for variants in _variant_lists(config.get("variants"))
+                for variants in variant_lists(config.get("variants"))
             ]
             yield from study_points(axes, variants, command | {k: [v] for k, v in preset.items()})
 
@@ -133,22 +139,6 @@ class Planner:
         config["identity"] = identity_of(config, choices, study.setup, corpus)
         return PlannedRun(RunFolder(sweep.folder / run_id(config["identity"])), config, study)
 
-    def _unknown_key(self, key: str, compositions: list[Composition]) -> InputError:
-        group, _, setting = key.partition(".")
-        if owners := self.catalogue.options_with(group, setting):
-            chosen = ",".join(dict.fromkeys(str(c.choices[group]) for c in compositions))
-            return InputError(
-                f"{group}={chosen} has no setting {key}. These options have: {', '.join(owners)}."
-            )
-        if key in ("hydra.run.dir", "hydra.sweep.dir"):
-            return InputError(f"{key} is not used: results go to <output_dir>/<name>. Set those.")
-        known = {*GROUP_NAMES, *(key for c in compositions for key in _keys(c.config))}
-        same_name = [other for other in sorted(known) if other.endswith(f".{key}")]
-        advice = f"Did you mean '{same_name[0]}'?" if same_name else suggest(key, known)
-        if advice.startswith("Choose"):
-            advice = "See every setting with alsweep --cfg job."
-        return InputError(f"There is no setting {key}. {advice}")
-
 
 def _same_options(first: SweepOptions, other: SweepOptions) -> SweepOptions:
     if differing := [key for key, value in vars(first).items() if value != getattr(other, key)]:
@@ -156,32 +146,3 @@ def _same_options(first: SweepOptions, other: SweepOptions) -> SweepOptions:
             f"{differing[0]} must be the same for the whole sweep. Use a command for each."
         )
     return first
-
-
-def _variant_lists(variants: Any) -> list[list[list[str]]]:
-    """`variants` is a list of variants, each a list of overrides; or several such lists."""
-
-    def is_variant_list(value: Any) -> bool:
-        return (
-            isinstance(value, list)
-            and bool(value)
-            and all(isinstance(v, list) and all(isinstance(text, str) for text in v) for v in value)
-        )
-
-    if not variants:
-        return []
-    if is_variant_list(variants):
-        return [variants]
-    if isinstance(variants, list) and all(map(is_variant_list, variants)):
-        return variants
-    raise InputError("A preset's variants are lists of overrides, as in [[strategy=random], ...].")
-
-
-def _keys(node: Any, prefix: str = "") -> Iterator[str]:
-    if TARGET in node:
-        yield from (f"{prefix}{name}" for name in parameters(locate(node[TARGET], prefix)))
-    for name, value in node.items():
-        if name not in (TARGET, "corpus_budget"):
-            yield f"{prefix}{name}"
-            if isinstance(value, dict):
-                yield from _keys(value, f"{prefix}{name}.")

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from alsweep import __version__
 from alsweep.data.writing import as_csv
-from alsweep.errors import InputError, suggest
+from alsweep.errors import InputError
 from alsweep.report.exports import exports
 from alsweep.report.formats import as_latex, as_lines
 from alsweep.report.options import ReportOptions
@@ -42,9 +42,7 @@ class Chapter:
 
 def write_report(sweep: Path, options: ReportOptions) -> list[str]:
     """Returns the lines for the terminal."""
-    if not (runs := find_runs(sweep)):
-        raise InputError(f"There are no runs in {sweep}. {_where_else(sweep)}")
-    judgement = judge(runs, options)
+    judgement = judge(find_runs(sweep), options)
     scored = [verdict.findings for verdict in judgement.verdicts if verdict.findings]
     chapters = _chapters(judgement.verdicts)
     data = exports(scored)
@@ -59,14 +57,6 @@ def write_report(sweep: Path, options: ReportOptions) -> list[str]:
         table = threshold_table if findings.has_thresholds else score_table
         lines += ["", *as_lines(table(findings, brief=True))]
     return [*lines, "", f"The full report: {sweep / 'report' / 'index.html'}"]
-
-
-def _where_else(sweep: Path) -> str:
-    """For a misspelt name, and for the folder above the sweeps."""
-    for parent in (sweep, sweep.parent):
-        if sweeps := {str(file.parents[1]) for file in parent.glob("*/*/summary.json")}:
-            return suggest(str(sweep), sweeps)
-    return "Give a sweep's folder, such as multirun/default."
 
 
 def _chapters(verdicts: Sequence[Verdict]) -> list[Chapter]:

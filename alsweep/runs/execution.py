@@ -12,7 +12,8 @@ from alsweep.loop import run_episodes
 from alsweep.oracles.base import Waiting
 from alsweep.results.folder import RunFolder
 from alsweep.results.records import Episode, Scores, Summary
-from alsweep.runs.config import Config, identity_of, import_from, setup_of, source_of
+from alsweep.runs.config import Config, import_from, setup_of, source_of
+from alsweep.runs.ids import identity_of
 from alsweep.runs.state import is_done
 from alsweep.runs.summary import add_thresholds, describe_study, opening_summary
 from alsweep.storage import digest, shared_json

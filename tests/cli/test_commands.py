@@ -8,6 +8,7 @@ import yaml
 
 from alsweep.cli.arguments import COMMANDS
 from tests.helpers import DOCUMENTS, plan, start, write
+from tests.report.sweeps import write_run
 
 OPTIONS = {
     "data": "demo demo_documents file aurc aurc_cross wnut17 imdb review_polarity "
@@ -102,3 +103,10 @@ def test_the_report_names_a_users_file_and_repeats_what_was_amiss_in_it(cli):
     assert cli("report").startswith("On my reviews.csv, by")
     page = Path("multirun/default/report/index.html").read_text()
     assert "Skipped: 1 without a label" in page and "Some texts occur in two splits" in page
+
+
+@pytest.mark.parametrize("wrong", ["multirun/auc", "multirun"])
+def test_a_folder_without_runs_is_refused_with_the_sweeps_nearby(cli, wrong):
+    write_run(Path("multirun/aurc"), 0, [0.3])
+    assert "Name one of these: multirun/aurc." in cli(f"report {wrong}", status=2)
+    assert not Path(wrong, "report").exists()

@@ -6,7 +6,6 @@ import pytest
 from markupsafe import escape
 from scipy import stats
 
-from alsweep.errors import InputError
 from alsweep.report.build import write_report
 from alsweep.report.options import ReportOptions
 from tests.report.sweeps import write_rich_sweep, write_run, write_variant
@@ -104,14 +103,6 @@ def test_thin_lineups_share_one_report(tmp_path):
     assert sorted(path.name for path in (report / "figures").iterdir()) == ["1-human", "3-single"]
     assert "gone.json is missing" in (report / "index.html").read_text()
     assert (report / "comparisons.csv").read_text().startswith("corpus,variant,strategy")
-
-
-@pytest.mark.parametrize("wrong", ["auc", "."])
-def test_a_folder_without_runs_is_refused_with_the_nearest_sweep(tmp_path, wrong):
-    write_run(tmp_path / "aurc", 0, [0.3])
-    with pytest.raises(InputError, match=r"no runs in .* Did you mean '.*aurc'"):
-        write_report(tmp_path / wrong, ReportOptions())
-    assert not (tmp_path / wrong / "report").exists()
 
 
 @pytest.mark.browser

@@ -1,0 +1,34 @@
+"""`hydra/launcher=submitit_local`."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from alsweep.launchers.executor import executor_for
+from alsweep.launchers.local import Local
+from alsweep.launchers.monitor import Monitor
+from alsweep.planning.plan import Plan
+from alsweep.results.folder import RunFolder
+
+
+@dataclass(frozen=True)
+class SubmititLocal(Local):
+    """submitit's stand-in for a cluster. It would start all jobs at once, so it gets just one."""
+
+    settings: Mapping[str, Any] | None = None
+
+    def carry_out(self, plan: Plan, count: int) -> dict[RunFolder, str]:
+        from alsweep.launchers.jobs import Runs
+
+        if plan.to_do:
+            monitor = Monitor(plan.to_do)
+            executor = executor_for(plan.options.folder, "local", self.settings or {})
+            job = executor.submit(Runs([run.folder for run in plan.to_do], count, None))
+            try:
+                while not job.done():
+                    time.sleep(0.5)
+                    monitor()
+            finally:
+                job.cancel()
+        return {}

@@ -1,0 +1,38 @@
+"""What to tell a user who gave a key that no run has."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from alsweep.components import TARGET, locate
+from alsweep.errors import InputError, suggest
+from alsweep.groups import GROUP_NAMES
+from alsweep.identity import parameters
+from alsweep.planning.catalogue import Catalogue
+from alsweep.planning.composer import Composition
+
+
+def unknown_key(key: str, compositions: list[Composition], catalogue: Catalogue) -> InputError:
+    group, _, setting = key.partition(".")
+    if owners := catalogue.options_with(group, setting):
+        chosen = ",".join(dict.fromkeys(str(c.choices[group]) for c in compositions))
+        return InputError(
+            f"{group}={chosen} has no setting {key}. These options have: {', '.join(owners)}."
+        )
+    if key in ("hydra.run.dir", "hydra.sweep.dir"):
+        return InputError(f"{key} is not used: results go to <output_dir>/<name>. Set those.")
+    known = {*GROUP_NAMES, *(key for c in compositions for key in _keys(c.config))}
+    same_name = [other for other in sorted(known) if other.endswith(f".{key}")]
+    advice = f"Did you mean '{same_name[0]}'?" if same_name else suggest(key, known)
+    if advice.startswith("Choose"):
+        advice = "See every setting with alsweep --cfg job."
+    return InputError(f"There is no setting {key}. {advice}")
+
+
+def _keys(node: Any, prefix: str = "") -> Iterator[str]:
+    if TARGET in node:
+        yield from (f"{prefix}{name}" for name in parameters(locate(node[TARGET], prefix)))
+    for name, value in node.items():
+        if name not in (TARGET, "corpus_budget"):
+            yield f"{prefix}{name}"
+            if isinstance(value, dict):
+                yield from _keys(value, f"{prefix}{name}.")

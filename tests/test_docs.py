@@ -54,6 +54,8 @@ def plan_command(cli, words):
     command, arguments = parse(words)
     if command == "run":
         assert arguments.multirun or any(word.startswith("experiment=") for word in words)
+        if "data=sraa" in words:  # we lack SRAA; a data.path on the line overrules this one
+            words = [f"data.path={os.environ['ALSWEEP_DATA']}/newsgroups", *words]
         assert " to run." in cli(shlex.join(["plan", *words, "seed=0"]))
 
 

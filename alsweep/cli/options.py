@@ -12,7 +12,7 @@ def list_options(arguments: Namespace) -> int:
     for group in arguments.groups or GROUP_NAMES:
         if group not in GROUP_NAMES:
             raise InputError(f"There is no group '{group}'. {suggest(group, GROUP_NAMES)}")
-        defaults = catalogue.defaults(group)
+        defaults = {option for owner, option in catalogue.defaults if owner == group}
         print(group)
         for option in sorted(catalogue.options[group], key=lambda name: name not in defaults):
             mark = "*" if option in defaults else " "

@@ -62,11 +62,12 @@ class Catalogue:
             advice = f"Did you mean {elsewhere[0]}={option}? For {group}: {advice}"
         raise InputError(f"There is no option {group}={option}. {advice}")
 
-    def defaults(self, group: str) -> list[str]:
-        """The option that holds unless one is named, or one for each task."""
+    @cached_property
+    def defaults(self) -> set[tuple[str, str]]:
+        """Each group with the option that holds unless one is named, or with one for each task."""
         config = yaml.safe_load((BUILT_IN / "config.yaml").read_bytes())
         choices = [*config["defaults"], *TASK_DEFAULTS.values()]
-        return [each[group] for each in choices if isinstance(each, dict) and each.get(group)]
+        return {pair for each in choices if isinstance(each, dict) for pair in each.items()}
 
     def description(self, group: str, option: str) -> str:
         """The comment that the option's file begins with."""

@@ -69,7 +69,8 @@ def read_lineups(folders: Iterable[RunFolder]) -> tuple[list[Lineup], list[str]]
             unreadable.append(str(error))
         else:
             identity = config["identity"]
-            sources.setdefault(identity["corpus"], _source_traits(config))
+            if identity["corpus"] not in sources:
+                sources[identity["corpus"]] = _source_traits(config)
             corpora[identity["corpus"]][variant_key(identity)].append((identity, folder))
     variants = {corpus: _variants(list(groups.values())) for corpus, groups in corpora.items()}
     names = _corpus_names(sources)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from alsweep.api import load_results, run
-    from alsweep.budgets.allowance import Allowance, Query
-    from alsweep.data.texts import Texts
-    from alsweep.encodings.inputs import Examples, Inputs
-    from alsweep.errors import InputError
-    from alsweep.learners.base import Model, Training
-    from alsweep.oracles.base import Desk
-    from alsweep.strategies.base import Pool
+    from alsweep.core.desk import Desk
+    from alsweep.core.inputs import Examples, Inputs
+    from alsweep.core.model import Model, Training
+    from alsweep.core.pool import Pool
+    from alsweep.core.query import Allowance, Query
+    from alsweep.core.texts import Texts
+    from alsweep.utils.errors import InputError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -34,13 +34,13 @@ __all__ = [
 
 _MODULES = {
     "api": ["load_results", "run"],
-    "budgets.allowance": ["Allowance", "Query"],
-    "data.texts": ["Texts"],
-    "encodings.inputs": ["Examples", "Inputs"],
-    "errors": ["InputError"],
-    "learners.base": ["Model", "Training"],
-    "oracles.base": ["Desk"],
-    "strategies.base": ["Pool"],
+    "core.desk": ["Desk"],
+    "core.inputs": ["Examples", "Inputs"],
+    "core.model": ["Model", "Training"],
+    "core.pool": ["Pool"],
+    "core.query": ["Allowance", "Query"],
+    "core.texts": ["Texts"],
+    "utils.errors": ["InputError"],
 }
 
 

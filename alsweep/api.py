@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from alsweep.components import node_for
-from alsweep.errors import InputError
-from alsweep.hardware import chosen_device
+from alsweep.config.building import node_for
 from alsweep.planning.plan import prepare
 from alsweep.planning.planner import Planner
 from alsweep.results.folder import RunFolder, find_runs
 from alsweep.runs.config import plain
 from alsweep.runs.execution import execute
 from alsweep.tracking.background import mirroring
+from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import chosen_device
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -2,8 +2,8 @@ import argparse
 import platform
 from importlib import import_module
 
-from alsweep.errors import InputError
-from alsweep.hardware import limited_threads, usable_cores
+from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import limited_threads, usable_cores
 
 PARTS = ("taggers", "sweep", "queries", "scaling", "startup")
 

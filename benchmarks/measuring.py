@@ -6,10 +6,10 @@ from collections.abc import Callable
 from statistics import median
 from typing import NamedTuple
 
+from alsweep.loop.context import RunContext
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.grid import parse_overrides
 from alsweep.planning.planner import Planner
-from alsweep.study import Study
 
 
 class Row(NamedTuple):
@@ -20,9 +20,9 @@ class Row(NamedTuple):
     target: str = ""
 
 
-def study_for(overrides: str) -> Study:
+def context_for(overrides: str) -> RunContext:
     command = parse_overrides(overrides.split(), Catalogue())
-    return Planner().plan(command, multirun=False).runs[0].study
+    return Planner().plan(command, multirun=False).runs[0].context
 
 
 def seconds(work: Callable[[], object]) -> float:

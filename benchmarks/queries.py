@@ -11,14 +11,15 @@ from skactiveml.classifier import SklearnClassifier
 from sklearn.linear_model import LogisticRegression
 
 from alsweep.budgets.options import Items
-from alsweep.data.corpus import Corpus, Item
+from alsweep.core.corpus import Corpus
+from alsweep.core.inputs import Encoded
+from alsweep.core.items import Item
+from alsweep.core.query import Answer
+from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
-from alsweep.encodings.inputs import Encoded
-from alsweep.encodings.shelf import Shelf
 from alsweep.learners.classifiers import Logreg
-from alsweep.strategies.base import Answer
+from alsweep.loop.context import Components, RunContext
 from alsweep.strategies.coverage import Badge, Coreset
-from alsweep.study import Setup, Study
 from benchmarks.measuring import Row, peak_megabytes, side_by_side
 
 ITEMS, DIM, LABELLED, BATCH = 85_000, 384, 256, 64
@@ -30,10 +31,12 @@ def rows() -> Iterator[Row]:
     labels = vectors[:, :2].argmax(axis=1)
     items = [Item(str(n), "x", (str(label),)) for n, label in enumerate(labels)]
     corpus = Corpus("classification", {"pool": items})
-    study = Study(Setup(Hashing(), Logreg(), budget=Items(batch=BATCH)), Shelf(corpus), Path())
-    vars(study)["encoded"] = Encoded(corpus.texts, vectors)
-    answers = [Answer(study.allowance.query(n), items[n].labels, 0) for n in range(LABELLED)]
-    pool = study.pool(answers, study.fit(study.examples(answers)), 1)
+    context = RunContext(
+        Components(Hashing(), Logreg(), budget=Items(batch=BATCH)), EncodedCorpus(corpus), Path()
+    )
+    vars(context)["encoded"] = Encoded(corpus.texts, vectors)
+    answers = [Answer(context.allowance.query(n), items[n].labels, 0) for n in range(LABELLED)]
+    pool = context.pool(answers, context.fit(context.examples(answers)), 1)
 
     known = np.where(np.arange(ITEMS) < LABELLED, labels, np.nan)
     classifier = SklearnClassifier(LogisticRegression(C=10), classes=[0, 1]).fit(vectors, known)
@@ -45,7 +48,7 @@ def rows() -> Iterator[Row]:
     }
     for strategy, query in contenders.items():
         works = (
-            partial(strategy.select, replace(pool), study.allowance, rng),
+            partial(strategy.select, replace(pool), context.allowance, rng),
             partial(query, batch_size=BATCH),
         )
         our_peak, their_peak = map(peak_megabytes, works)

@@ -11,17 +11,18 @@ from unittest.mock import patch
 import numpy as np
 import yaml
 
-from alsweep.components import build
-from alsweep.data.corpus import Corpus, Item
-from alsweep.encodings.shelf import Shelf
-from alsweep.errors import InputError
+from alsweep.config.building import build
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item
+from alsweep.core.query import Answer
+from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.loop.context import RunContext
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.compatibility import check_compatible
-from alsweep.strategies.base import Answer
-from alsweep.study import Study
+from alsweep.utils.errors import InputError
 from alsweep.warm_starts.clustered import Clustered
 from alsweep.warm_starts.projection import project
-from benchmarks.measuring import Row, peak_megabytes, seconds, study_for
+from benchmarks.measuring import Row, context_for, peak_megabytes, seconds
 
 CASES = {
     "sentences": ("data=aurc encoding=hashing", 4_200),
@@ -32,10 +33,16 @@ Measures = dict[str, tuple[float, float]]  # seconds and megabytes
 
 def rows() -> Iterator[Row]:
     for unit, (overrides, usual) in CASES.items():
-        study = study_for(f"{overrides} learner.max_epochs=10")
+        context = context_for(f"{overrides} learner.max_epochs=10")
         with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, ALSWEEP_CACHE=folder):
             small, large = (
-                _measured(Study(study.setup, Shelf(_grown(study.corpus, size)), Path(folder)))
+                _measured(
+                    RunContext(
+                        context.components,
+                        EncodedCorpus(_grown(context.corpus, size)),
+                        Path(folder),
+                    )
+                )
                 for size in (usual, 10 * usual)
             )
         for name, (time, peak) in large.items():
@@ -70,32 +77,32 @@ def _measure(work: Callable[[], object]) -> tuple[float, float]:
     return best, peak_megabytes(work)
 
 
-def _measured(study: Study) -> Measures:
+def _measured(context: RunContext) -> Measures:
     rng, options = np.random.default_rng(0), Catalogue().options
-    answers = [Answer(study.allowance.query(n), study.desk.gold(n), 0) for n in range(256)]
-    pool = study.pool(answers, study.fit(study.examples(answers)), 1)
-    points = study.cluster_map.points  # also compiles UMAP
+    answers = [Answer(context.allowance.query(n), context.desk.gold(n), 0) for n in range(256)]
+    pool = context.pool(answers, context.fit(context.examples(answers)), 1)
+    points = context.cluster_map.points  # also compiles UMAP
 
     def once(work: Callable[[], object]) -> tuple[float, float]:
         peaks: list[float] = []
         return seconds(lambda: peaks.append(peak_megabytes(work))), peaks[0]
 
-    measures = {"UMAP": once(lambda: project(study.inputs(study.corpus.ids("pool")).vectors))}
+    measures = {"UMAP": once(lambda: project(context.inputs(context.corpus.ids("pool")).vectors))}
     for group in ("warm_start", "strategy"):
         for name, file in options[group].items():
             made = build(yaml.safe_load(file.read_text()), group) if name != "replay" else None
             if isinstance(made, Clustered):
                 measures[name] = once(lambda made=made: made.cluster(points, made.tune(points)))
-            elif group == "strategy" and made and _suits(study, made):
-                select = partial(made.select, allowance=study.allowance, rng=rng)
+            elif group == "strategy" and made and _suits(context, made):
+                select = partial(made.select, allowance=context.allowance, rng=rng)
                 measures[name] = _measure(lambda select=select: select(replace(pool)))
     return measures
 
 
-def _suits(study: Study, strategy: object) -> bool:
-    candidate = replace(study, setup=replace(study.setup, strategy=strategy))
+def _suits(context: RunContext, strategy: object) -> bool:
+    candidate = replace(context, components=replace(context.components, strategy=strategy))
     try:
-        check_compatible(candidate, dict.fromkeys(["data", *study.setup.components], ""))
+        check_compatible(candidate, dict.fromkeys(["data", *context.components.by_group], ""))
     except InputError:
         return False
     return True

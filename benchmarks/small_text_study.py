@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 from alsweep.data.documents import SentencePolarity
-from alsweep.downloads import data_folder
+from alsweep.utils.downloads import data_folder
 
 
 def main() -> None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from alsweep.encodings.inputs import Examples
-from alsweep.hardware import chosen_device
-from alsweep.learners.base import Training
+from alsweep.core.inputs import Examples
+from alsweep.core.model import Training
 from alsweep.learners.epochs import EpochLearner
+from alsweep.utils.hardware import chosen_device
 from benchmarks import plain_tagger as plain
-from benchmarks.measuring import Row, seconds, side_by_side, study_for
+from benchmarks.measuring import Row, context_for, seconds, side_by_side
 
 # The BiLSTMs get a quarter of AURC's pool and dev set, which keeps the two in proportion.
 CASES = [
@@ -27,18 +27,18 @@ def rows() -> Iterator[Row]:
 
 
 def _compare(kind: str, encoding: str, stride: int, target: str, device: str) -> Iterator[Row]:
-    study = study_for(f"data=aurc learner={kind} encoding={encoding}")
-    learner = study.setup.learner
+    context = context_for(f"data=aurc learner={kind} encoding={encoding}")
+    learner = context.components.learner
     assert isinstance(learner, EpochLearner)
     train, dev = (
-        gold.subset(np.arange(0, len(gold), stride)) for gold in map(study.gold, ("pool", "dev"))
+        gold.subset(np.arange(0, len(gold), stride)) for gold in map(context.gold, ("pool", "dev"))
     )
-    training = Training(dev, study.scorer, np.random.default_rng(0), device)
+    training = Training(dev, context.scorer, np.random.default_rng(0), device)
     trainer = learner.trainer(train.inputs.dim, training)
 
     def ours(examples: Examples = train) -> None:
         learner.run_epoch(trainer, examples, training)
-        study.scorer.scores(dev, trainer.snapshot().predict(dev.inputs))
+        context.scorer.scores(dev, trainer.snapshot().predict(dev.inputs))
 
     model = plain.Tagger(kind, train.inputs.dim, training.label_count).to(device)
     optimizer = torch.optim.Adam(model.parameters(), lr=1e-3)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from alsweep.cli.main import main
-from alsweep.hardware import limited_threads
+from alsweep.utils.hardware import limited_threads
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -9,20 +9,21 @@ from pathlib import Path
 import numpy as np
 
 from alsweep.budgets.options import Items
-from alsweep.data.corpus import Corpus, Item
-from alsweep.data.texts import Texts
+from alsweep.core.corpus import Corpus
+from alsweep.core.inputs import Encoded, Examples, Inputs
+from alsweep.core.items import Item
+from alsweep.core.model import Model
+from alsweep.core.texts import Texts
+from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
-from alsweep.encodings.inputs import Encoded, Examples, Inputs
-from alsweep.encodings.shelf import Shelf
-from alsweep.learners.base import Model
 from alsweep.learners.classifiers import Logreg
 from alsweep.learners.taggers import LinCrf
-from alsweep.loop import run_episodes
+from alsweep.loop.context import Components, RunContext
+from alsweep.loop.episodes import run_episodes
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.grid import parse_overrides
 from alsweep.planning.planner import Planner
 from alsweep.results.folder import find_runs
-from alsweep.study import Setup, Study
 
 ROOT = Path(__file__).parents[1]
 TAGGING = "encoding=hashing budget.episodes=3 learner.max_epochs=3 tracking.enabled=false"
@@ -69,19 +70,19 @@ def write(path, content):
     return path
 
 
-def study_of(corpus, folder=Path(), **components):
+def context_of(corpus, folder=Path(), **components):
     tagging = corpus.task == "tagging"
     defaults = {
         "encoding": Hashing(32, 256),
         "learner": LinCrf(lr=0.05, max_epochs=5) if tagging else Logreg(),
         "budget": Items(10, 10, 3),
     }
-    return Study(Setup(**defaults | components), Shelf(corpus), folder)
+    return RunContext(Components(**defaults | components), EncodedCorpus(corpus), folder)
 
 
-def history_of(study):
+def history_of(context):
     history = []
-    run_episodes(study, [], history.append)
+    run_episodes(context, [], history.append)
     return history
 
 

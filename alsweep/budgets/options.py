@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from alsweep.arrays import Floats, Ints
-from alsweep.errors import InputError
+from alsweep.config.settings import Count, Neutral, NonNegative, NotInId, Positive, Size
 from alsweep.results.records import Unit
-from alsweep.settings import Count, Neutral, NonNegative, NotInId, Positive, Size
+from alsweep.utils.arrays import Floats, Ints
+from alsweep.utils.errors import InputError
 
 WHOLE_PRICE = 5.0  # of the sub-instance paper
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from alsweep import __version__
-from alsweep.errors import InputError, suggest
+from alsweep.utils.errors import InputError, suggest
 
 COMMANDS = {
     "list": "every group and option, a line each",

@@ -6,7 +6,7 @@ from argparse import Namespace
 from alsweep.cli.sweep import request
 from alsweep.data.download import download_corpus
 from alsweep.data.inspection import describe, summary_lines
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 
 def data(arguments: Namespace) -> int:
@@ -17,11 +17,13 @@ def data(arguments: Namespace) -> int:
         return 0
     planner, command = request(arguments)
     compositions = planner.compositions(command)
-    for shelf, choices in {planner.shelf(c): c.choices for c in compositions}.items():
+    for encoded_corpus, choices in {
+        planner.encoded_corpus(c): c.choices for c in compositions
+    }.items():
         if arguments.json:
-            print(json.dumps(describe(shelf.corpus), ensure_ascii=False))
+            print(json.dumps(describe(encoded_corpus.corpus), ensure_ascii=False))
         else:
-            print(*summary_lines(shelf.corpus), sep="\n")
+            print(*summary_lines(encoded_corpus.corpus), sep="\n")
             models = f"learner={choices['learner']} encoding={choices['encoding']}"
-            print(f"Task: {shelf.corpus.task}, with {models}")
+            print(f"Task: {encoded_corpus.corpus.task}, with {models}")
     return 0

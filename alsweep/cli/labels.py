@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from alsweep.cli.output import shown
-from alsweep.data.corpus import Item
+from alsweep.core.items import Item
 from alsweep.data.file import read_unlabelled
 from alsweep.data.writing import as_csv, as_json_lines, record_of
-from alsweep.errors import InputError
 from alsweep.results.folder import find_runs
 from alsweep.runs.products import Products
-from alsweep.storage import write_atomically
+from alsweep.utils.errors import InputError
+from alsweep.utils.storage import write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def export(arguments: Namespace) -> int:
 def predict(arguments: Namespace) -> int:
     products = _products(arguments.run)
     _check_output(arguments.output, products, [arguments.file])
-    items = read_unlabelled(arguments.file, products.study.corpus.task, arguments.text_column)
+    items = read_unlabelled(arguments.file, products.context.corpus.task, arguments.text_column)
     if not items:
         raise InputError(f"{arguments.file} has no text. Name its column with --text-column.")
     _write(products.predicted(items), arguments.output)
@@ -47,7 +47,7 @@ def _products(folder: Path) -> Products:
 def _check_output(output: Path | None, products: Products, inputs: Sequence[Path]) -> None:
     if output is None:
         return
-    suffixes = [".jsonl"] + [".csv"] * (products.study.corpus.task == "classification")
+    suffixes = [".jsonl"] + [".csv"] * (products.context.corpus.task == "classification")
     if output.suffix.lower() not in suffixes:
         raise InputError(f"The output's name must end in {' or '.join(suffixes)}.")
     read = [*inputs, *filter(None, [products.config["data"].get("path")])]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from alsweep.cli.arguments import parse
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from alsweep.cli.places import Place
-from alsweep.errors import InputError, one_line
-from alsweep.progress import tracked
 from alsweep.results.folder import RunFolder
 from alsweep.tracking.location import is_sqlite, sqlite_file, uri_for, without_passwords
 from alsweep.tracking.mirror import Mirror
 from alsweep.tracking.ui import charts_link, serving
+from alsweep.utils.errors import InputError, one_line
+from alsweep.utils.progress import tracked
 
 log = logging.getLogger(__name__)
 

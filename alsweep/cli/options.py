@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from alsweep.errors import InputError, suggest
-from alsweep.groups import GROUP_NAMES
+from alsweep.config.groups import GROUP_NAMES
 from alsweep.planning.catalogue import Catalogue
+from alsweep.utils.errors import InputError, suggest
 
 
 def list_options(arguments: Namespace) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from alsweep.results.folder import RunFolder
 from alsweep.runs.state import State
-from alsweep.terminal import aligned
+from alsweep.utils.terminal import aligned
 
 
 def shown(path: Path) -> str:

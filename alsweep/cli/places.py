@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from alsweep.cli.output import shown
-from alsweep.errors import InputError, suggest
 from alsweep.results.folder import RunFolder, find_runs
+from alsweep.utils.errors import InputError, suggest
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from alsweep.cli.output import print_table, shown
 from alsweep.cli.sweep import request
 from alsweep.launchers.choice import launcher_of
 from alsweep.planning.plan import PlannedRun
-from alsweep.progress import duration
 from alsweep.results.folder import RunFolder, find_runs
 from alsweep.results.records import Identity
 from alsweep.runs.state import states_of
+from alsweep.utils.progress import duration
 
 
 def plan(arguments: Namespace) -> int:

@@ -17,7 +17,7 @@ def status(arguments: Namespace) -> int:
 def report(arguments: Namespace) -> int:
     sweep = Place.of(arguments.where).sweep()
     from alsweep.report.build import write_report
-    from alsweep.report.options import ReportOptions
+    from alsweep.report.statistics.options import ReportOptions
 
     options = ReportOptions(arguments.baseline, arguments.split, arguments.metric, arguments.axis)
     print(*write_report(sweep, options), sep="\n")

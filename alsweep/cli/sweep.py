@@ -9,7 +9,6 @@ import yaml
 
 from alsweep.cli.output import print_states, shown
 from alsweep.data.inspection import summary_lines
-from alsweep.errors import InputError
 from alsweep.launchers.choice import launcher_of
 from alsweep.planning.catalogue import BUILT_IN, Catalogue
 from alsweep.planning.grid import Axes, parse_overrides
@@ -17,6 +16,7 @@ from alsweep.planning.plan import Plan
 from alsweep.planning.planner import Planner
 from alsweep.runs.state import State, states_of
 from alsweep.tracking.location import without_passwords
+from alsweep.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _introduce(plan: Plan) -> None:
-    for corpus in dict.fromkeys(run.study.corpus for run in plan.runs):
+    for corpus in dict.fromkeys(run.context.corpus for run in plan.runs):
         log.info("\n".join(summary_lines(corpus)))
     choices = [run.config["identity"]["choices"] for run in plan.runs]
     log.info(" ".join(f"{g}={','.join(dict.fromkeys(c[g] for c in choices))}" for g in choices[0]))
@@ -66,8 +66,8 @@ def _conclude(plan: Plan, states: list[str]) -> None:
     if "finished" not in states:
         return
     if len(states) > 1:
-        from alsweep.report.options import ReportOptions
-        from alsweep.report.verdict import verdict_lines
+        from alsweep.report.prose.verdict import verdict_lines
+        from alsweep.report.statistics.options import ReportOptions
 
         print("", *verdict_lines(plan.folders, ReportOptions()), sep="\n")
     print(f"\nReport: alsweep report {folder}")

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from alsweep.data.corpus import Corpus, Item, Labels
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item, Labels
+from alsweep.core.spans import Span, split_words, tags_of, word_spans
 from alsweep.data.credits import CREDITS
 from alsweep.data.formats.record import Record
 from alsweep.data.published import locate, published_rows
-from alsweep.data.spans import Span, split_words, tags_of, word_spans
 
 _SPLITS = {"Train": "pool", "Dev": "dev", "Test": "test"}
 

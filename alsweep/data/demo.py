@@ -5,10 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from alsweep.data.corpus import Corpus, Item
-from alsweep.data.ids import ContentIds
-from alsweep.data.spans import Span, split_words, tags_of, word_spans
-from alsweep.data.splitting import Splitting
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import ContentIds, Item
+from alsweep.core.spans import Span, split_words, tags_of, word_spans
+from alsweep.core.splitting import Splitting
 
 _FOLDER = Path(__file__).parent / "embedded"
 _CAVEAT = "model-written and model-labelled, for trying the tool only"

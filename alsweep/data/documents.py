@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from alsweep.data.corpus import Corpus, Item
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import ContentIds, Item
+from alsweep.core.splitting import Splitting
 from alsweep.data.credits import CREDITS
-from alsweep.data.ids import ContentIds
 from alsweep.data.published import locate, not_found, published_rows, published_text
-from alsweep.data.splitting import Splitting
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 _POLARITIES = ("neg", "pos")
 _SRAA_CLASSES = {

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from alsweep.data.credits import CREDITS
-from alsweep.downloads import data_folder, fetch
-from alsweep.errors import InputError, one_line, suggest
+from alsweep.utils.downloads import data_folder, fetch
+from alsweep.utils.errors import InputError, one_line, suggest
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
-from alsweep.data.corpus import SPLITS, Corpus
+from alsweep.core.corpus import SPLITS, Corpus
 
 _LABELS_SHOWN = 12
 

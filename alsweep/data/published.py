@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from alsweep.data.formats.record import Record, error_at
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 
 def locate(name: str, path: Path, *patterns: str) -> Path:

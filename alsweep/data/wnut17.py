@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from alsweep.data.corpus import Corpus, Item
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import ContentIds, Item
 from alsweep.data.credits import CREDITS
-from alsweep.data.file.drafts import ItemReader
+from alsweep.data.file.raw_items import ItemReader
 from alsweep.data.formats.conll import read_conll
-from alsweep.data.ids import ContentIds
 from alsweep.data.published import locate
 
 FILES = {

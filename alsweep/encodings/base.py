@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from typing import Protocol
 
-from alsweep.arrays import Matrix
-from alsweep.cache import cached_matrix
-from alsweep.data.texts import Texts
-from alsweep.errors import InputError
-from alsweep.identity import content_key
+from alsweep.config.identity import content_key
+from alsweep.core.texts import Texts
+from alsweep.utils.arrays import Matrix
+from alsweep.utils.cache import cached_matrix
+from alsweep.utils.errors import InputError
 
 
 class Encoding(Protocol):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alsweep.arrays import Matrix
-from alsweep.data.texts import Texts
-from alsweep.settings import Count
+from alsweep.config.settings import Count
+from alsweep.core.texts import Texts
+from alsweep.utils.arrays import Matrix
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from alsweep.arrays import Floats, sum_runs
-from alsweep.data.texts import Texts
+from alsweep.config.settings import NameOrFolder
+from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
 from alsweep.encodings.transformer import loading
-from alsweep.settings import NameOrFolder
+from alsweep.utils.arrays import Floats, sum_runs
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from alsweep.arrays import Floats, Ints
-from alsweep.cache import cached_arrays
-from alsweep.data.spans import split_words
-from alsweep.data.texts import Texts
-from alsweep.downloads import data_folder, fetch
+from alsweep.config.identity import content_key
+from alsweep.core.spans import split_words
+from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
 from alsweep.encodings.vector_files import read_vectors
-from alsweep.errors import InputError
-from alsweep.identity import content_key
+from alsweep.utils.arrays import Floats, Ints
+from alsweep.utils.cache import cached_arrays
+from alsweep.utils.downloads import data_folder, fetch
+from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True)

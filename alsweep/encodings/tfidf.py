@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from alsweep.arrays import Matrix
-from alsweep.data.texts import Texts
-from alsweep.errors import InputError
-from alsweep.settings import Count
+from alsweep.config.settings import Count
+from alsweep.core.texts import Texts
+from alsweep.utils.arrays import Matrix
+from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from alsweep.arrays import Floats, bounds_of
-from alsweep.data.texts import Texts
+from alsweep.config.settings import NameOrFolder
+from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
-from alsweep.errors import InputError
-from alsweep.progress import tracked
-from alsweep.settings import NameOrFolder
+from alsweep.utils.arrays import Floats, bounds_of
+from alsweep.utils.errors import InputError
+from alsweep.utils.progress import tracked
 
 log = logging.getLogger(__name__)
 

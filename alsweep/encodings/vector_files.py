@@ -13,8 +13,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from alsweep.arrays import Floats
-from alsweep.errors import InputError
+from alsweep.utils.arrays import Floats
+from alsweep.utils.errors import InputError
 
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 _CONTROL_BYTES = frozenset(range(32)) - set(b"\t\n\r")

@@ -1,13 +1,13 @@
 """The launcher that `hydra.launcher` names. `launcher=local` and `slurm` only set that node."""
 
-from alsweep.components import TARGET, converted
-from alsweep.errors import InputError
+from alsweep.config.building import TARGET, converted
+from alsweep.config.settings import Count
 from alsweep.launchers.executor import checked
 from alsweep.launchers.local import Local
 from alsweep.launchers.slurm import Slurm
 from alsweep.launchers.submitit_local import SubmititLocal
 from alsweep.planning.options import SweepOptions
-from alsweep.settings import Count
+from alsweep.utils.errors import InputError
 
 
 def launcher_of(options: SweepOptions) -> Local | Slurm:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from alsweep.components import converted
-from alsweep.settings import Count, Whole
+from alsweep.config.building import converted
+from alsweep.config.settings import Count, Whole
 
 # The settings that submitit takes as they are; the others get the prefix slurm_.
 _GENERIC = {

@@ -9,7 +9,7 @@ from submitit.helpers import Checkpointable
 
 from alsweep.launchers.workers import run_in_workers
 from alsweep.results.folder import RunFolder
-from alsweep.runs.execution import study_of
+from alsweep.runs.execution import context_of
 from alsweep.tracking.background import mirroring
 
 
@@ -30,7 +30,7 @@ class SharedWork(_Job):
     def __call__(self) -> None:
         self._enter_node()
         for run in self.runs:
-            study_of(run, run.config()).prepare()
+            context_of(run, run.config()).prepare()
 
 
 @dataclass

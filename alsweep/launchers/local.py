@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from alsweep.hardware import chosen_device, usable_cores
+from alsweep.config.settings import Count
 from alsweep.launchers.monitor import Monitor
 from alsweep.launchers.workers import run_in_workers
 from alsweep.planning.plan import Plan, PlannedRun, prepare
 from alsweep.results.folder import RunFolder
 from alsweep.runs.state import assign_to_process
-from alsweep.settings import Count
-from alsweep.storage import lock
 from alsweep.tracking.background import mirroring
+from alsweep.utils.hardware import chosen_device, usable_cores
+from alsweep.utils.storage import lock
 
 log = logging.getLogger(__name__)
 

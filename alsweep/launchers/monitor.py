@@ -5,8 +5,8 @@ import time
 from collections.abc import Sequence
 
 from alsweep.planning.plan import PlannedRun
-from alsweep.progress import duration
 from alsweep.results.records import Episode
+from alsweep.utils.progress import duration
 
 log = logging.getLogger(__name__)
 

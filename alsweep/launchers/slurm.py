@@ -9,18 +9,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from alsweep.cache import is_cached
+from alsweep.config.settings import Count
 from alsweep.encodings.base import Pretrained
-from alsweep.errors import InputError
 from alsweep.launchers.executor import executor_for
 from alsweep.launchers.monitor import Monitor
 from alsweep.planning.plan import Plan, PlannedRun, with_distinct_shared_work
 from alsweep.results.folder import RunFolder
 from alsweep.runs.state import assign_to_slurm, states_of
-from alsweep.settings import Count
-from alsweep.storage import lock
 from alsweep.tracking.background import mirroring
 from alsweep.tracking.location import is_sqlite
+from alsweep.utils.cache import is_cached
+from alsweep.utils.errors import InputError
+from alsweep.utils.storage import lock
 
 T = TypeVar("T")
 
@@ -61,9 +61,9 @@ class Slurm:
             if len(new) < len(plan.to_do):
                 log.info("%d runs are queued or running already.", len(plan.to_do) - len(new))
             unprepared = [
-                run for run in with_distinct_shared_work(new) if not is_cached(run.study.prepare)
+                run for run in with_distinct_shared_work(new) if not is_cached(run.context.prepare)
             ]
-            for encoding in [encoding for run in unprepared for encoding in run.study.encodings]:
+            for encoding in [encoding for run in unprepared for encoding in run.context.encodings]:
                 if isinstance(encoding, Pretrained):
                     encoding.download()
             plan.freeze(new)

@@ -12,9 +12,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
-from alsweep.errors import one_line
 from alsweep.results.folder import RunFolder
 from alsweep.runs.execution import execute, record_death
+from alsweep.utils.errors import one_line
 
 SECONDS_BETWEEN_TICKS = 0.5
 

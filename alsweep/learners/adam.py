@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from alsweep.arrays import Floats
+from alsweep.utils.arrays import Floats
 
 
 class Adam:

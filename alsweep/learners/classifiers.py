@@ -5,12 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from alsweep.arrays import Floats, Ints, softmax
-from alsweep.encodings.inputs import Examples, Inputs
-from alsweep.learners.base import Model, Training
+from alsweep.config.settings import Count, Positive
+from alsweep.core.inputs import Examples, Inputs
+from alsweep.core.model import Model, Training
 from alsweep.learners.epochs import EpochLearner, Trainer
-from alsweep.settings import Count, Positive
-from alsweep.streams import draw_seed
+from alsweep.utils.arrays import Floats, Ints, softmax
+from alsweep.utils.streams import draw_seed
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class Mlp(EpochLearner):
     hidden: Count = 128
 
     def trainer(self, dim: int, training: Training) -> Trainer:
-        from alsweep.learners.perceptron import PerceptronTrainer
+        from alsweep.learners.mlp import MlpTrainer
 
-        return PerceptronTrainer(self, dim, training)
+        return MlpTrainer(self, dim, training)
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from alsweep.arrays import Floats, Ints, squared_norms, sum_runs
-from alsweep.encodings.inputs import Examples, Inputs
+from alsweep.core.inputs import Examples, Inputs
+from alsweep.core.scoring import Scorer
 from alsweep.learners.crf import START, CrfModel, loss_and_gradients, viterbi
 from alsweep.learners.taggers import ContextCrf
-from alsweep.scoring import Scorer
+from alsweep.utils.arrays import Floats, Ints, squared_norms, sum_runs
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 

@@ -10,9 +10,9 @@ from abc import abstractmethod
 import numpy as np
 from numba import njit
 
-from alsweep.arrays import Floats, Ints, softmax
-from alsweep.encodings.inputs import Inputs
-from alsweep.learners.base import Model
+from alsweep.core.inputs import Inputs
+from alsweep.core.model import Model
+from alsweep.utils.arrays import Floats, Ints, softmax
 
 START, END = -2, -1
 

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torchcrf import CRF
 
-from alsweep.arrays import Ints, bounds_of, ranges
 from alsweep.learners.crf import END, START, loss_and_gradients
 from alsweep.learners.packing import Packing
 from alsweep.learners.tensors import to_device
+from alsweep.utils.arrays import Ints, bounds_of, ranges
 
 
 def table_of(crf: CRF) -> Tensor:

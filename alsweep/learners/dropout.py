@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from alsweep.arrays import Floats
+from alsweep.utils.arrays import Floats
 
 
 @njit(cache=True, fastmath=True)

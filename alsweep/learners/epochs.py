@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
 
-from alsweep.encodings.inputs import Examples
-from alsweep.learners.base import Model, Training
-from alsweep.settings import Count, Positive, Rate, Whole
+from alsweep.config.settings import Count, Positive, Rate, Whole
+from alsweep.core.inputs import Examples
+from alsweep.core.model import Model, Training
 
 
 class Trainer(Protocol):

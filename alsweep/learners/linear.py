@@ -6,14 +6,14 @@ import numpy as np
 from numba import njit
 from numpy.random import Generator
 
-from alsweep.arrays import Floats, Ints, softmax
-from alsweep.encodings.inputs import Examples, Inputs
+from alsweep.core.inputs import Examples, Inputs
+from alsweep.core.model import Model, Training
 from alsweep.learners.adam import Adam
-from alsweep.learners.base import Model, Training
 from alsweep.learners.crf import CrfModel, loss_and_gradients
 from alsweep.learners.dropout import drop
 from alsweep.learners.epochs import EpochLearner
-from alsweep.streams import draw_seed
+from alsweep.utils.arrays import Floats, Ints, softmax
+from alsweep.utils.streams import draw_seed
 
 
 @dataclass

@@ -13,9 +13,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
-from alsweep.arrays import Floats, Ints, bounds_of
 from alsweep.learners.lstm_cell import step_backward, step_forward
 from alsweep.learners.packing import Packing
+from alsweep.utils.arrays import Floats, Ints, bounds_of
 
 
 def bilstm(layer: nn.LSTM, words: Tensor, packing: Packing, frozen: int = 0) -> Tensor:

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.polynomial import Polynomial
 
-from alsweep.arrays import Floats
+from alsweep.utils.arrays import Floats
 
 _ONE, _HALF = np.float32(1), np.float32(0.5)
 _SATURATED = np.float32(8)  # from here on, tanh is 1 as nearly as float32 can tell

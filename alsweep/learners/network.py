@@ -11,9 +11,8 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torchcrf import CRF
 
-from alsweep.arrays import Floats, Ints, Matrix, softmax
-from alsweep.encodings.inputs import Encoded, Examples, Inputs
-from alsweep.learners.base import Model, Training
+from alsweep.core.inputs import Encoded, Examples, Inputs
+from alsweep.core.model import Model, Training
 from alsweep.learners.crf import CrfModel
 from alsweep.learners.crf_loss import crf_loss, table_of
 from alsweep.learners.epochs import EpochLearner
@@ -22,6 +21,7 @@ from alsweep.learners.packing import Packing
 from alsweep.learners.spelling import SpellingCnn
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf
 from alsweep.learners.tensors import dropout, seeded, to_device
+from alsweep.utils.arrays import Floats, Ints, Matrix, softmax
 
 SENTENCES_PER_PASS = 128  # when predicting
 

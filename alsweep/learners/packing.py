@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alsweep.arrays import Ints, bounds_of, ranges
+from alsweep.utils.arrays import Ints, bounds_of, ranges
 
 
 @dataclass(frozen=True)

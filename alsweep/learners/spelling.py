@@ -7,10 +7,10 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from alsweep.arrays import Ints, bounds_of, ranges
-from alsweep.data.texts import Texts
+from alsweep.core.texts import Texts
 from alsweep.learners.taggers import BilstmCnnCrf
 from alsweep.learners.tensors import dropout, to_device
+from alsweep.utils.arrays import Ints, bounds_of, ranges
 
 
 class SpellingCnn(nn.Module):

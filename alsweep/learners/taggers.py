@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from alsweep.encodings.inputs import Examples
-from alsweep.learners.base import Model, Training
+from alsweep.config.settings import Count, Positive, Rate, Share
+from alsweep.core.inputs import Examples
+from alsweep.core.model import Model, Training
 from alsweep.learners.epochs import EpochLearner, Trainer
-from alsweep.settings import Count, Positive, Rate, Share
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from alsweep.learners.dropout import dropped
-from alsweep.streams import draw_seed
+from alsweep.utils.streams import draw_seed
 
 
 @contextmanager

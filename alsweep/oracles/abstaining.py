@@ -7,17 +7,18 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from annotated_types import Ge, Le
 
-from alsweep.arrays import Ints, Mask, Matrix
-from alsweep.budgets.allowance import Query
-from alsweep.cache import cached_arrays
-from alsweep.data.corpus import Corpus, Labels
-from alsweep.errors import InputError
-from alsweep.identity import content_key
-from alsweep.oracles.base import Desk
+from alsweep.config.identity import content_key
+from alsweep.config.settings import Count, Positive, Size
+from alsweep.core.corpus import Corpus
+from alsweep.core.desk import Desk
+from alsweep.core.items import Labels
+from alsweep.core.preflight import Checked, Preflight
+from alsweep.core.query import Query
 from alsweep.oracles.reserve import Reserve
-from alsweep.settings import Count, Positive, Size
-from alsweep.situation import Checked, Situation
-from alsweep.streams import stream
+from alsweep.utils.arrays import Ints, Mask, Matrix
+from alsweep.utils.cache import cached_arrays
+from alsweep.utils.errors import InputError
+from alsweep.utils.streams import stream
 
 SMALLEST_RESERVE = 16
 
@@ -34,8 +35,8 @@ class Abstaining(Checked):
     percentile: Annotated[float, Ge(0), Le(100)] = 75.0
     C: Positive = 10.0
 
-    def check(self, situation: Situation) -> None:
-        corpus = situation.corpus
+    def check(self, preflight: Preflight) -> None:
+        corpus = preflight.corpus
         if corpus.sizes["reserve"] < SMALLEST_RESERVE or any(
             len({corpus.items[item].labels for item in ids}) < 2 for ids in self._subsets(corpus)
         ):

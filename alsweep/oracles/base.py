@@ -1,37 +1,15 @@
-"""What an oracle is, and what it works with."""
+"""What an oracle is, and the one that gives the corpus's own labels."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar, Protocol
 
-from numpy.random import Generator
-
-from alsweep.arrays import Ints, Matrix
-from alsweep.budgets.allowance import Query
-from alsweep.data.corpus import Corpus, Labels
-from alsweep.settings import Count
-from alsweep.streams import stream
-
-
-@dataclass(frozen=True)
-class Desk:
-    corpus: Corpus
-    seed: int
-    folder: Path  # the sweep's
-    prefixes: Callable[[float], Matrix]  # TF-IDF of every item's prefix of a size
-    suggest: Callable[[Sequence[int]], list[Labels]] | None = None  # the current model's labels
-    may_abstain: bool = True  # the first batch is always answered
-
-    def gold(self, item: int) -> Labels:
-        labels = self.corpus.items[item].labels
-        assert labels is not None
-        return labels
-
-    def rng(self, item: int, purpose: str = "") -> Generator:
-        """Depends on the seed and the item alone, so that strategies stay paired."""
-        return stream(self.seed, "oracle", purpose, self.corpus.items[item].id)
+from alsweep.config.settings import Count
+from alsweep.core.desk import Desk
+from alsweep.core.items import Labels
+from alsweep.core.query import Query
+from alsweep.utils.arrays import Ints
 
 
 class Oracle(Protocol):

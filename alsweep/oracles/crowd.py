@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mode
 
-from alsweep.budgets.allowance import Query
-from alsweep.data.corpus import Labels
-from alsweep.errors import InputError
-from alsweep.oracles.base import BuysVotes, Desk
-from alsweep.situation import Checked, Situation
+from alsweep.core.desk import Desk
+from alsweep.core.items import Labels
+from alsweep.core.preflight import Checked, Preflight
+from alsweep.core.query import Query
+from alsweep.oracles.base import BuysVotes
+from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,8 @@ class Crowd(BuysVotes, Checked):
     A tie goes to the opinion drawn first.
     """
 
-    def check(self, situation: Situation) -> None:
-        fewest = min(len(item.opinions) for item in situation.corpus.splits["pool"])
+    def check(self, preflight: Preflight) -> None:
+        fewest = min(len(item.opinions) for item in preflight.corpus.splits["pool"])
         if not fewest:
             raise InputError(
                 "oracle=crowd needs single annotators' labels for every pool item. "

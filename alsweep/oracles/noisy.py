@@ -7,14 +7,16 @@ from typing import Annotated, ClassVar, Literal
 from annotated_types import MinLen
 from numpy.random import Generator
 
-from alsweep.budgets.allowance import Query
-from alsweep.data.corpus import Corpus, Labels
-from alsweep.data.spans import Span, outside_label, span_kinds, spans_of, tags_of
-from alsweep.errors import InputError, suggest
+from alsweep.config.settings import Share
+from alsweep.core.corpus import Corpus
+from alsweep.core.desk import Desk
+from alsweep.core.items import Labels
+from alsweep.core.preflight import Preflight
+from alsweep.core.query import Query
+from alsweep.core.spans import Span, outside_label, span_kinds, spans_of, tags_of
 from alsweep.oracles.abstaining import Abstaining
-from alsweep.oracles.base import Desk, Gold
-from alsweep.settings import Share
-from alsweep.situation import Situation
+from alsweep.oracles.base import Gold
+from alsweep.utils.errors import InputError, suggest
 
 Mistake = Literal["missed", "shifted", "mislabelled"]
 
@@ -30,14 +32,14 @@ class Noisy(Abstaining):
     mistakes: Annotated[tuple[Mistake, ...], MinLen(1)] = ("missed", "shifted", "mislabelled")
     abstain: bool = False
 
-    def check(self, situation: Situation) -> None:
-        if self.abstain and situation.corpus.task == "tagging":
+    def check(self, preflight: Preflight) -> None:
+        if self.abstain and preflight.corpus.task == "tagging":
             raise InputError(
                 "oracle.abstain=true is for documents, and this corpus is for tagging."
             )
         if self.abstain:
-            super().check(situation)
-        kinds, outside = _kinds(situation.corpus), _outside(situation.corpus)
+            super().check(preflight)
+        kinds, outside = _kinds(preflight.corpus), _outside(preflight.corpus)
         for true, row in (self.confusion or {}).items():
             for label in (true, *(said for said in row if said != outside)):
                 if label not in kinds:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alsweep.arrays import Ints
-from alsweep.data.corpus import Corpus
-from alsweep.streams import stream
+from alsweep.core.corpus import Corpus
+from alsweep.utils.arrays import Ints
+from alsweep.utils.streams import stream
 
 
 class Reserve(NamedTuple):

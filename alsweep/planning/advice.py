@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from alsweep.components import TARGET, locate
-from alsweep.errors import InputError, suggest
-from alsweep.groups import GROUP_NAMES
-from alsweep.identity import parameters
+from alsweep.config.building import TARGET, locate
+from alsweep.config.groups import GROUP_NAMES
+from alsweep.config.identity import parameters
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.composer import Composition
+from alsweep.utils.errors import InputError, suggest
 
 
 def unknown_key(key: str, compositions: list[Composition], catalogue: Catalogue) -> InputError:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from alsweep.errors import InputError, suggest
-from alsweep.groups import GROUP_NAMES, TASK_DEFAULTS
+from alsweep.config.groups import GROUP_NAMES, TASK_DEFAULTS
+from alsweep.utils.errors import InputError, suggest
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel has the configs inside the package; a checkout has them beside it.
@@ -27,7 +27,7 @@ class Catalogue:
                 raise InputError(f"--config-dir: there is no folder {folder}.")
         folders = [folder.resolve() for folder in (*self.extra_folders, Path("conf"))]
         # A checkout's conf is the built-in one, also when alsweep is installed from elsewhere.
-        ours = [f for f in folders if (f.parent / "alsweep" / "loop.py").is_file() or f == BUILT_IN]
+        ours = [f for f in folders if (f.parent / "alsweep/__main__.py").is_file() or f == BUILT_IN]
         return [
             folder for folder in dict.fromkeys(folders) if folder.is_dir() and folder not in ours
         ]

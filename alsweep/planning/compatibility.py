@@ -2,27 +2,27 @@
 
 from collections.abc import Mapping
 
-from alsweep.errors import InputError
-from alsweep.groups import TASK_DEFAULTS
+from alsweep.config.groups import TASK_DEFAULTS
+from alsweep.core.preflight import Checked
 from alsweep.learners.classifiers import Estimator
-from alsweep.situation import Checked
-from alsweep.study import Study
+from alsweep.loop.context import RunContext
+from alsweep.utils.errors import InputError
 
 _TASK_NAMES = {"tagging": "tagging words", "classification": "classifying documents"}
 
 
-def check_compatible(study: Study, choices: Mapping[str, str]) -> None:
+def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
     """A component may state its `tasks` and its `needs`, and be `Checked`."""
-    setup, corpus = study.setup, study.corpus
+    components, corpus = context.components, context.corpus
     unmet = {
         "dev": not corpus.sizes["dev"] and "a dev set. Give a dev file, or set data.dev=0.1",
         "gold": not corpus.pool_is_labelled and "a labelled pool. To label it, use oracle=human",
-        "prefixes": getattr(setup.budget, "unit", None) != "cost"
+        "prefixes": getattr(components.budget, "unit", None) != "cost"
         and "budget=prefix, which is for documents",
-        "dropout": not getattr(setup.learner, "dropout", 0)
+        "dropout": not getattr(components.learner, "dropout", 0)
         and "a learner with dropout, such as mlp or lin_crf",
     }
-    for group, component in setup.components.items():
+    for group, component in components.by_group.items():
         name = f"{group}={choices[group]}"
         tasks = getattr(component, "tasks", (corpus.task,))
         if corpus.task not in tasks:
@@ -36,10 +36,10 @@ def check_compatible(study: Study, choices: Mapping[str, str]) -> None:
             if what := unmet.get(need):
                 raise InputError(f"{name} needs {what}.")
         if isinstance(component, Checked):
-            component.check(study.situation)
-    if isinstance(setup.learner, Estimator):
-        _check_estimator(setup.learner, choices["learner"])
-    _check_allowance(study)
+            component.check(context.preflight)
+    if isinstance(components.learner, Estimator):
+        _check_estimator(components.learner, choices["learner"])
+    _check_allowance(context)
 
 
 def _check_estimator(learner: Estimator, name: str) -> None:
@@ -52,9 +52,11 @@ def _check_estimator(learner: Estimator, name: str) -> None:
         raise InputError(f"learner={name}: {error}") from None
 
 
-def _check_allowance(study: Study) -> None:
-    allowance, budget = study.allowance, study.setup.budget
-    cheapest = min(allowance.costs(study.corpus.ids("pool"), size).min() for size in study.sizes)
+def _check_allowance(context: RunContext) -> None:
+    allowance, budget = context.allowance, context.components.budget
+    cheapest = min(
+        allowance.costs(context.corpus.ids("pool"), size).min() for size in context.sizes
+    )
     if budget.episodes != 1 and cheapest > allowance.left([]):
         raise InputError(
             f"budget.batch={budget.batch} pays for no query: the cheapest costs {cheapest:g}. "

@@ -13,14 +13,14 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from alsweep.components import TARGET, locate
-from alsweep.downloads import data_folder
-from alsweep.errors import InputError
-from alsweep.groups import GROUP_NAMES, GROUPS
-from alsweep.identity import parameters
+from alsweep.config.building import TARGET, locate
+from alsweep.config.groups import GROUP_NAMES, GROUPS
+from alsweep.config.identity import parameters
 from alsweep.planning.catalogue import BUILT_IN, Catalogue
 from alsweep.planning.grid import DELETED, Point
 from alsweep.runs.config import Config
+from alsweep.utils.downloads import data_folder
+from alsweep.utils.errors import InputError
 
 OmegaConf.register_new_resolver("data_folder", lambda *_: str(data_folder()), replace=True)
 

@@ -10,8 +10,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, QuotedString
 from hydra.errors import HydraException
 
-from alsweep.errors import InputError
 from alsweep.planning.catalogue import Catalogue
+from alsweep.utils.errors import InputError
 
 Axes: TypeAlias = dict[str, list[Any]]  # each key with the values to try
 Point: TypeAlias = dict[str, Any]

@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from alsweep.components import converted
-from alsweep.errors import InputError, suggest
-from alsweep.groups import GROUPS
+from alsweep.config.building import converted
+from alsweep.config.groups import GROUPS
+from alsweep.config.settings import Count, Whole
 from alsweep.runs.config import Config
-from alsweep.settings import Count, Whole
 from alsweep.tracking.location import uri_for
+from alsweep.utils.errors import InputError, suggest
 
 _OTHER_KEYS = (
     "seed",

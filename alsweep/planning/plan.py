@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from alsweep.config.identity import content_key
 from alsweep.encodings.static import StaticVectors
-from alsweep.errors import InputError, one_line
-from alsweep.identity import content_key
+from alsweep.loop.context import RunContext
 from alsweep.planning.options import SweepOptions
 from alsweep.results.folder import RunFolder
 from alsweep.runs.config import Config
 from alsweep.runs.execution import full_data_file
 from alsweep.runs.state import is_done, states_of
-from alsweep.study import Study
+from alsweep.utils.errors import InputError, one_line
 
 log = logging.getLogger(__name__)
 
@@ -23,14 +23,14 @@ log = logging.getLogger(__name__)
 class PlannedRun:
     folder: RunFolder
     config: Config
-    study: Study
+    context: RunContext
 
     @property
     def episodes(self) -> int:
         """How many to expect, at most."""
-        study, budget = self.study, self.study.setup.budget
-        pool = study.corpus.ids("pool")
-        left = max(0, len(pool) - budget.initial) * study.allowance.costs(pool).mean()
+        context, budget = self.context, self.context.components.budget
+        pool = context.corpus.ids("pool")
+        left = max(0, len(pool) - budget.initial) * context.allowance.costs(pool).mean()
         until_empty = 1 + math.ceil(left / budget.batch)
         return min(budget.episodes or until_empty, until_empty)
 
@@ -69,26 +69,30 @@ class Plan:
 
 
 def with_distinct_shared_work(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
-    def shared_work(study: Study) -> str:
-        clustering = study.setup.needs("clusters") and content_key(study.clustering)
-        return repr([study.corpus.fingerprint, content_key(study.setup.encoding), clustering])
+    def shared_work(context: RunContext) -> str:
+        clustering = context.components.needs("clusters") and content_key(context.clustering)
+        return repr(
+            [context.corpus.fingerprint, content_key(context.components.encoding), clustering]
+        )
 
-    return list({shared_work(run.study): run for run in runs}.values())
+    return list({shared_work(run.context): run for run in runs}.values())
 
 
 def prepare(runs: Sequence[PlannedRun], device: str) -> None:
     """Encode and cluster here and now, once for all the runs."""
     said: set[str] = set()
     for run in with_distinct_shared_work(runs):
-        study = replace(run.study, device=device)
+        context = replace(run.context, device=device)
         try:
-            study.prepare()
+            context.prepare()
         except (InputError, OSError):
             raise
         except Exception as error:  # the runs that need it will fail, each with the traceback
             log.warning("Shared work failed: %s", one_line(error))
             continue
-        if isinstance(study.setup.encoding, StaticVectors):
-            if (line := study.setup.encoding.coverage(study.shelf.texts)) not in said:
+        if isinstance(context.components.encoding, StaticVectors):
+            if (
+                line := context.components.encoding.coverage(context.encoded_corpus.texts)
+            ) not in said:
                 log.info(line)
             said.add(line)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from alsweep.encodings.shelf import Shelf
-from alsweep.errors import InputError
-from alsweep.groups import GROUPS, TASK_DEFAULTS
+from alsweep.config.groups import GROUPS, TASK_DEFAULTS
+from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.loop.context import RunContext
 from alsweep.oracles.base import AsksPeople
 from alsweep.planning.advice import unknown_key
 from alsweep.planning.catalogue import Catalogue
@@ -25,13 +25,13 @@ from alsweep.planning.options import SweepOptions, run_options
 from alsweep.planning.plan import Plan, PlannedRun
 from alsweep.results.folder import RunFolder
 from alsweep.runs.config import (
+    components_of,
     import_from,
-    setup_of,
     source_of,
     with_checked_settings,
 )
 from alsweep.runs.ids import identity_of, run_id
-from alsweep.study import Study
+from alsweep.utils.errors import InputError
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Planner:
     def __post_init__(self) -> None:
         import_from(self.catalogue.import_folders)
         self._composer = Composer(self.catalogue, self.config_name)
-        self._shelves: dict[str, Shelf] = {}
+        self._corpora: dict[str, EncodedCorpus] = {}
 
     def plan(self, command: Axes, *, multirun: bool) -> Plan:
         has_preset = any(name not in (None, DELETED) for name in command.get("experiment", ()))
@@ -65,7 +65,7 @@ class Planner:
                 runs[run.folder.id] = run
         assert sweep is not None
         if len(runs) > 1 and any(
-            isinstance(run.study.setup.oracle, AsksPeople) for run in runs.values()
+            isinstance(run.context.components.oracle, AsksPeople) for run in runs.values()
         ):
             raise InputError("People label for one run at a time. Give one seed and one strategy.")
         return Plan(sweep, list(runs.values()))
@@ -86,14 +86,14 @@ class Planner:
                     raise unknown_key(key, compositions, self.catalogue)
         return compositions
 
-    def shelf(self, composition: Composition) -> Shelf:
+    def encoded_corpus(self, composition: Composition) -> EncodedCorpus:
         for key in composition.unused:  # before a missing corpus can hide the mistake
             if key.startswith("data.") and not self.catalogue.options_with(*key.split(".", 1)):
                 raise unknown_key(key, [composition], self.catalogue)
         node = composition.resolved("data")
-        if repr(node) not in self._shelves:
-            self._shelves[repr(node)] = Shelf(source_of({"data": node}).load())
-        return self._shelves[repr(node)]
+        if repr(node) not in self._corpora:
+            self._corpora[repr(node)] = EncodedCorpus(source_of({"data": node}).load())
+        return self._corpora[repr(node)]
 
     def _points(self, command: Axes) -> Iterator[Point]:
         for preset in points_of({key: command[key] for key in ("experiment",) if key in command}):
@@ -112,14 +112,14 @@ class Planner:
 
     def _for_task(self, point: Point) -> Composition:
         composition = self._composer.compose(point)
-        defaults = TASK_DEFAULTS[self.shelf(composition).corpus.task]
+        defaults = TASK_DEFAULTS[self.encoded_corpus(composition).corpus.task]
         missing = {
             group: name for group, name in defaults.items() if not composition.choices[group]
         }
         return self._composer.compose(missing | point) if missing else composition
 
     def _planned(self, resolved: Any, composition: Composition, sweep: SweepOptions) -> PlannedRun:
-        shelf = self.shelf(composition)
+        encoded_corpus = self.encoded_corpus(composition)
         config = with_checked_settings(
             {
                 "name": sweep.name,
@@ -130,14 +130,17 @@ class Planner:
                 "import_from": self.catalogue.import_folders,
             }
         )
-        corpus, choices = shelf.corpus, {group: composition.choices[group] for group in GROUPS}
+        corpus, choices = (
+            encoded_corpus.corpus,
+            {group: composition.choices[group] for group in GROUPS},
+        )
         config["full_data"] &= corpus.pool_is_labelled and bool(
             corpus.sizes["dev"] or corpus.sizes["test"]
         )
-        study = Study(setup_of(config), shelf, sweep.folder)
-        check_compatible(study, choices)
-        config["identity"] = identity_of(config, choices, study.setup, corpus)
-        return PlannedRun(RunFolder(sweep.folder / run_id(config["identity"])), config, study)
+        context = RunContext(components_of(config), encoded_corpus, sweep.folder)
+        check_compatible(context, choices)
+        config["identity"] = identity_of(config, choices, context.components, corpus)
+        return PlannedRun(RunFolder(sweep.folder / run_id(config["identity"])), config, context)
 
 
 def _same_options(first: SweepOptions, other: SweepOptions) -> SweepOptions:

@@ -11,20 +11,20 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from alsweep import __version__
 from alsweep.data.writing import as_csv
-from alsweep.errors import InputError
 from alsweep.report.exports import exports
 from alsweep.report.formats import as_latex, as_lines
-from alsweep.report.options import ReportOptions
+from alsweep.report.prose.verdict import Verdict, judge
 from alsweep.report.sections import Section, sections
+from alsweep.report.statistics.options import ReportOptions
 from alsweep.report.tables import score_table, threshold_table
-from alsweep.report.verdict import Verdict, judge
 from alsweep.results.folder import find_runs
-from alsweep.storage import write_atomically
+from alsweep.utils.errors import InputError
+from alsweep.utils.storage import write_atomically
 
 
 @dataclass(frozen=True)
 class Chapter:
-    """A lineup's part of the report."""
+    """One corpus's part of the report."""
 
     verdict: Verdict
     sections: list[Section]
@@ -62,7 +62,7 @@ def write_report(sweep: Path, options: ReportOptions) -> list[str]:
 def _chapters(verdicts: Sequence[Verdict]) -> list[Chapter]:
     chapters = []
     for number, verdict in enumerate(verdicts, start=1):
-        slug = "-".join(re.findall(r"\w+", verdict.lineup.name, re.ASCII))[:60]
+        slug = "-".join(re.findall(r"\w+", verdict.results.name, re.ASCII))[:60]
         folder = f"{number}-{slug}/" if len(verdicts) > 1 else ""
         chapters.append(Chapter(verdict, sections(verdict), folder))
     return chapters

@@ -5,8 +5,8 @@ from math import isinf
 from typing import TypeAlias
 
 from alsweep.data.writing import as_csv
-from alsweep.report.findings import Findings
-from alsweep.report.lineups import Variant
+from alsweep.report.statistics.findings import Findings
+from alsweep.report.statistics.variants import Variant
 
 _Rows: TypeAlias = Iterator[tuple[Variant, list[object]]]
 _COMMON = "corpus variant strategy metric split axis"
@@ -38,8 +38,8 @@ def exports(everything: Sequence[Findings]) -> dict[str, str]:
 
 
 def _common(findings: Findings, variant: Variant) -> list[str]:
-    view, strategy = findings.view, variant.traits["strategy"]
-    return [findings.lineup.name, variant.name, strategy, view.metric, view.split, view.axis.name]
+    view, strategy = findings.view, variant.factors["strategy"]
+    return [findings.results.name, variant.name, strategy, view.metric, view.split, view.axis.name]
 
 
 def _curves(findings: Findings) -> _Rows:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from alsweep.terminal import aligned, printable
+from alsweep.utils.terminal import aligned, printable
 
 _LATEX = str.maketrans(
     {character: rf"\{character}" for character in "&%$#_{}"}

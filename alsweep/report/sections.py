@@ -1,4 +1,4 @@
-"""What the page shows of a lineup below its verdict, in reading order."""
+"""What the page shows of a corpus below its verdict, in reading order."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,13 +8,13 @@ from alsweep.report.figures.canvas import Picture, drawing
 from alsweep.report.figures.clusters import cluster_pictures
 from alsweep.report.figures.queries import prefix_picture, selection_pictures, timing_picture
 from alsweep.report.figures.scores import curve_pictures, difference_picture
-from alsweep.report.findings import Findings
 from alsweep.report.formats import Table
-from alsweep.report.lineups import Variant
-from alsweep.report.selection import selection
-from alsweep.report.timing import timing
-from alsweep.report.verdict import Verdict
-from alsweep.report.view import COST
+from alsweep.report.prose.verdict import Verdict
+from alsweep.report.statistics.findings import Findings
+from alsweep.report.statistics.selection import selection
+from alsweep.report.statistics.timing import timing
+from alsweep.report.statistics.variants import Variant
+from alsweep.report.statistics.view import COST
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,10 @@ class Section:
 
 
 def sections(verdict: Verdict) -> list[Section]:
-    findings, lineup = verdict.findings, verdict.lineup
+    findings, results = verdict.findings, verdict.results
     with drawing():
         if findings is None:
-            return list(_on_runs(lineup.variants)) if lineup.variants else []
+            return list(_on_runs(results.variants)) if results.variants else []
         return [*_on_scores(findings), *_on_runs([each.variant for each in findings.standings])]
 
 
@@ -78,7 +78,7 @@ def _about(variants: Sequence[Variant]) -> list[str]:
     shared = " ".join(
         f"{group}={option}"
         for group, option in summary["choices"].items()
-        if all(variant.traits[group] == option for variant in variants)
+        if all(variant.factors[group] == option for variant in variants)
     )
     return [
         *corpus["notes"],

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from math import isinf
 from typing import Any
 
-from alsweep.report.findings import Findings
 from alsweep.report.formats import Table
-from alsweep.report.lineups import Variant
-from alsweep.report.selection import Selection, Tally
-from alsweep.report.statistics import Estimate
-from alsweep.report.thresholds import Crossing
-from alsweep.report.timing import STEPS, Timing
-from alsweep.report.wording import amount, counted, points, seed_list
+from alsweep.report.statistics.estimates import Estimate
+from alsweep.report.statistics.findings import Findings
+from alsweep.report.statistics.selection import Selection, Tally
+from alsweep.report.statistics.thresholds import Crossing
+from alsweep.report.statistics.timing import STEPS, Timing
+from alsweep.report.statistics.variants import Variant
 from alsweep.results.records import THRESHOLDS
+from alsweep.utils.wording import amount, counted, points, seed_list
 
 _NONE = "n/a"
 
@@ -27,7 +27,7 @@ def score_table(findings: Findings, brief: bool = False) -> Table:
     columns["Last episode" if findings.has_curves else "Score"] = [each.last for each in standings]
     if any(each.full for each in standings):
         columns["Full data"] = [each.full for each in standings]
-    what = f"Each variant's {view.score_name} on {findings.lineup.name}, with its 95% interval"
+    what = f"Each variant's {view.score_name} on {findings.results.name}, with its 95% interval"
     warning = "Intervals may overlap where a paired comparison finds a clear difference."
     return Table(
         "scores",
@@ -77,7 +77,7 @@ def threshold_table(findings: Findings, brief: bool = False) -> Table:
         caption += " With fewer than five seeds, resampling gives too narrow an interval."
     return Table(
         "thresholds",
-        f"{what} on {findings.lineup.name} (and seeds that reach it):" if brief else caption,
+        f"{what} on {findings.results.name} (and seeds that reach it):" if brief else caption,
         ["Variant", *(f"{threshold}%" for threshold in THRESHOLDS)],
         [
             [variant.name, *(_crossing(each, brief) for each in crossings)]

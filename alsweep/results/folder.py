@@ -9,9 +9,9 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
-from alsweep.errors import InputError
 from alsweep.results.records import FORMAT, Episode, Identity, Summary
-from alsweep.storage import is_held, lock, read_json, write_atomically, write_json
+from alsweep.utils.errors import InputError
+from alsweep.utils.storage import is_held, lock, read_json, write_atomically, write_json
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
-from alsweep.storage import digest
+from alsweep.utils.storage import digest
 
 FORMAT = 1
 THRESHOLDS = ("90", "95", "99", "100")  # percent of the full-data F1

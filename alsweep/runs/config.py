@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from alsweep.budgets.options import Price
-from alsweep.components import TARGET, build, checked_settings, converted
-from alsweep.data.corpus import Source
-from alsweep.errors import InputError
-from alsweep.groups import GROUPS
+from alsweep.config.building import TARGET, build, checked_settings, converted
+from alsweep.config.groups import GROUPS
+from alsweep.config.settings import Count
+from alsweep.core.corpus import Source
 from alsweep.learners.classifiers import Estimator
-from alsweep.settings import Count
-from alsweep.study import Setup
+from alsweep.loop.context import Components
+from alsweep.utils.errors import InputError
 
 Config: TypeAlias = dict[str, Any]
 
@@ -43,8 +43,8 @@ def source_of(config: Mapping[str, Any]) -> Source:
     return component(config, "data")
 
 
-def setup_of(config: Config) -> Setup:
-    return Setup(
+def components_of(config: Config) -> Components:
+    return Components(
         **{group: component(config, group) for group in GROUPS if group != "data"},
         price=build(price_node(config), "price"),
         subpool=converted(config["strategy"].get("subpool"), Count | None, "strategy.subpool"),

@@ -5,23 +5,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from alsweep.encodings.shelf import Shelf
-from alsweep.errors import InputError, one_line
-from alsweep.hardware import chosen_device, limited_threads
-from alsweep.loop import run_episodes
+from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.loop.context import RunContext
+from alsweep.loop.episodes import run_episodes
 from alsweep.oracles.base import Waiting
 from alsweep.results.folder import RunFolder
 from alsweep.results.records import Episode, Scores, Summary
-from alsweep.runs.config import Config, import_from, setup_of, source_of
+from alsweep.runs.config import Config, components_of, import_from, source_of
 from alsweep.runs.ids import identity_of
 from alsweep.runs.state import is_done
-from alsweep.runs.summary import add_thresholds, describe_study, opening_summary
-from alsweep.storage import digest, shared_json
-from alsweep.study import Study
+from alsweep.runs.summary import add_thresholds, describe_run, opening_summary
+from alsweep.utils.errors import InputError, one_line
+from alsweep.utils.hardware import chosen_device, limited_threads
+from alsweep.utils.storage import digest, shared_json
 
 log = logging.getLogger(__name__)
 
-_shelves: dict[str, Shelf] = {}  # the last corpus, which a worker's next run most likely shares
+_corpora: dict[
+    str, EncodedCorpus
+] = {}  # the last corpus, which a worker's next run most likely shares
 
 
 def execute(run: RunFolder) -> None:
@@ -48,23 +50,23 @@ def record_death(run: RunFolder, cause: str) -> None:
             print(cause, file=file)
 
 
-def study_of(run: RunFolder, config: Config) -> Study:
-    """The frozen run's study, provided that its files and code are what they were."""
+def context_of(run: RunFolder, config: Config) -> RunContext:
+    """The frozen run's context, provided that its files and code are what they were."""
     import_from(config["import_from"])
     identity = config["identity"]
-    if identity["corpus"] not in _shelves:
-        _shelves.clear()
+    if identity["corpus"] not in _corpora:
+        _corpora.clear()
         corpus = source_of(config).load()
-        _shelves[corpus.fingerprint] = Shelf(corpus)
-    (shelf,) = _shelves.values()
-    setup = setup_of(config)
-    current = identity_of(config, identity["choices"], setup, shelf.corpus)
+        _corpora[corpus.fingerprint] = EncodedCorpus(corpus)
+    (encoded_corpus,) = _corpora.values()
+    components = components_of(config)
+    current = identity_of(config, identity["choices"], components, encoded_corpus.corpus)
     if changed := [part for part, value in current.items() if value != identity[part]]:
         raise InputError(
             f"Its {' and '.join(changed)} changed after the run was planned. "
             "Repeat the command to make runs for what is there now."
         )
-    return Study(setup, shelf, run.sweep, chosen_device(config["device"]))
+    return RunContext(components, encoded_corpus, run.sweep, chosen_device(config["device"]))
 
 
 def full_data_file(sweep: Path, config: Config) -> Path:
@@ -96,10 +98,10 @@ def _carry_out(run: RunFolder, config: Config) -> None:
 
 
 def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
-    study, done = study_of(run, config), run.episodes()
-    describe_study(summary, study)
+    context, done = context_of(run, config), run.episodes()
+    describe_run(summary, context)
     run.write_summary(summary)
-    log.info("On %s (%s), from episode %d.", summary["host"], study.device, len(done))
+    log.info("On %s (%s), from episode %d.", summary["host"], context.device, len(done))
 
     def record(episode: Episode) -> None:
         run.append(episode)
@@ -110,11 +112,11 @@ def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
             episode["dev"],
         )
 
-    summary["ended"] = run_episodes(study, done, record)
+    summary["ended"] = run_episodes(context, done, record)
 
     def fit_on_everything() -> dict[str, Scores | None]:
         log.info("Fitting on the whole pool.")
-        return study.scores(study.fit(study.gold("pool")))
+        return context.scores(context.fit(context.gold("pool")))
 
     full_data = summary["full_data"]
     if full_data is None and config["full_data"]:

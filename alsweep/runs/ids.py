@@ -5,25 +5,25 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from alsweep.components import TARGET, checked_settings, locate
-from alsweep.data.corpus import Corpus
-from alsweep.groups import GROUPS
-from alsweep.identity import NamesItsInputs, deciding_settings, settings_of
+from alsweep.config.building import TARGET, checked_settings, locate
+from alsweep.config.groups import GROUPS
+from alsweep.config.identity import NamesItsInputs, deciding_settings, settings_of
+from alsweep.config.versions import code_version
+from alsweep.core.corpus import Corpus
+from alsweep.loop.context import Components
 from alsweep.results.records import Identity
 from alsweep.runs.config import Config, node_of, plain, price_node, source_of
-from alsweep.storage import digest
-from alsweep.study import Setup
-from alsweep.versions import code_version
+from alsweep.utils.storage import digest
 
 _LEFT_OUT_OF_SLUG = {"warm_start": "random", "oracle": "gold", "budget": "items", "stop": "never"}
 
 
 def identity_of(
-    config: Config, choices: Mapping[str, str], setup: Setup, corpus: Corpus
+    config: Config, choices: Mapping[str, str], components: Components, corpus: Corpus
 ) -> Identity:
     settings: dict[str, Any] = {}
     code: dict[str, str] = {}
-    parts = {"data": source_of(config), **setup.components, "price": setup.price}
+    parts = {"data": source_of(config), **components.by_group, "price": components.price}
     for group, made in parts.items():
         node = price_node(config) if group == "price" else node_of(config, group)
         target = locate(node[TARGET], group)
@@ -38,8 +38,8 @@ def identity_of(
         if isinstance(made, NamesItsInputs):
             settings |= {f"{group}.{name}": value for name, value in made.input_names().items()}
         code[group] = "+".join(code_version(locate(name, group)) for name in _targets(node))
-    if setup.subpool:
-        settings["strategy.subpool"] = setup.subpool
+    if components.subpool:
+        settings["strategy.subpool"] = components.subpool
     del code["price"]
     return {
         "seed": config["seed"],

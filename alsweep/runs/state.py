@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from alsweep.results.folder import RunFolder
-from alsweep.storage import is_held, read_json, write_json
+from alsweep.utils.storage import is_held, read_json, write_json
 
 StateName: TypeAlias = Literal[
     "finished", "running", "queued", "waiting", "not started", "failed", "died"

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from alsweep import __version__
-from alsweep.data.corpus import Corpus
+from alsweep.core.corpus import Corpus
 from alsweep.data.inspection import flaws_of
-from alsweep.journal import now
+from alsweep.loop.context import RunContext
+from alsweep.loop.journal import now
 from alsweep.oracles.reserve import Reserve
 from alsweep.results.milestones import crossings
 from alsweep.results.records import FORMAT, CorpusRecord, Episode, Scores, Summary
 from alsweep.runs.config import Config
-from alsweep.study import Study
 
 
 def opening_summary(config: Config, earlier: Summary | None) -> Summary:
@@ -49,17 +49,17 @@ def opening_summary(config: Config, earlier: Summary | None) -> Summary:
     return blank
 
 
-def describe_study(summary: Summary, study: Study) -> None:
-    setup, corpus = study.setup, study.corpus
-    summary["device"] = study.device
+def describe_run(summary: Summary, context: RunContext) -> None:
+    components, corpus = context.components, context.corpus
+    summary["device"] = context.device
     summary["corpus"] = _corpus_record(corpus)
-    summary["unit"] = getattr(setup.budget, "unit", "cost")
-    if corpus.sizes["dev"] and (setup.needs("dev") or hasattr(setup.learner, "patience")):
+    summary["unit"] = getattr(components.budget, "unit", "cost")
+    if corpus.sizes["dev"] and (components.needs("dev") or hasattr(components.learner, "patience")):
         summary["outside_budget"]["dev"] = corpus.sizes["dev"]
-    if setup.needs("neutrality") and (asked := len(Reserve.of(corpus).neutrality)):
+    if components.needs("neutrality") and (asked := len(Reserve.of(corpus).neutrality)):
         summary["outside_budget"]["neutrality"] = asked
-    if setup.needs("clusters"):
-        summary["clusters"] = study.cluster_map.file.relative_to(study.folder).as_posix()
+    if components.needs("clusters"):
+        summary["clusters"] = context.cluster_map.file.relative_to(context.folder).as_posix()
 
 
 def add_thresholds(

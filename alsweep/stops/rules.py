@@ -8,12 +8,12 @@ from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 
-from alsweep.arrays import Ints
-from alsweep.encodings.inputs import Inputs
-from alsweep.learners.base import Model
+from alsweep.config.settings import Count, Share
+from alsweep.core.inputs import Inputs
+from alsweep.core.model import Model
 from alsweep.results.records import Scores, StopRecord
-from alsweep.settings import Count, Share
 from alsweep.strategies.uncertainty import least_confidence, pooled
+from alsweep.utils.arrays import Ints
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from alsweep.arrays import Floats, Ints, Matrix
-from alsweep.strategies.base import Answer
+from alsweep.core.query import Answer
+from alsweep.utils.arrays import Floats, Ints, Matrix
 
 FOLDS = 3
 

@@ -6,10 +6,10 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.arrays import Floats, Mask, compact, is_sparse
-from alsweep.budgets.allowance import Allowance, Query
-from alsweep.settings import Count, Positive
-from alsweep.strategies.base import Pool
+from alsweep.config.settings import Count, Positive
+from alsweep.core.pool import Pool
+from alsweep.core.query import Allowance, Query
+from alsweep.utils.arrays import Floats, Mask, compact, is_sparse
 
 
 @dataclass(frozen=True)

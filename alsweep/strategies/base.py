@@ -1,97 +1,13 @@
-"""What a strategy is, and all that it may see."""
+"""What a strategy is, and the rules for its batches."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.arrays import Floats, Ints, Matrix, read_only
-from alsweep.budgets.allowance import Allowance, Query
-from alsweep.data.corpus import Labels
-from alsweep.encodings.inputs import Examples, Inputs
-from alsweep.learners.base import Model
-from alsweep.scoring import Scorer
-from alsweep.streams import stream
-
-
-@dataclass(frozen=True)
-class Answer:
-    query: Query
-    labels: Labels | None  # None: the oracle abstained
-    episode: int
-
-
-@dataclass(frozen=True)
-class Aids:
-    """Work that some strategies need, done only if one asks for it."""
-
-    points: Callable[[Ints], Floats]  # items in the warm start's two dimensions
-    clusters: Callable[[Ints], Ints]  # a fresh clustering of these items
-    prefixes: Callable[[float], Matrix]  # TF-IDF of every item's prefix of a size
-    neutrality: Callable[[Ints, float], Floats]  # the chance of an answer at a size
-    id_of: Mapping[str, int]  # from an item's name in journals
-
-
-@dataclass(frozen=True, eq=False)
-class Pool:
-    """The items not yet asked. Every array with an entry per item follows the order of `ids`."""
-
-    inputs: Inputs
-    model: Model  # fitted on `labelled`
-    labelled: Examples
-    answers: Sequence[Answer]
-    dev: Examples | None
-    scorer: Scorer
-    seed: int
-    episode: int
-    aids: Aids
-    notes: list[str] = field(default_factory=list)
-
-    def __len__(self) -> int:
-        return len(self.inputs)
-
-    @property
-    def ids(self) -> Ints:
-        return self.inputs.ids
-
-    @cached_property
-    def lengths(self) -> Ints:
-        """In words."""
-        return read_only(self.inputs.corpus.texts.lengths[self.ids])
-
-    @property
-    def vectors(self) -> Matrix:
-        """The encoding's vector for each item; sparse for some encodings."""
-        return self.inputs.vectors
-
-    @cached_property
-    def clusters(self) -> Ints:
-        clusters = read_only(self.aids.clusters(self.ids))
-        if len(np.unique(clusters)) < 2:
-            self.note("The pool forms a single cluster, so clustering did not shape this batch.")
-        return clusters
-
-    def ranked_by(self, scores: Floats | Ints) -> Ints:
-        """The ids, highest score first. Ties fall at random, since files are often sorted."""
-        scores = np.asarray(scores, dtype=float)
-        if scores.shape != self.ids.shape or np.isnan(scores).any():
-            raise ValueError(
-                f"ranked_by needs a number for each of the {len(self)} items, and no NaN; "
-                "pool.inputs.item_means(...) turns scores for words into that"
-            )
-        shuffled = stream(self.seed, "ties", self.episode).permutation(len(self))
-        return self.ids[shuffled[np.argsort(-scores[shuffled], kind="stable")]]
-
-    def subset(self, places: Ints) -> "Pool":
-        return replace(self, inputs=self.inputs.subset(places))
-
-    def note(self, message: str) -> None:
-        """Write a fallback into the journal."""
-        if message not in self.notes:
-            self.notes.append(message)
+from alsweep.core.pool import Pool
+from alsweep.core.query import Allowance, Query
 
 
 class Strategy(Protocol):

@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.arrays import Floats, Ints, ranges
-from alsweep.budgets.allowance import Allowance, Query
-from alsweep.strategies.base import Pool
+from alsweep.core.pool import Pool
+from alsweep.core.query import Allowance, Query
 from alsweep.strategies.uncertainty import Entropy, LeastConfidence, Margin
+from alsweep.utils.arrays import Floats, Ints, ranges
 
 
 class PerCluster(ABC):
@@ -64,6 +64,6 @@ class ClusterEntropy(PerCluster, Entropy):
 
 def _distances_to_centre(pool: Pool) -> Floats:
     """A centre is the mean, which is what the paper's k-means with k = 1 finds."""
-    points, clusters = pool.aids.points(pool.ids), pool.clusters
+    points, clusters = pool.features.points(pool.ids), pool.clusters
     sums = np.column_stack([np.bincount(clusters, weights=axis) for axis in points.T])
     return np.linalg.norm(points - sums[clusters] / np.bincount(clusters)[clusters, None], axis=1)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.arrays import Floats, Matrix, dense, squared_norms, sum_runs
-from alsweep.budgets.allowance import Allowance, Query
-from alsweep.strategies.base import Pool
+from alsweep.core.pool import Pool
+from alsweep.core.query import Allowance, Query
 from alsweep.strategies.geometry import Space
+from alsweep.utils.arrays import Floats, Matrix, dense, squared_norms, sum_runs
 
 SENTENCES_PER_CHUNK = 256
 

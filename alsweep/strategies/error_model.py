@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from alsweep.arrays import Floats, Mask
 from alsweep.learners.adam import Adam
+from alsweep.utils.arrays import Floats, Mask
 
 
 class ErrorModel:

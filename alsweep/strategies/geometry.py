@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.arrays import Floats, Matrix, dense, squared_norms
+from alsweep.utils.arrays import Floats, Matrix, dense, squared_norms
 
 OTHERS_PER_BLOCK = 32
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from alsweep.arrays import Floats
+from alsweep.utils.arrays import Floats
 
 
 def relaxed_choice(values: Floats, prices: Floats, budget: float) -> Floats:

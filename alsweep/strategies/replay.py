@@ -7,14 +7,15 @@ from typing import Annotated
 
 from numpy.random import Generator
 
-from alsweep.budgets.allowance import Allowance, Query
-from alsweep.errors import InputError
-from alsweep.identity import NamesItsInputs
+from alsweep.config.identity import NamesItsInputs
+from alsweep.config.settings import NotInId
+from alsweep.core.pool import Pool
+from alsweep.core.preflight import Checked, Preflight
+from alsweep.core.query import Allowance, Query
 from alsweep.results.folder import RunFolder, find_runs
 from alsweep.results.records import variant_key
-from alsweep.settings import NotInId
-from alsweep.situation import Checked, Situation
-from alsweep.strategies.base import ChoosesSizes, NothingLeftToAsk, PicksFirstBatch, Pool
+from alsweep.strategies.base import ChoosesSizes, NothingLeftToAsk, PicksFirstBatch
+from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -24,16 +25,16 @@ class Replay(ChoosesSizes, PicksFirstBatch, Checked, NamesItsInputs):
     source: Annotated[Path, NotInId()]
     of: Annotated[str | None, NotInId()] = None
 
-    def check(self, situation: Situation) -> None:
-        identity = self._run(situation.seed).identity()
-        if identity["corpus"] != situation.corpus.fingerprint:
+    def check(self, preflight: Preflight) -> None:
+        identity = self._run(preflight.seed).identity()
+        if identity["corpus"] != preflight.corpus.fingerprint:
             raise InputError(
                 f"The runs in {self.source} used another corpus or split (data="
                 f"{identity['choices']['data']}). Give the same data settings as they had."
             )
-        first, *later = self._batches(situation.seed)
-        allowance, id_of = situation.allowance, situation.corpus.id_of
-        fits = len(first) <= situation.first_batch and all(
+        first, *later = self._batches(preflight.seed)
+        allowance, id_of = preflight.allowance, preflight.corpus.id_of
+        fits = len(first) <= preflight.first_batch and all(
             all(size in allowance.sizes for _, size in batch)
             and allowance.left(allowance.query(id_of[name], size) for name, size in batch) >= 0
             for batch in later
@@ -59,7 +60,7 @@ class Replay(ChoosesSizes, PicksFirstBatch, Checked, NamesItsInputs):
         if pool.episode >= len(batches):
             raise NothingLeftToAsk
         return [
-            allowance.query(pool.aids.id_of[name], size) for name, size in batches[pool.episode]
+            allowance.query(pool.features.id_of[name], size) for name, size in batches[pool.episode]
         ]
 
     def _batches(self, seed: int) -> list[list[tuple[str, float]]]:

@@ -6,16 +6,17 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.arrays import Floats
-from alsweep.budgets.allowance import Allowance, Query
-from alsweep.errors import InputError
-from alsweep.settings import Count, NonNegative, Positive, Size
-from alsweep.situation import Checked, Situation
+from alsweep.config.settings import Count, NonNegative, Positive, Size
+from alsweep.core.pool import Pool
+from alsweep.core.preflight import Checked, Preflight
+from alsweep.core.query import Allowance, Query
 from alsweep.strategies.answering import AnswerModel
-from alsweep.strategies.base import ChoosesSizes, Pool
+from alsweep.strategies.base import ChoosesSizes
 from alsweep.strategies.geometry import Diversity
 from alsweep.strategies.knapsack import relaxed_choice
 from alsweep.strategies.uncertainty import entropy, least_confidence
+from alsweep.utils.arrays import Floats
+from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,9 @@ class StaticAal(ChoosesSizes, Checked):
     def sizes(self, allowance: Allowance) -> tuple[float, ...]:
         return (self.size or allowance.sizes[0],)
 
-    def check(self, situation: Situation) -> None:
-        if self.size is not None and self.size not in situation.allowance.sizes:
-            sizes = ", ".join(map(str, situation.allowance.sizes))
+    def check(self, preflight: Preflight) -> None:
+        if self.size is not None and self.size not in preflight.allowance.sizes:
+            sizes = ", ".join(map(str, preflight.allowance.sizes))
             raise InputError(f"strategy.size={self.size} is not on offer. Choose from: {sizes}.")
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
@@ -99,7 +100,7 @@ class DynamicAal(ChoosesSizes):
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         # The first batch is always answered, so it says nothing about the oracle.
-        model = AnswerModel(pool.aids.prefixes, [a for a in pool.answers if a.episode > 0])
+        model = AnswerModel(pool.features.prefixes, [a for a in pool.answers if a.episode > 0])
         doubts = least_confidence(pool.model.probabilities(pool.inputs))
         gains = doubts[:, None] / _costs(pool, allowance)
         if model.classifier is not None:
@@ -125,7 +126,7 @@ def _costs(pool: Pool, allowance: Allowance) -> Floats:
 
 
 def _chances(pool: Pool, allowance: Allowance) -> Floats:
-    return np.column_stack([pool.aids.neutrality(pool.ids, size) for size in allowance.sizes])
+    return np.column_stack([pool.features.neutrality(pool.ids, size) for size in allowance.sizes])
 
 
 def _fill_from_table(

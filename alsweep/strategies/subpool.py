@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.budgets.allowance import Allowance, Query
-from alsweep.strategies.base import Pool, Strategy
+from alsweep.core.pool import Pool
+from alsweep.core.query import Allowance, Query
+from alsweep.strategies.base import Strategy
 
 
 @dataclass(frozen=True)

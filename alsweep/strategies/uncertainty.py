@@ -7,11 +7,11 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.arrays import Floats, Ints
-from alsweep.budgets.allowance import Allowance, Query
-from alsweep.encodings.inputs import Inputs
-from alsweep.settings import Count
-from alsweep.strategies.base import Pool
+from alsweep.config.settings import Count
+from alsweep.core.inputs import Inputs
+from alsweep.core.pool import Pool
+from alsweep.core.query import Allowance, Query
+from alsweep.utils.arrays import Floats, Ints
 
 Pooling = Literal["mean", "sum", "max"]
 

@@ -1,4 +1,4 @@
-"""The situations that a component must cope with, as studies on small corpora."""
+"""The situations that a component must cope with, as runs on small corpora."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from alsweep.arrays import Matrix, dense
 from alsweep.budgets.options import Items, Prefix, Tokens
-from alsweep.data.texts import Task, Texts
+from alsweep.core.texts import Task, Texts
+from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
-from alsweep.encodings.shelf import Shelf
-from alsweep.errors import InputError
-from alsweep.hardware import limited_threads
 from alsweep.learners.classifiers import Logreg, Mlp
 from alsweep.learners.taggers import LinCrf
+from alsweep.loop.context import Components, RunContext
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.planning.compatibility import check_compatible
-from alsweep.study import Setup, Study
 from alsweep.testing.corpora import planted_corpus
+from alsweep.utils.arrays import Matrix, dense
+from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import limited_threads
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class DenseHashing(Hashing):
         return dense(super().encode(texts, pool, device))
 
 
-def _cases() -> Iterator[tuple[str, Task, int, Setup]]:
-    tagging = Setup(Hashing(32), LinCrf(lr=0.1, max_epochs=3), budget=Items(6, 9, 3))
-    sparse = Setup(Hashing(document_dim=64), Logreg(), budget=Items(6, 9, 3))
+def _cases() -> Iterator[tuple[str, Task, int, Components]]:
+    tagging = Components(Hashing(32), LinCrf(lr=0.1, max_epochs=3), budget=Items(6, 9, 3))
+    sparse = Components(Hashing(document_dim=64), Logreg(), budget=Items(6, 9, 3))
     network = replace(sparse, encoding=DenseHashing(document_dim=64), learner=Mlp(max_epochs=3))
     prefixes = replace(sparse, budget=Prefix(6, 14, 3), oracle=Abstaining())
     yield "tagging", "tagging", 60, tagging
@@ -48,22 +48,24 @@ def _cases() -> Iterator[tuple[str, Task, int, Setup]]:
     yield "documents that run out", "classification", 7, replace(prefixes, budget=Prefix(2, 14))
 
 
-def for_each_case(group: str, component: Any, check: Callable[[Study], None]) -> None:
+def for_each_case(group: str, component: Any, check: Callable[[RunContext], None]) -> None:
     """Check every case that the component's `tasks`, `needs` and `check` admit."""
     refusals = []
-    for name, task, pool, setup in (cases := list(_cases())):
+    for name, task, pool, components in (cases := list(_cases())):
         with tempfile.TemporaryDirectory() as folder:
-            shelf = Shelf(planted_corpus(task, pool))
-            study = Study(replace(setup, **{group: component}), shelf, Path(folder))
-            names = {key: type(part).__name__ for key, part in study.setup.components.items()}
+            encoded_corpus = EncodedCorpus(planted_corpus(task, pool))
+            context = RunContext(
+                replace(components, **{group: component}), encoded_corpus, Path(folder)
+            )
+            names = {key: type(part).__name__ for key, part in context.components.by_group.items()}
             try:
-                check_compatible(study, {"data": name, **names})
+                check_compatible(context, {"data": name, **names})
             except InputError as refusal:
                 refusals.append(refusal)
                 continue
             try:
                 with limited_threads(1):
-                    check(study)
+                    check(context)
             except Exception as error:
                 error.add_note(f"In the case: {name}")
                 raise

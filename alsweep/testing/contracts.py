@@ -5,32 +5,34 @@ from typing import Any
 
 import numpy as np
 
-from alsweep.arrays import dense
-from alsweep.data.corpus import Corpus
+from alsweep.core.corpus import Corpus
+from alsweep.core.model import Learner
 from alsweep.encodings.base import Encoding
-from alsweep.learners.base import Learner
-from alsweep.loop import run_episodes
+from alsweep.loop.context import RunContext
+from alsweep.loop.episodes import run_episodes
 from alsweep.oracles.base import Oracle
 from alsweep.results.records import Episode
 from alsweep.strategies.base import Strategy
-from alsweep.study import Study
 from alsweep.testing.cases import for_each_case
+from alsweep.utils.arrays import dense
 
 
 def check_strategy(strategy: Strategy) -> None:
     """Valid batches that use their allowance, and depend on the pool and the generator alone."""
 
-    def check(study: Study) -> None:
-        history = _repeatable_history(study)
+    def check(context: RunContext) -> None:
+        history = _repeatable_history(context)
         for episode in history[1:]:
             asked = {
                 query["id"]
                 for line in history[: episode["episode"] + 1]
                 for query in line["queries"]
             }
-            unasked = [i for i in study.corpus.ids("pool") if study.corpus.items[i].id not in asked]
-            left = study.allowance.total - sum(query["cost"] for query in episode["queries"])
-            dearest = study.allowance.costs(np.array(unasked, np.int64)).max(initial=0)
+            unasked = [
+                i for i in context.corpus.ids("pool") if context.corpus.items[i].id not in asked
+            ]
+            left = context.allowance.total - sum(query["cost"] for query in episode["queries"])
+            dearest = context.allowance.costs(np.array(unasked, np.int64)).max(initial=0)
             _require(not unasked or left < dearest, f"It left {left:g} of an allowance unspent.")
 
     for_each_case("strategy", strategy, check)
@@ -39,12 +41,12 @@ def check_strategy(strategy: Strategy) -> None:
 def check_learner(learner: Learner) -> None:
     """A column for every label, the same numbers for an item in any batch, repeatable fits."""
 
-    def check(study: Study) -> None:
-        _repeatable_history(study)
-        train, inputs = study.gold("pool"), study.gold("dev").inputs
-        model = study.fit(train)
+    def check(context: RunContext) -> None:
+        _repeatable_history(context)
+        train, inputs = context.gold("pool"), context.gold("dev").inputs
+        model = context.fit(train)
         probabilities = model.probabilities(inputs)
-        shape = (inputs.bounds[-1], len(study.corpus.labels))
+        shape = (inputs.bounds[-1], len(context.corpus.labels))
         _require(probabilities.shape == shape, f"Probabilities must have the shape {shape}.")
         _require(np.allclose(probabilities.sum(axis=1), 1, atol=1e-4), "Rows must add up to 1.")
         _require(model.predict(inputs).shape == shape[:1], "It must predict a label per position.")
@@ -53,7 +55,7 @@ def check_learner(learner: Learner) -> None:
         _require(np.allclose(singly, probabilities, atol=1e-4), "Items must not affect each other.")
 
         last = np.flatnonzero(train.inputs.item_means(1.0 * (train.labels == 0)) == 0)
-        without_a_label = study.fit(train.subset(last)).probabilities(inputs)
+        without_a_label = context.fit(train.subset(last)).probabilities(inputs)
         _require(
             without_a_label.shape == shape, "A label not seen in training must keep its column."
         )
@@ -64,11 +66,11 @@ def check_learner(learner: Learner) -> None:
 def check_oracle(oracle: Oracle) -> None:
     """Well-formed answers that depend on the seed and the query alone, not on its batch."""
 
-    def check(study: Study) -> None:
-        _repeatable_history(study)
-        queries = [study.allowance.query(item) for item in study.corpus.ids("pool")]
-        together = list(oracle.answer(queries, study.desk))
-        singly = [oracle.answer([query], study.desk)[0] for query in reversed(queries)]
+    def check(context: RunContext) -> None:
+        _repeatable_history(context)
+        queries = [context.allowance.query(item) for item in context.corpus.ids("pool")]
+        together = list(oracle.answer(queries, context.desk))
+        singly = [oracle.answer([query], context.desk)[0] for query in reversed(queries)]
         _require(together == singly[::-1], "An answer must not depend on what else is asked.")
 
     for_each_case("oracle", oracle, check)
@@ -78,13 +80,13 @@ def check_encoding(encoding: Encoding) -> None:
     """A finite row for each position, which depends on its own text and on the pool alone."""
     seen: set[str] = set()
 
-    def check(study: Study) -> None:
-        corpus: Corpus = study.corpus
+    def check(context: RunContext) -> None:
+        corpus: Corpus = context.corpus
         if corpus.task in seen:
             return
         seen.add(corpus.task)
-        test = study.gold("test").inputs
-        alone = dense(encoding.encode(test.texts, study.shelf.pool, "cpu"))
+        test = context.gold("test").inputs
+        alone = dense(encoding.encode(test.texts, context.encoded_corpus.pool, "cpu"))
         _require(bool(np.isfinite(alone).all()), "Vectors must be finite.")
         same = alone.shape == test.rows.shape and np.allclose(alone, dense(test.rows), atol=1e-3)
         _require(same, "A text's vectors must not depend on the texts encoded with it.")
@@ -92,12 +94,12 @@ def check_encoding(encoding: Encoding) -> None:
     for_each_case("encoding", encoding, check)
 
 
-def _repeatable_history(study: Study) -> list[Episode]:
+def _repeatable_history(context: RunContext) -> list[Episode]:
     """The loop checks each batch and answer. Resumed, the run must then come out the same."""
     history: list[Episode] = []
-    run_episodes(study, [], history.append)
+    run_episodes(context, [], history.append)
     resumed = history[:1]
-    run_episodes(study, history[:1], resumed.append)
+    run_episodes(context, history[:1], resumed.append)
     _require(
         _outcome(resumed) == _outcome(history),
         "A resumed run differs. Draw only from the generator given, and keep no state.",

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.data.corpus import Corpus, Item
-from alsweep.data.texts import Task
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item
+from alsweep.core.texts import Task
 
 LABELS = ("blue", "green", "red")
 

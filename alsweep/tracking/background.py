@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from alsweep.errors import one_line
 from alsweep.results.folder import RunFolder
 from alsweep.tracking.location import is_sqlite, without_passwords
 from alsweep.tracking.mirror import Mirror
+from alsweep.utils.errors import one_line
 
 log = logging.getLogger(__name__)
 

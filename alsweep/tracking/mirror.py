@@ -5,9 +5,9 @@ from typing import Any
 
 from alsweep.results.folder import RunFolder
 from alsweep.results.records import Episode, Summary
-from alsweep.storage import lock
 from alsweep.tracking.metrics import episode_points, params_of, tags_of, threshold_points
 from alsweep.tracking.store import experiment_id, open_client
+from alsweep.utils.storage import lock
 
 _RUN_ID, _CREATED, _SYNCED = "alsweep.run_id", "alsweep.created", "alsweep.synced"
 _STATUSES = {

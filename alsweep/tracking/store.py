@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from alsweep.storage import lock, scratch_name
 from alsweep.tracking.location import is_sqlite, sqlite_file
+from alsweep.utils.storage import lock, scratch_name
 
 # Each yields to a value that the user has set.
 QUIET_AND_QUICK = {

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException
 
-from alsweep.errors import InputError
 from alsweep.tracking.location import without_passwords
 from alsweep.tracking.store import QUIET_AND_QUICK
+from alsweep.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 

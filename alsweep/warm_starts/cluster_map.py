@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from alsweep.arrays import Floats, Ints, Matrix
-from alsweep.cache import cached_arrays
-from alsweep.hardware import limited_threads
-from alsweep.identity import content_key
+from alsweep.config.identity import content_key
 from alsweep.results.records import ClusterRecord
-from alsweep.storage import digest, shared_json
+from alsweep.utils.arrays import Floats, Ints, Matrix
+from alsweep.utils.cache import cached_arrays
+from alsweep.utils.hardware import limited_threads
+from alsweep.utils.storage import digest, shared_json
 from alsweep.warm_starts.clustered import Clustered
 from alsweep.warm_starts.projection import project
 

@@ -8,11 +8,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from alsweep.arrays import Floats, Ints
+from alsweep.config.settings import Count, NameOrFolder, Positive
 from alsweep.encodings.base import Encoding
-from alsweep.errors import InputError
-from alsweep.settings import Count, NameOrFolder, Positive
 from alsweep.strategies.clusters import ClusterRandom
+from alsweep.utils.arrays import Floats, Ints
+from alsweep.utils.errors import InputError
 from alsweep.warm_starts.embedding import LEARNERS_OWN, embedding_named
 from alsweep.warm_starts.projection import fixed_sample
 from alsweep.warm_starts.search import Clusterer, tuned

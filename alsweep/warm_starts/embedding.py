@@ -6,7 +6,7 @@ from alsweep.encodings.base import Encoding
 from alsweep.encodings.sentence import SentenceModel
 from alsweep.encodings.static import Fasttext, Glove, Word2vec
 from alsweep.encodings.transformer import ClsToken
-from alsweep.errors import InputError, suggest
+from alsweep.utils.errors import InputError, suggest
 
 LEARNERS_OWN = "encoding"
 

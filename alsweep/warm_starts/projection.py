@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from alsweep.arrays import Floats, Matrix, compact
+from alsweep.utils.arrays import Floats, Matrix, compact
 
 # UMAP, the parameter search and each clustering see at most this many items; the others go with
 # their nearest neighbours. Ward's method and the silhouette take time and memory by its square.

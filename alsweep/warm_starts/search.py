@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from alsweep.arrays import Floats, Ints
+from alsweep.utils.arrays import Floats, Ints
 
 Clusterer = Callable[[float, int], Ints]  # (parameter, repeat) to a cluster for each point
 

@@ -12,8 +12,8 @@ from alsweep.data import download
 from alsweep.data.credits import CREDITS
 from alsweep.data.documents import ReviewPolarity
 from alsweep.data.download import Remote, download_corpus
-from alsweep.downloads import data_folder, fetch
-from alsweep.errors import InputError
+from alsweep.utils.downloads import data_folder, fetch
+from alsweep.utils.errors import InputError
 
 
 @pytest.fixture

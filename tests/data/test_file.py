@@ -4,7 +4,7 @@ import pytest
 
 from alsweep.data.file import File, read_unlabelled
 from alsweep.data.inspection import describe, summary_lines
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 RECORDS = [{"text": "good fun", "label": "pos"}, {"text": "dull", "label": "neg"}]
 TABLE = "text,label\ngood fun,pos\ndull,neg\n"

@@ -11,7 +11,7 @@ from alsweep.data.documents import (
     Sraa,
 )
 from alsweep.data.wnut17 import Wnut17
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 
 def read(source, path):

@@ -13,7 +13,7 @@ from alsweep.data.documents import (
 )
 from alsweep.data.file import File
 from alsweep.data.wnut17 import Wnut17
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 pytestmark = pytest.mark.corpora
 

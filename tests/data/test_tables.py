@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from alsweep.data.file import File
 from alsweep.data.formats.reading import read_table
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 ROWS = [
     ("Great café, kind staff", "pos"),

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alsweep.core.spans import Span, spans_of, split_words, tags_of
 from alsweep.data.file import File
 from alsweep.data.file.annotations import character_spans
 from alsweep.data.file.schemes import as_bio, parse_tag
 from alsweep.data.formats.conll import read_conll
 from alsweep.data.formats.json_records import read_json_records
-from alsweep.data.spans import Span, spans_of, split_words, tags_of
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 TEXT = "Ada King saw Paris"
 WORDS = tuple(TEXT.split())

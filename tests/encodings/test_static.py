@@ -12,10 +12,10 @@ from gensim.models.fasttext import save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alsweep.data.texts import Texts
+from alsweep.core.texts import Texts
 from alsweep.encodings.static import Glove
 from alsweep.encodings.vector_files import read_vectors
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 from tests.helpers import write
 
 WORDS = ["the", "Café", "7", "#"]

@@ -4,11 +4,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alsweep.data.texts import Texts
+from alsweep.core.texts import Texts
 from alsweep.encodings.sentence import SentenceModel
 from alsweep.encodings.transformer import ClsToken, Transformer, overlapping_windows
-from alsweep.errors import InputError
 from alsweep.testing import check_encoding
+from alsweep.utils.errors import InputError
 
 
 def sentences(*texts):

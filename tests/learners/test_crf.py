@@ -9,9 +9,9 @@ from scipy.special import logsumexp
 from torch.nn.utils.rnn import pad_sequence
 from torchcrf import CRF
 
-from alsweep.arrays import bounds_of
 from alsweep.learners.crf import forward_backward, viterbi
 from alsweep.learners.crf_loss import crf_loss, table_of, tensor_loss
+from alsweep.utils.arrays import bounds_of
 
 SEEDS = st.integers(0, 2**31)
 

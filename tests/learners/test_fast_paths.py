@@ -5,14 +5,14 @@ import pytest
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from alsweep.arrays import ranges
-from alsweep.learners.base import Training
+from alsweep.core.model import Training
+from alsweep.core.scoring import Scorer
 from alsweep.learners.dropout import dropped
 from alsweep.learners.lstm_cell import step_forward
 from alsweep.learners.network import Network, NetworkModel, NetworkTrainer
 from alsweep.learners.packing import Packing
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf, LinCrf
-from alsweep.scoring import Scorer
+from alsweep.utils.arrays import ranges
 from benchmarks.plain_tagger import Sentence, Tagger
 from tests.helpers import random_sentences
 

@@ -7,17 +7,18 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from alsweep.data.corpus import Corpus, Item
-from alsweep.encodings.inputs import Examples
-from alsweep.learners.base import Training
+from alsweep.core.corpus import Corpus
+from alsweep.core.inputs import Examples
+from alsweep.core.items import Item
+from alsweep.core.model import Training
+from alsweep.core.scoring import Scorer
 from alsweep.learners.classifiers import Estimator, Logreg, Mlp
 from alsweep.learners.context import ContextFeatures, chain_objective, word_objective
 from alsweep.learners.epochs import EpochLearner
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf, ContextCrf, LinCrf
-from alsweep.scoring import Scorer
 from alsweep.testing import check_learner
 from alsweep.testing.corpora import planted_corpus
-from tests.helpers import Fixed, history_of, random_sentences, study_of
+from tests.helpers import Fixed, context_of, history_of, random_sentences
 
 QUICK = {"lr": 0.03, "batch_size": 16, "max_epochs": 12}
 LEARNERS = [
@@ -35,8 +36,8 @@ LEARNERS = [
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: type(learner).__name__)
 def test_every_learner_keeps_the_contract_and_learns(learner):
     check_learner(learner)
-    study = study_of(planted_corpus(getattr(learner, "tasks", ["tagging"])[0]), learner=learner)
-    assert study.scores(study.fit(study.gold("pool")))["test"]["f1"] > 0.7
+    context = context_of(planted_corpus(getattr(learner, "tasks", ["tagging"])[0]), learner=learner)
+    assert context.scores(context.fit(context.gold("pool")))["test"]["f1"] > 0.7
 
 
 @dataclass(frozen=True)
@@ -77,13 +78,13 @@ def test_early_stopping_is_the_papers_and_keeps_the_best_epoch(right, settings, 
 
 def test_a_fit_that_fails_fails_the_run():
     with pytest.raises(TypeError, match=r"[Ss]parse"):
-        history_of(study_of(planted_corpus("classification"), learner=Estimator(GaussianNB())))
+        history_of(context_of(planted_corpus("classification"), learner=Estimator(GaussianNB())))
 
 
 def test_a_label_first_seen_later_has_had_its_column_all_along():
-    study = study_of(planted_corpus("classification"))
-    train = study.gold("pool")
-    model = study.fit(train.subset(np.flatnonzero(train.labels != 1)))
+    context = context_of(planted_corpus("classification"))
+    train = context.gold("pool")
+    model = context.fit(train.subset(np.flatnonzero(train.labels != 1)))
     probabilities = model.probabilities(train.inputs)
     assert not probabilities[:, 1].any()
     assert probabilities[train.labels == 2, 2].mean() > 0.7
@@ -108,8 +109,10 @@ def test_context_crf_reads_a_words_neighbours_needs_no_dev_set_and_writes_valid_
         return Item(str(number), f"{cue} same same", tags, (cue, "same", "same"))
 
     splits = {"pool": [*map(sentence, range(30))], "test": [*map(sentence, range(30, 40))]}
-    study = study_of(Corpus("tagging", splits), learner=ContextCrf(l2=0.1))
-    model = study.fit(study.gold("pool"))
-    assert study.scores(model)["test"]["f1"] == 1
+    context = context_of(Corpus("tagging", splits), learner=ContextCrf(l2=0.1))
+    model = context.fit(context.gold("pool"))
+    assert context.scores(model)["test"]["f1"] == 1
     model.handicap[1] = -100  # a huge bonus for I-X
-    assert {tags[0] for tags in study.predicted_labels(model, study.gold("test").inputs)} == {"B-X"}
+    assert {tags[0] for tags in context.predicted_labels(model, context.gold("test").inputs)} == {
+        "B-X"
+    }

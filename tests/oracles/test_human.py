@@ -7,8 +7,8 @@ import openpyxl
 import pytest
 
 import alsweep
+from alsweep.core.spans import spans_of, split_words
 from alsweep.data.demo import Demo
-from alsweep.data.spans import spans_of, split_words
 from alsweep.results.folder import find_runs
 from alsweep.testing.corpora import planted_corpus
 from tests.helpers import plan, write

@@ -5,15 +5,16 @@ import numpy as np
 import pytest
 
 from alsweep.budgets.options import Items, Prefix, Price
-from alsweep.data.corpus import Corpus, Item
-from alsweep.data.spans import spans_of
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item
+from alsweep.core.spans import spans_of
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.oracles.base import Gold
 from alsweep.oracles.crowd import Crowd
 from alsweep.oracles.noisy import Noisy
 from alsweep.testing import check_oracle
 from alsweep.testing.corpora import planted_corpus
-from tests.helpers import history_of, study_of
+from tests.helpers import context_of, history_of
 
 DOCUMENTS = planted_corpus("classification", pool=1500)
 TAGS = ("O", "B-PER", "I-PER", "O", "O", "O", "B-LOC", "O")
@@ -28,8 +29,10 @@ def copies(labels, count=1000, opinions=()):
 
 
 def answers(oracle, corpus, size=1.0, **settings):
-    study = study_of(corpus, oracle=oracle, budget=Prefix(), **settings)
-    return oracle.answer([study.allowance.query(i, size) for i in corpus.ids("pool")], study.desk)
+    context = context_of(corpus, oracle=oracle, budget=Prefix(), **settings)
+    return oracle.answer(
+        [context.allowance.query(i, size) for i in corpus.ids("pool")], context.desk
+    )
 
 
 @pytest.mark.parametrize(
@@ -119,8 +122,8 @@ def test_the_crowd_merges_by_majority_word_by_word():
 
 
 def test_every_vote_is_paid_for():
-    study = study_of(
+    context = context_of(
         planted_corpus("tagging"), oracle=Crowd(3), budget=Items(5, 10, 2), price=Price(item=2)
     )
-    last = history_of(study)[-1]
+    last = history_of(context)[-1]
     assert (last["labeled"], last["cost"], last["price"]) == (8, 24, 48)

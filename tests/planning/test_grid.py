@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alsweep.errors import InputError
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.grid import parse_overrides, points_of, study_points
+from alsweep.utils.errors import InputError
 
 CATALOGUE = Catalogue()
 

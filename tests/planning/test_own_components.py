@@ -79,8 +79,8 @@ def test_a_scikit_learn_classifier_needs_only_yaml(cli):
     cli(f"{DOCUMENTS} learner=bayes,calibrated learner.alpha=0.5 learner.estimator.C=2 -m")
     runs = find_runs(Path("multirun/default"))
     estimators = [MultinomialNB(alpha=0.5), CalibratedClassifierCV(LinearSVC(C=2), cv=2)]
-    study = plan(DOCUMENTS).runs[0].study
-    pool, test = study.gold("pool"), study.gold("test")
+    context = plan(DOCUMENTS).runs[0].context
+    pool, test = context.gold("pool"), context.gold("test")
     for run, estimator in zip(runs, estimators, strict=True):
         accuracy = estimator.fit(pool.inputs.rows, pool.labels).score(test.inputs.rows, test.labels)
         assert run.summary()["full_data"]["test"]["accuracy"] == pytest.approx(accuracy)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from alsweep.components import build
+from alsweep.config.building import build
 from alsweep.planning.catalogue import Catalogue
 from tests.helpers import plan, write
 

@@ -5,10 +5,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from alsweep.report.options import ReportOptions
-from alsweep.report.verdict import judge, verdict_lines
+from alsweep.report.prose.verdict import judge, verdict_lines
+from alsweep.report.statistics.options import ReportOptions
 from alsweep.results.folder import RunFolder, find_runs
-from alsweep.storage import digest
+from alsweep.utils.storage import digest
 
 CHOICES = {
     "data": "demo",

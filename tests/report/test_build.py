@@ -7,7 +7,7 @@ from markupsafe import escape
 from scipy import stats
 
 from alsweep.report.build import write_report
-from alsweep.report.options import ReportOptions
+from alsweep.report.statistics.options import ReportOptions
 from tests.report.sweeps import write_rich_sweep, write_run, write_variant
 
 HOSTILE = ["<script>document.title='x'</script>", "=cmd|' /C calc'!A0", r"$\nope{$", "_漢字\x07"]
@@ -93,7 +93,7 @@ def test_names_and_labels_stay_text(hostile_report):
     assert all(r"\nope" not in file.read_text() for file in hostile_report.rglob("*.tex"))
 
 
-def test_thin_lineups_share_one_report(tmp_path):
+def test_thin_results_share_one_report(tmp_path):
     write_run(tmp_path, 0, [0.3], data="single", corpus="a", summary={"clusters": "gone.json"})
     write_run(tmp_path, 0, [0.3], data="broken", corpus="b", summary={"status": "failed"})
     unlabelled = {"lengths": {"10": 1}, "labels": {}, "topics": {}}

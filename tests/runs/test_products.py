@@ -20,7 +20,7 @@ def test_an_export_reads_back_and_predictions_are_the_last_models(cli, command, 
     said = {q["id"]: q["answer"] for line in run.episodes() for q in line["queries"]}
     assert {i.id: list(i.labels) if i.tokens else i.labels[0] for i in read.items} == said
 
-    test = plan(command).runs[0].study.corpus.splits["test"]
+    test = plan(command).runs[0].context.corpus.splits["test"]
     texts = [
         {k: v for k, v in record_of(item).items() if k not in ("label", "tags")} for item in test
     ]

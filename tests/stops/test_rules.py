@@ -3,11 +3,11 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from alsweep.budgets.options import Items
-from alsweep.data.corpus import Corpus
-from alsweep.loop import run_episodes
+from alsweep.core.corpus import Corpus
+from alsweep.loop.episodes import run_episodes
 from alsweep.stops.rules import Agreement, Evidence, Target, Uncertainty
 from alsweep.testing.corpora import planted_corpus
-from tests.helpers import Fixed, history_of, random_sentences, study_of
+from tests.helpers import Fixed, context_of, history_of, random_sentences
 
 CORPUS = planted_corpus("classification", pool=300)
 RULES = [Target(score=0.8, patience=2), Agreement(kappa=0.9), Uncertainty(below=0.2)]
@@ -21,16 +21,18 @@ def measures(history):
 @pytest.mark.parametrize("rule", RULES)
 def test_each_rule_ends_a_run_early_the_same_when_resumed_and_without_a_test_set(rule):
     settings = {"stop": rule, "budget": Items(4, 8)}
-    study, history = study_of(CORPUS, **settings), []
-    assert run_episodes(study, [], history.append) == "stop"
+    context, history = context_of(CORPUS, **settings), []
+    assert run_episodes(context, [], history.append) == "stop"
     assert 2 < len(history) < 30 and history[-1]["test"]["f1"] > 0.8
     assert [record["met"] for record in measures(history)] == [False] * (len(history) - 1) + [True]
 
     resumed = history[:-1]
-    run_episodes(study, history[:-1], resumed.append)
+    run_episodes(context, history[:-1], resumed.append)
     blind = Corpus("classification", {**CORPUS.splits, "test": []})
     assert (
-        measures(resumed) == measures(history) == measures(history_of(study_of(blind, **settings)))
+        measures(resumed)
+        == measures(history)
+        == measures(history_of(context_of(blind, **settings)))
     )
 
 

@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from alsweep.budgets.options import Items
-from alsweep.data.corpus import Corpus
+from alsweep.core.corpus import Corpus
 from alsweep.strategies.atlas import Atlas
 from alsweep.strategies.error_model import ErrorModel
-from tests.helpers import Coordinates, Fixed, corpus_of_points, study_of
+from tests.helpers import Coordinates, Fixed, context_of, corpus_of_points
 
 
 def blind_spot(share):
@@ -18,15 +18,16 @@ def blind_spot(share):
     wrong = points[:, 0] > np.quantile(points[:, 0], 1 - share) if share else np.zeros(900, bool)
     items = corpus_of_points(points, np.where(wrong, "b", "a")).items
     corpus = Corpus("classification", {"pool": items[:400], "dev": items[400:]}, "ab")
-    study = study_of(corpus, encoding=Coordinates(), budget=Items(1, 30))
-    return study, study.pool([], Fixed(np.tile([1.0, 0.0], (900, 1))), 1), points[:, 0], wrong
+    context = context_of(corpus, encoding=Coordinates(), budget=Items(1, 30))
+    return context, context.pool([], Fixed(np.tile([1.0, 0.0], (900, 1))), 1), points[:, 0], wrong
 
 
 def test_its_picks_are_wrong_far_more_often_than_the_pool():
-    study, pool, height, wrong = blind_spot(0.3)
+    context, pool, height, wrong = blind_spot(0.3)
     picks = {
         pick: [
-            q.item for q in Atlas(pick=pick).select(pool, study.allowance, np.random.default_rng(0))
+            q.item
+            for q in Atlas(pick=pick).select(pool, context.allowance, np.random.default_rng(0))
         ]
         for pick in ("random", "likeliest")
     }
@@ -39,16 +40,16 @@ def test_its_picks_are_wrong_far_more_often_than_the_pool():
     ("share", "note"), [(0.01, "took the likeliest"), (0, "every dev item is right")]
 )
 def test_its_fallbacks_are_written_down(share, note):
-    study, pool, _, _ = blind_spot(share)
-    assert len(Atlas().select(pool, study.allowance, np.random.default_rng(0))) == 30
+    context, pool, _, _ = blind_spot(share)
+    assert len(Atlas().select(pool, context.allowance, np.random.default_rng(0))) == 30
     assert note in pool.notes[0]
 
 
 def test_each_step_is_taught_that_the_picks_so_far_are_right(monkeypatch):
-    study, pool, _, _ = blind_spot(0.3)
+    context, pool, _, _ = blind_spot(0.3)
     lessons = []
     monkeypatch.setattr(ErrorModel, "fit", lambda self, x, wrong, *_: lessons.append(wrong))
-    Atlas().select(pool, replace(study.allowance, total=20), np.random.default_rng(0))
+    Atlas().select(pool, replace(context.allowance, total=20), np.random.default_rng(0))
     assert [len(wrong) for wrong in lessons] == [500, 508, 516]
     assert not lessons[-1][500:].any()
 

@@ -5,7 +5,7 @@ import pytest
 
 from alsweep.budgets.options import Items
 from alsweep.strategies import clusters as strategies
-from tests.helpers import Coordinates, Fixed, corpus_of_points, study_of
+from tests.helpers import Coordinates, Fixed, context_of, corpus_of_points
 
 RNG = np.random.default_rng(0)
 CLUSTERS = np.repeat([0, 1, 2], [70, 20, 10])
@@ -17,12 +17,13 @@ FROM_CENTRE = np.linalg.norm(
 
 
 def picks(strategy, count, clusters=CLUSTERS, seed=0):
-    study = study_of(corpus_of_points(POINTS), encoding=Coordinates(), budget=Items(1, count))
-    pool = study.pool([], Fixed(np.column_stack([DOUBTS, 1 - DOUBTS])), 1)
+    context = context_of(corpus_of_points(POINTS), encoding=Coordinates(), budget=Items(1, count))
+    pool = context.pool([], Fixed(np.column_stack([DOUBTS, 1 - DOUBTS])), 1)
     pool = replace(
-        pool, aids=replace(pool.aids, points=POINTS.__getitem__, clusters=clusters.__getitem__)
+        pool,
+        features=replace(pool.features, points=POINTS.__getitem__, clusters=clusters.__getitem__),
     )
-    queries = strategy.select(pool, study.allowance, np.random.default_rng(seed))
+    queries = strategy.select(pool, context.allowance, np.random.default_rng(seed))
     return np.array([query.item for query in queries]), pool.notes
 
 

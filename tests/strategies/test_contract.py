@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pytest
 import yaml
 
-from alsweep.components import build
+from alsweep.config.building import build
 from alsweep.planning.catalogue import Catalogue
 from alsweep.strategies.subpool import Subpool
 from alsweep.strategies.uncertainty import Margin

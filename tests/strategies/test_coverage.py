@@ -12,36 +12,36 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import normalize
 
 from alsweep.budgets.options import Items
-from alsweep.strategies.base import Answer
+from alsweep.core.query import Answer
 from alsweep.strategies.coverage import Badge, Coreset, gradient_space
 from alsweep.strategies.geometry import Diversity
 from alsweep.testing.corpora import planted_corpus
-from tests.helpers import Coordinates, corpus_of_points, study_of
+from tests.helpers import Coordinates, context_of, corpus_of_points
 
 POINTS = np.random.default_rng(0).normal(size=(400, 12)).astype(np.float32)
 LABELS = np.where(np.arange(400) < 140, np.arange(400) % 2, np.nan)
 
 
 @pytest.fixture(scope="module")
-def study():
-    return study_of(corpus_of_points(POINTS), encoding=Coordinates(), budget=Items(1, 25))
+def context():
+    return context_of(corpus_of_points(POINTS), encoding=Coordinates(), budget=Items(1, 25))
 
 
 @pytest.fixture(scope="module")
-def pool(study):
+def pool(context):
     answers = [
-        Answer(study.allowance.query(n), study.corpus.items[n].labels, 0) for n in range(140)
+        Answer(context.allowance.query(n), context.corpus.items[n].labels, 0) for n in range(140)
     ]
-    return study.pool(answers, study.fit(study.examples(answers)), 1)
+    return context.pool(answers, context.fit(context.examples(answers)), 1)
 
 
-def test_coreset_picks_what_scikit_activeml_picks(study, pool):
-    ours = Coreset().select(pool, study.allowance, np.random.default_rng(0))
+def test_coreset_picks_what_scikit_activeml_picks(context, pool):
+    ours = Coreset().select(pool, context.allowance, np.random.default_rng(0))
     theirs = TheirCoreset(random_state=0).query(POINTS, LABELS, batch_size=25)
     assert [query.item for query in ours] == theirs.tolist()
 
 
-def test_badge_has_scikit_activemls_first_pick_and_distances(study, pool):
+def test_badge_has_scikit_activemls_first_pick_and_distances(context, pool):
     """Theirs also counts the origin as a centre, which the paper's k-means++ does not."""
     classifier = SklearnClassifier(LogisticRegression(C=10), classes=[0, 1])
     picks, their_chances = TheirBadge(random_state=0).query(
@@ -56,7 +56,7 @@ def test_badge_has_scikit_activemls_first_pick_and_distances(study, pool):
             our_chances.append(p)
             return picks[len(our_chances)] - 140
 
-    queries = Badge().select(pool, replace(study.allowance, total=6), Following())
+    queries = Badge().select(pool, replace(context.allowance, total=6), Following())
     assert [query.item for query in queries] == picks
 
     space = gradient_space(pool)
@@ -67,10 +67,10 @@ def test_badge_has_scikit_activemls_first_pick_and_distances(study, pool):
 
 
 def test_a_sentences_badge_vector_is_the_crf_losss_gradient_per_word():
-    study = study_of(planted_corpus("tagging", pool=5))
-    model = study.fit(study.gold("pool"))
+    context = context_of(planted_corpus("tagging", pool=5))
+    model = context.fit(context.gold("pool"))
     model.table[:] = 0  # the CRF's loss is then the sum of the words' cross-entropies
-    pool = study.pool([], model, 1)
+    pool = context.pool([], model, 1)
     for vector, item in zip(gradient_space(pool).vectors, pool.inputs.chunks(1), strict=True):
         weight = torch.tensor(model.weight, requires_grad=True)
         scores = torch.tensor(item.rows) @ weight.T + torch.tensor(model.bias)

@@ -12,7 +12,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import normalize
 
 from alsweep.budgets.options import Prefix
-from alsweep.data.corpus import Corpus, Item
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item
 from alsweep.encodings.tfidf import Tfidf
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.strategies.knapsack import relaxed_choice
@@ -24,16 +25,16 @@ from alsweep.strategies.subinstance import (
     SubinstanceGreedy,
     SubinstanceLp,
 )
-from tests.helpers import Coordinates, Fixed, corpus_of_points, history_of, study_of
+from tests.helpers import Coordinates, Fixed, context_of, corpus_of_points, history_of
 
 
-def situation(points, doubts, chances, sizes, batch):
-    study = study_of(
+def preflight(points, doubts, chances, sizes, batch):
+    context = context_of(
         corpus_of_points(points), encoding=Coordinates(), budget=Prefix(1, batch, sizes=sizes)
     )
-    pool = study.pool([], Fixed(np.column_stack([doubts, 1 - doubts])), 1)
-    aids = replace(pool.aids, neutrality=lambda ids, size: chances[ids, sizes.index(size)])
-    return replace(pool, aids=aids), study.allowance
+    pool = context.pool([], Fixed(np.column_stack([doubts, 1 - doubts])), 1)
+    features = replace(pool.features, neutrality=lambda ids, size: chances[ids, sizes.index(size)])
+    return replace(pool, features=features), context.allowance
 
 
 def printed_optimum(gains, diversity, prices, budget, weight):
@@ -67,7 +68,7 @@ def test_the_reduced_programme_has_the_optimum_of_the_printed_one(
         rng.random(items),
         rng.random((items, len(sizes))),
     )
-    pool, allowance = situation(points, doubts, chances, sizes, budget)
+    pool, allowance = preflight(points, doubts, chances, sizes, budget)
     prices = 5 * np.array(sizes)
     gains = entropy([doubts, 1 - doubts])[:, None] * chances / prices
     diversity = 1 - rbf_kernel(normalize(points), gamma=1)
@@ -83,7 +84,7 @@ def test_the_reduced_programme_has_the_optimum_of_the_printed_one(
 
 def test_the_programme_pays_for_a_long_prefix_only_where_a_short_one_gets_no_answer():
     chances = np.array([[1, 1], [0, 1], [1, 1], [0, 0]], float)
-    pool, allowance = situation(np.eye(4), np.full(4, 0.5), chances, (0.2, 1.0), 7)
+    pool, allowance = preflight(np.eye(4), np.full(4, 0.5), chances, (0.2, 1.0), 7)
     queries = SubinstanceLp(weight=0).select(pool, allowance, np.random.default_rng(0))
     assert sorted((query.item, query.size) for query in queries) == [(0, 0.2), (1, 1.0), (2, 0.2)]
 
@@ -93,7 +94,7 @@ def test_greedy_avoids_the_duplicate_that_the_programme_takes():
         np.array([[1, 0, 0], [1, 0, 0], [0, 1, 0], [0, 1, 0.1]]),
         np.array([0.5, 0.5, 0.4, 0.3]),
     )
-    pool, allowance = situation(points, doubts, np.ones((4, 2)), (0.2, 1.0), 2)
+    pool, allowance = preflight(points, doubts, np.ones((4, 2)), (0.2, 1.0), 2)
     programme, greedy = (
         sorted(query.item for query in strategy.select(pool, allowance, np.random.default_rng(0)))
         for strategy in (SubinstanceLp(), SubinstanceGreedy())
@@ -130,7 +131,7 @@ def late_label_runs():
         BatchRank(),
     ]
     corpus = late_label_corpus()
-    return {type(s): history_of(study_of(corpus, strategy=s, **common)) for s in strategies}
+    return {type(s): history_of(context_of(corpus, strategy=s, **common)) for s in strategies}
 
 
 def sizes_asked(history):
@@ -167,7 +168,7 @@ def test_dynamic_aal_learns_from_its_own_queries_which_prefixes_get_answers():
 
     budget = Prefix(6, 10, 9, sizes=(0.05, 1.0))
     history = history_of(
-        study_of(late_label_corpus(), strategy=DynamicAal(), oracle=Picky(), budget=budget)
+        context_of(late_label_corpus(), strategy=DynamicAal(), oracle=Picky(), budget=budget)
     )
     shares = [np.mean([q["answer"] is not None for q in line["queries"]]) for line in history]
     assert shares[1] < 0.7 and np.mean(shares[2:4]) > 0.9
@@ -177,7 +178,7 @@ def test_dynamic_aal_learns_from_its_own_queries_which_prefixes_get_answers():
 def test_a_pool_of_25000_needs_no_square_matrix(strategy):
     rng = np.random.default_rng(0)
     count, sizes = 25_000, Prefix().sizes
-    pool, allowance = situation(
+    pool, allowance = preflight(
         rng.normal(size=(count, 4)), rng.random(count), rng.random((count, 5)), sizes, 50
     )
     tracemalloc.start()

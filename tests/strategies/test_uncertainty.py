@@ -5,26 +5,27 @@ import pytest
 from scipy.special import logsumexp
 
 from alsweep.budgets.options import Items
-from alsweep.data.corpus import Corpus, Item
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item
 from alsweep.learners.linear import LinearModel
 from alsweep.strategies.subpool import Subpool
 from alsweep.strategies.uncertainty import Bald, Entropy, LeastConfidence, Margin, Mnlp
 from alsweep.testing.corpora import planted_corpus
-from tests.helpers import Fixed, study_of
+from tests.helpers import Fixed, context_of
 
 RNG = np.random.default_rng(0)
 
 
-def study_with_lengths(*lengths):
+def context_with_lengths(*lengths):
     items = [
         Item(str(i), "x", ("a",) * n, tuple(map(str, range(i, i + n))))
         for i, n in enumerate(lengths)
     ]
-    return study_of(Corpus("tagging", {"pool": items}, "abc"), budget=Items(1, 1))
+    return context_of(Corpus("tagging", {"pool": items}, "abc"), budget=Items(1, 1))
 
 
-def first_pick(strategy, study, model):
-    return strategy.select(study.pool([], model, 1), study.allowance, RNG)[0].item
+def first_pick(strategy, context, model):
+    return strategy.select(context.pool([], model, 1), context.allowance, RNG)[0].item
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,7 @@ def first_pick(strategy, study, model):
 )
 def test_each_measure_has_its_own_favourite(strategy, pick):
     table = np.array([[0.43, 0.42, 0.15], [0.5, 0.5, 0.0], [0.46, 0.27, 0.27], [0.9, 0.05, 0.05]])
-    assert first_pick(strategy, study_with_lengths(1, 1, 1, 1), Fixed(table)) == pick
+    assert first_pick(strategy, context_with_lengths(1, 1, 1, 1), Fixed(table)) == pick
 
 
 @pytest.mark.parametrize(
@@ -43,16 +44,16 @@ def test_pooling_and_gain_per_word(settings, pick):
     doubts = np.array([0.4, 0.4, 0.3, 0.3, 0.3, 0.3, 0.5, 0.0, 0.25])
     table = np.column_stack([1 - doubts, doubts / 2, doubts / 2])
     assert (
-        first_pick(LeastConfidence(**settings), study_with_lengths(2, 4, 2, 1), Fixed(table))
+        first_pick(LeastConfidence(**settings), context_with_lengths(2, 4, 2, 1), Fixed(table))
         == pick
     )
 
 
 def test_mnlp_and_marginal_uncertainty_equal_enumeration():
-    study, rng = study_with_lengths(3), np.random.default_rng(1)
+    context, rng = context_with_lengths(3), np.random.default_rng(1)
     weights = (rng.normal(size=shape).astype(np.float32) for shape in [(3, 32), (3,), (5, 3)])
     model = LinearModel(*weights, dropout=0)
-    pool = study.pool([], model, 1)
+    pool = context.pool([], model, 1)
     emissions, table = model.emissions(pool.inputs), model.table
     paths = np.array(list(product(range(3), repeat=3)))
     scores = np.array(
@@ -73,13 +74,13 @@ def test_bald_wants_disagreement_and_not_mere_doubt():
         def sample(self, inputs, rng):
             return np.array([[1 / 3] * 3, np.eye(3)[rng.integers(2)]])
 
-    assert first_pick(Bald(), study_with_lengths(1, 1), Wavering(None)) == 1
+    assert first_pick(Bald(), context_with_lengths(1, 1), Wavering(None)) == 1
 
 
 def test_ties_do_not_follow_the_order_of_the_file():
-    study = study_of(planted_corpus("classification"))
-    pool = study.pool([], Fixed(np.full((200, 3), 1 / 3)), 1)
-    assert max(query.item for query in Margin().select(pool, study.allowance, RNG)) > 20
+    context = context_of(planted_corpus("classification"))
+    pool = context.pool([], Fixed(np.full((200, 3), 1 / 3)), 1)
+    assert max(query.item for query in Margin().select(pool, context.allowance, RNG)) > 20
 
 
 def test_a_subpool_shows_the_strategy_only_a_random_part():
@@ -90,7 +91,7 @@ def test_a_subpool_shows_the_strategy_only_a_random_part():
             shown.append(set(pool.ids))
             return allowance.fill(pool.ids)
 
-    study = study_of(planted_corpus("classification"))
+    context = context_of(planted_corpus("classification"))
     for _ in range(2):
-        Subpool(Spy(), 15).select(study.pool([], None, 1), study.allowance, RNG)
+        Subpool(Spy(), 15).select(context.pool([], None, 1), context.allowance, RNG)
     assert [len(ids) for ids in shown] == [15, 15] and shown[0] != shown[1]

@@ -14,7 +14,7 @@ from alsweep.strategies.clusters import ClusterRepresentative
 from alsweep.warm_starts import cluster_map, projection
 from alsweep.warm_starts.clustered import Agglomerative, Dbscan, Kmeans
 from alsweep.warm_starts.search import silhouette
-from tests.helpers import Coordinates, corpus_of_points, history_of, study_of
+from tests.helpers import Coordinates, context_of, corpus_of_points, history_of
 
 pytestmark = pytest.mark.xdist_group("umap")  # compiling it once is enough
 
@@ -29,7 +29,7 @@ def blobs(sizes, dim=2, spread=0.3):
 
 def first_batches(points, method, folder, **others):
     settings = {"encoding": Coordinates(), "warm_start": method, "budget": Items(12, 6, 2)} | others
-    history = history_of(study_of(corpus_of_points(points), folder, **settings))
+    history = history_of(context_of(corpus_of_points(points), folder, **settings))
     return [[int(query["id"]) for query in episode["queries"]] for episode in history]
 
 

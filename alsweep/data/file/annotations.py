@@ -5,9 +5,9 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from alsweep.core.spans import Span
 from alsweep.data.formats import names
 from alsweep.data.formats.record import Record, as_text, is_blank, quoted
-from alsweep.data.spans import Span
 
 _OFFSET_NAMES = (("start", "end"), ("start_offset", "end_offset"), ("start_char", "end_char"))
 

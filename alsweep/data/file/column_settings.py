@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
+from alsweep.core.texts import Task
 from alsweep.data.file import columns
 from alsweep.data.file.columns import Column, find_column, require_column
-from alsweep.data.file.drafts import Doubts, ItemReader
+from alsweep.data.file.raw_items import ItemReader, ReadWarnings
 from alsweep.data.file.schemes import marks_spans
 from alsweep.data.formats.names import SPLIT_NAMES, folded
 from alsweep.data.formats.record import Contents, as_text
-from alsweep.data.texts import Task
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,7 @@ class ColumnSettings:
     def declared(self) -> list[str]:
         return [as_text(label) for label in self.labels or ()]
 
-    def readers(self, files: Sequence[Contents], doubts: Doubts) -> list[ItemReader]:
+    def readers(self, files: Sequence[Contents], read_warnings: ReadWarnings) -> list[ItemReader]:
         """A reader for each file, all for one task."""
         # A pool that is still to be labelled lacks these columns, beside files that have them.
         if self.label_column and not any(find_column(file, self.label_column) for file in files):
@@ -39,7 +39,7 @@ class ColumnSettings:
             if not any(_matching(contents, [wanted]) for contents in files):
                 require_column(files[0], wanted, "annotator_columns")
 
-        readers = [self._reader(contents, doubts) for contents in files]
+        readers = [self._reader(contents, read_warnings) for contents in files]
         tasks = {
             columns.infer_task(contents, reader.text_column, reader.label_column)
             for contents, reader in zip(files, readers, strict=True)
@@ -53,7 +53,7 @@ class ColumnSettings:
         task = known[0] if known else "tagging" if marks_spans(self.declared) else "classification"
         return [replace(reader, task=task) for reader in readers]
 
-    def _reader(self, contents: Contents, doubts: Doubts) -> ItemReader:
+    def _reader(self, contents: Contents, read_warnings: ReadWarnings) -> ItemReader:
         def given(setting: str) -> str | None:
             column = getattr(self, setting)
             return None if column is None else require_column(contents, column, setting)
@@ -79,7 +79,14 @@ class ColumnSettings:
         if topic is None and "topic" not in (text, label):
             topic = find_column(contents, "topic")
         return ItemReader(
-            "classification", text, label, name, topic, annotators, not self.plain_tags, doubts
+            "classification",
+            text,
+            label,
+            name,
+            topic,
+            annotators,
+            not self.plain_tags,
+            read_warnings,
         )
 
     def split_column_of(self, contents: Contents) -> str | None:

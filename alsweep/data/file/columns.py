@@ -6,12 +6,12 @@ from itertools import islice
 from statistics import fmean
 from typing import Any, TypeAlias
 
+from alsweep.core.texts import Task
 from alsweep.data.file.annotations import annotation, is_span, unpacked
 from alsweep.data.file.schemes import marks_spans
 from alsweep.data.formats import names
 from alsweep.data.formats.record import Contents, as_text, is_blank
-from alsweep.data.texts import Task
-from alsweep.errors import InputError, suggest
+from alsweep.utils.errors import InputError, suggest
 
 Column: TypeAlias = str | int  # a name, or a number from 1
 

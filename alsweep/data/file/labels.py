@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from alsweep.data.corpus import Labels
-from alsweep.data.file.drafts import Draft
+from alsweep.core.items import Labels
+from alsweep.core.spans import OUTSIDE
+from alsweep.core.texts import Task
+from alsweep.data.file.raw_items import RawItem
 from alsweep.data.file.schemes import as_bio, bio_tags, marks_spans, parse_tag
+from alsweep.data.formats.limits import MAX_LABEL_CHARACTERS, MAX_LABELS
 from alsweep.data.formats.names import tidy
 from alsweep.data.formats.record import quoted
-from alsweep.data.limits import MAX_LABEL_CHARACTERS, MAX_LABELS
-from alsweep.data.spans import OUTSIDE
-from alsweep.data.texts import Task
-from alsweep.errors import InputError, suggest
+from alsweep.utils.errors import InputError, suggest
 
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?(?:E\+0+)?", re.IGNORECASE)
 _FULL_STOP = re.compile(r"(?<=\w)\.$")
@@ -22,18 +22,20 @@ _MAYBE_MISSING = ("na", "n/a", "#n/a", "nan", "null", "?", "-")
 
 
 class Labelled(NamedTuple):
-    drafts: list[Draft]
+    raw_items: list[RawItem]
     declared: list[str]
     warnings: list[str]
 
 
 def settle_labels(
-    drafts: Sequence[Draft], task: Task, declared: Sequence[str], *, plain_tags: bool
+    raw_items: Sequence[RawItem], task: Task, declared: Sequence[str], *, plain_tags: bool
 ) -> Labelled:
-    counts = Counter(label for draft in drafts for labels in _views(draft) for label in labels)
+    counts = Counter(
+        label for raw_item in raw_items for labels in _views(raw_item) for label in labels
+    )
     written = {label: plain_form(label) for label in counts}
     declared = [plain_form(label) for label in declared]
-    _refuse_non_labels(drafts, counts, task, declared)
+    _refuse_non_labels(raw_items, counts, task, declared)
     spans = False
     if task == "tagging":
         written = _name_numbers(written, declared)
@@ -46,14 +48,16 @@ def settle_labels(
     for raw, part in parts.items():
         if part is None:
             advice = "Write O, B-TYPE or I-TYPE, or set data.plain_tags=true."
-            raise _error(drafts, raw, f"{quoted(raw)} is no span tag, as the others are. {advice}")
+            raise _error(
+                raw_items, raw, f"{quoted(raw)} is no span tag, as the others are. {advice}"
+            )
         uses[part[1]] += counts[raw]
     spelling = _spellings(uses, names)
     settled = {}
     for raw, (prefix, name) in ((raw, part) for raw, part in parts.items() if part):
         if names and name and spelling[name] not in names:
             hint = suggest(name, names)
-            raise _error(drafts, raw, f"the label {quoted(raw)} is not in data.labels. {hint}")
+            raise _error(raw_items, raw, f"the label {quoted(raw)} is not in data.labels. {hint}")
         settled[raw] = (prefix, spelling[name])
 
     def respelled(labels: Labels) -> Labels:
@@ -62,14 +66,14 @@ def settle_labels(
 
     items = (
         replace(
-            draft.item,
-            labels=draft.item.labels and respelled(draft.item.labels),
-            opinions=tuple(map(respelled, draft.item.opinions)),
+            raw_item.item,
+            labels=raw_item.item.labels and respelled(raw_item.item.labels),
+            opinions=tuple(map(respelled, raw_item.item.opinions)),
         )
-        for draft in drafts
+        for raw_item in raw_items
     )
     return Labelled(
-        [replace(draft, item=item) for draft, item in zip(drafts, items, strict=True)],
+        [replace(raw_item, item=item) for raw_item, item in zip(raw_items, items, strict=True)],
         bio_tags(names) if spans and names else names,
         list(_warnings(spelling, task)),
     )
@@ -81,26 +85,26 @@ def plain_form(label: str) -> str:
     return match[1] if (match := _WHOLE_NUMBER.fullmatch(label)) else label
 
 
-def _views(draft: Draft) -> tuple[Labels, ...]:
-    return (draft.item.labels or (), *draft.item.opinions)
+def _views(raw_item: RawItem) -> tuple[Labels, ...]:
+    return (raw_item.item.labels or (), *raw_item.item.opinions)
 
 
-def _error(drafts: Sequence[Draft], label: str, message: str) -> InputError:
+def _error(raw_items: Sequence[RawItem], label: str, message: str) -> InputError:
     """An error at the first use of a label."""
-    draft, labels = next((d, view) for d in drafts for view in _views(d) if label in view)
-    return draft.record.error(message, labels.index(label))
+    raw_item, labels = next((d, view) for d in raw_items for view in _views(d) if label in view)
+    return raw_item.record.error(message, labels.index(label))
 
 
 def _refuse_non_labels(
-    drafts: Sequence[Draft], counts: Counter[str], task: Task, declared: Sequence[str]
+    raw_items: Sequence[RawItem], counts: Counter[str], task: Task, declared: Sequence[str]
 ) -> None:
     advice = "If these are ids or free text, set data.label_column to the column of labels."
     for label in counts:
         if len(label) > MAX_LABEL_CHARACTERS:
             limit = f"the limit of {MAX_LABEL_CHARACTERS} characters"
-            raise _error(drafts, label, f"the label {quoted(label)} is over {limit}. {advice}")
+            raise _error(raw_items, label, f"the label {quoted(label)} is over {limit}. {advice}")
     distinct = len(declared) or len({plain_form(label).casefold() for label in counts})
-    path = drafts[0].record.path
+    path = raw_items[0].record.path
     if distinct > MAX_LABELS:
         raise InputError(f"{path}: {distinct:,} labels, and the limit is {MAX_LABELS:,}. {advice}")
     total = counts.total()

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from alsweep.data.corpus import SPLITS
+from alsweep.core.corpus import SPLITS
 from alsweep.data.formats.names import SPLIT_NAMES
 from alsweep.data.formats.plain import entries, read_class_folders, read_documents, read_lines
 from alsweep.data.formats.reading import SUFFIXES, Format, read_file
 from alsweep.data.formats.record import Contents
-from alsweep.errors import InputError, suggest
+from alsweep.utils.errors import InputError, suggest
 
 _SHARD = re.compile(r"\d+-of-\d+")
 

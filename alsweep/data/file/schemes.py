@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from alsweep.data.spans import OUTSIDE
+from alsweep.core.spans import OUTSIDE
 
 _PREFIXED = re.compile(r"([BIESLUM]) ?[-_] ?(.+)", re.IGNORECASE)
 _UNTYPED = "span"  # for files that mark spans with bare B, I and O

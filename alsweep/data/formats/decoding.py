@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from alsweep.data.formats.record import error_at
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
 

@@ -12,7 +12,7 @@ from statistics import mode
 from alsweep.data.formats.decoding import read_text
 from alsweep.data.formats.grid import Header, Row, find_header, grid_contents
 from alsweep.data.formats.record import Contents, error_at
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 

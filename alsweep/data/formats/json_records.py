@@ -8,8 +8,8 @@ from typing import Any
 
 from alsweep.data.formats import names
 from alsweep.data.formats.decoding import read_text
+from alsweep.data.formats.limits import MAX_NESTING
 from alsweep.data.formats.record import Contents, Record, error_at, quoted
-from alsweep.data.limits import MAX_NESTING
 
 _GAP = re.compile(r"[\s,]*")
 _PAIR = re.compile(r'\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*\{')  # spaCy's [text, {"entities": ...}]

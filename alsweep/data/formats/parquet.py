@@ -4,7 +4,7 @@ from pathlib import Path
 
 from alsweep.data.formats.names import folded
 from alsweep.data.formats.record import Contents, Record
-from alsweep.errors import InputError, one_line
+from alsweep.utils.errors import InputError, one_line
 
 
 def read_parquet(path: Path) -> Contents:

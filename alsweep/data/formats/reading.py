@@ -15,7 +15,7 @@ from alsweep.data.formats.parquet import read_parquet
 from alsweep.data.formats.plain import read_lines
 from alsweep.data.formats.record import Contents
 from alsweep.data.formats.workbook import read_workbook
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 Format: TypeAlias = Literal["csv", "xlsx", "parquet", "json", "conll", "text"]
 

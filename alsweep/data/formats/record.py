@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from alsweep.errors import InputError
+from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from alsweep.data.formats.decoding import read_bytes
 from alsweep.data.formats.grid import Row, find_header, grid_contents
 from alsweep.data.formats.names import SPLIT_NAMES, folded
 from alsweep.data.formats.record import Contents, as_text
-from alsweep.errors import InputError, one_line
+from alsweep.utils.errors import InputError, one_line
 
 
 def read_workbook(path: Path, expected: Collection[str]) -> Contents:

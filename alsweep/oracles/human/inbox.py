@@ -5,17 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from alsweep.data.corpus import Corpus, Item, Labels
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item, Labels
+from alsweep.core.spans import OUTSIDE, outside_label, span_kinds, tags_of, word_spans
 from alsweep.data.file.annotations import annotation, character_spans, is_span
 from alsweep.data.file.labels import plain_form
 from alsweep.data.formats.json_records import read_json_records
 from alsweep.data.formats.names import folded
 from alsweep.data.formats.reading import read_table
 from alsweep.data.formats.record import Record, as_text, quoted
-from alsweep.data.spans import OUTSIDE, outside_label, span_kinds, tags_of, word_spans
-from alsweep.errors import InputError, suggest
 from alsweep.oracles.human.ledger import SKIP, Ledger, Said
 from alsweep.oracles.human.outbox import shown_text, word_places
+from alsweep.utils.errors import InputError, suggest
 
 _TABLES, _JSON = (".csv", ".tsv", ".xlsx"), (".json", ".jsonl")
 

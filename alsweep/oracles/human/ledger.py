@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from alsweep.data.corpus import Corpus, Labels
-from alsweep.data.ids import ContentIds
-from alsweep.errors import InputError
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import ContentIds, Labels
 from alsweep.results.records import FORMAT
-from alsweep.storage import read_json, write_json
+from alsweep.utils.errors import InputError
+from alsweep.utils.storage import read_json, write_json
 
 SKIP: Literal["skip"] = "skip"
 

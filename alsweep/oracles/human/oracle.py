@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from alsweep.arrays import Ints
-from alsweep.budgets.allowance import Query
-from alsweep.data.corpus import Corpus, Item, Labels
-from alsweep.data.spans import span_kinds
-from alsweep.errors import InputError
-from alsweep.oracles.base import AsksPeople, Desk, Waiting
+from alsweep.config.settings import NotInId
+from alsweep.core.corpus import Corpus
+from alsweep.core.desk import Desk
+from alsweep.core.items import Item, Labels
+from alsweep.core.preflight import Checked, Preflight
+from alsweep.core.query import Query
+from alsweep.core.spans import span_kinds
+from alsweep.oracles.base import AsksPeople, Waiting
 from alsweep.oracles.human.inbox import read_answers
 from alsweep.oracles.human.ledger import SKIP, Ledger, pool_keys
 from alsweep.oracles.human.outbox import batch_file, shown_text, write_batch
-from alsweep.settings import NotInId
-from alsweep.situation import Checked, Situation
+from alsweep.utils.arrays import Ints
+from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,11 @@ class Human(AsksPeople, Checked):
     suggestions: Annotated[bool, NotInId()] = False
     folder: Annotated[Path | None, NotInId()] = None
 
-    def check(self, situation: Situation) -> None:
+    def check(self, preflight: Preflight) -> None:
         """A faulty answer is refused at once, before any model is loaded."""
-        if situation.sizes != (1.0,):
+        if preflight.sizes != (1.0,):
             raise InputError("People are shown whole items. Use budget=items or budget=tokens.")
-        self._ledger(situation.corpus, self._folder(situation.folder))
+        self._ledger(preflight.corpus, self._folder(preflight.folder))
 
     def pending(self, unasked: Ints, desk: Desk) -> list[int]:
         keys = pool_keys(desk.corpus)

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from alsweep.data.corpus import Corpus, Item, Labels
-from alsweep.data.spans import OUTSIDE, Span, outside_label, spans_of
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item, Labels
+from alsweep.core.spans import OUTSIDE, Span, outside_label, spans_of
 from alsweep.data.writing import as_csv, as_json_lines
-from alsweep.storage import write_atomically
+from alsweep.utils.storage import write_atomically
 
 
 def batch_file(folder: Path, number: int, corpus: Corpus) -> Path:

@@ -12,7 +12,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from alsweep.terminal import printable
+from alsweep.utils.terminal import printable
 
 WIDTH = 9.0  # inches
 INK, GREY, FAINT = "#222222", "#777777", "#d5d5d5"

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.cluster.hierarchy import dendrogram, linkage
 
-from alsweep.arrays import Floats
 from alsweep.report.figures.canvas import COLOURS, FAINT, INK, Picture, new_figure, render, wrapped
-from alsweep.report.lineups import Run, Variant
+from alsweep.report.statistics.variants import Run, Variant
 from alsweep.results.records import ClusterRecord
-from alsweep.storage import read_json
+from alsweep.utils.arrays import Floats
+from alsweep.utils.storage import read_json
 
 _MOST_MAPS = 4
 _MOST_DRAWN = 5000

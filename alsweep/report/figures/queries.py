@@ -20,8 +20,8 @@ from alsweep.report.figures.canvas import (
     row_chart,
     wrapped,
 )
-from alsweep.report.selection import Selection
-from alsweep.report.timing import STEPS, Timing
+from alsweep.report.statistics.selection import Selection
+from alsweep.report.statistics.timing import STEPS, Timing
 
 _MOST_COLUMNS = 10
 

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from alsweep.report.comparisons import Comparison
 from alsweep.report.figures.canvas import (
     BLUE,
     COLOURS,
@@ -22,11 +21,12 @@ from alsweep.report.figures.canvas import (
     row_chart,
     wrapped,
 )
-from alsweep.report.findings import Findings, Standing
-from alsweep.report.lineups import Variant
-from alsweep.report.statistics import Estimate
+from alsweep.report.statistics.comparisons import Comparison
+from alsweep.report.statistics.estimates import Estimate
+from alsweep.report.statistics.findings import Findings, VariantScores
+from alsweep.report.statistics.variants import Variant
 from alsweep.results.records import THRESHOLDS
-from alsweep.terminal import printable
+from alsweep.utils.terminal import printable
 
 _MOST_BANDS = 4  # more than these hide each other, so each variant then gets a panel too
 _MARKERS = "os^Dv"  # five of these and six colours give thirty looks
@@ -138,7 +138,7 @@ def _looks(findings: Findings) -> dict[Variant, dict[str, Any]]:
     """By name, not by rank, so that a variant keeps its look under another metric or axis."""
     baselines = set(findings.baselines.values())
     plain = baselines if len(baselines) == 1 else set()
-    others = [variant for variant in findings.lineup.variants if variant not in plain]
+    others = [variant for variant in findings.results.variants if variant not in plain]
     looks: dict[Variant, dict[str, Any]] = {
         variant: {"color": INK, "linewidth": 2, "zorder": 3} for variant in plain
     }
@@ -151,7 +151,7 @@ def _looks(findings: Findings) -> dict[Variant, dict[str, Any]]:
     return looks
 
 
-def _curve(axes: Axes, standing: Standing, look: dict[str, Any], band: bool) -> Line2D:
+def _curve(axes: Axes, standing: VariantScores, look: dict[str, Any], band: bool) -> Line2D:
     mean = standing.bundle.mean
     if band and len(standing.variant.runs) > 1:
         low, high = 100 * np.array([each.interval for each in standing.bundle.estimates]).T

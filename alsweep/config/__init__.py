@@ -1,0 +1,1 @@
+"""How components are built from their settings, and what identifies them."""

@@ -1,0 +1,31 @@
+"""All that an oracle works with."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from numpy.random import Generator
+
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Labels
+from alsweep.utils.arrays import Matrix
+from alsweep.utils.streams import stream
+
+
+@dataclass(frozen=True)
+class Desk:
+    corpus: Corpus
+    seed: int
+    folder: Path  # the sweep's
+    prefixes: Callable[[float], Matrix]  # TF-IDF of every item's prefix of a size
+    suggest: Callable[[Sequence[int]], list[Labels]] | None = None  # the current model's labels
+    may_abstain: bool = True  # the first batch is always answered
+
+    def gold(self, item: int) -> Labels:
+        labels = self.corpus.items[item].labels
+        assert labels is not None
+        return labels
+
+    def rng(self, item: int, purpose: str = "") -> Generator:
+        """Depends on the seed and the item alone, so that strategies stay paired."""
+        return stream(self.seed, "oracle", purpose, self.corpus.items[item].id)

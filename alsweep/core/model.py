@@ -1,0 +1,75 @@
+"""What a learner and its fitted model are."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+from alsweep.core.inputs import Examples, Inputs
+from alsweep.core.scoring import Scorer
+from alsweep.utils.arrays import Floats, Ints, Matrix
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a fit may use besides its examples."""
+
+    dev: Examples | None
+    scorer: Scorer
+    rng: Generator
+    device: str = "cpu"
+
+    @property
+    def label_count(self) -> int:
+        return len(self.scorer.labels)
+
+
+class Model(ABC):
+    """Only `probabilities` is required. The defaults suit a model that labels positions singly."""
+
+    epochs: int | None = None
+
+    @abstractmethod
+    def probabilities(self, inputs: Inputs) -> Floats:
+        """A row for each position, and a column for each label of the corpus."""
+
+    def predict(self, inputs: Inputs) -> Ints:
+        return self.probabilities(inputs).argmax(axis=1)
+
+    def marginals(self, inputs: Inputs) -> Floats:
+        """Like `probabilities`, but given what the model believes of the other positions."""
+        return self.probabilities(inputs)
+
+    def best_log_probability(self, inputs: Inputs) -> Floats:
+        """For each item, the log-probability of its likeliest labelling."""
+        return np.add.reduceat(np.log(self.probabilities(inputs).max(axis=1)), inputs.bounds[:-1])
+
+    def sample(self, inputs: Inputs, rng: Generator) -> Floats:
+        """`probabilities` with dropout left on."""
+        return self.probabilities(inputs)
+
+    def features(self, inputs: Inputs) -> Matrix:
+        """For each position, what the output layer reads."""
+        return inputs.rows
+
+    def embed(self, inputs: Inputs) -> Matrix:
+        """For each item, the model's own vector."""
+        return inputs.vectors
+
+
+class Learner(Protocol):
+    def fit(self, train: Examples, training: Training) -> Model:
+        """Train from scratch. `train` has at least two different labels."""
+
+
+class LabelFrequencies(Model):
+    """Stands in while the answers hold fewer than two different labels."""
+
+    def __init__(self, labels: Ints, label_count: int) -> None:
+        counts = np.bincount(labels, minlength=label_count) + 1
+        self.shares = counts / counts.sum()
+
+    def probabilities(self, inputs: Inputs) -> Floats:
+        return np.tile(self.shares, (inputs.bounds[-1], 1))

@@ -1,0 +1,72 @@
+"""Scores of predicted labels against gold ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from alsweep.core.inputs import Examples
+from alsweep.core.spans import OUTSIDE
+from alsweep.utils.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Macro-F1 over all positions, pooled; for BIO tags, micro-F1 over exact spans."""
+
+    labels: Sequence[str]
+    spans: bool = False
+
+    def scores(self, gold: Examples, predicted: Ints) -> dict[str, float]:
+        count = self._count_spans if self.spans else self._count_labels
+        right, claimed, wanted = count(gold, predicted)
+        return {
+            "f1": _mean_ratio(2 * right, claimed + wanted),
+            "accuracy": float(np.mean(gold.labels == predicted)),
+            "precision": _mean_ratio(right, claimed),
+            "recall": _mean_ratio(right, wanted),
+        }
+
+    def wrong_items(self, gold: Examples, predicted: Ints) -> Mask:
+        """Items with at most half their positions right or, for BIO tags, with any span wrong."""
+        if not self.spans:
+            return gold.inputs.item_means((gold.labels == predicted).astype(float)) <= 0.5
+        (kinds, begins), (gold_kinds, gold_begins) = (
+            self._read_tags(tags, gold.inputs.bounds) for tags in (predicted, gold.labels)
+        )
+        differs = (kinds != gold_kinds) | (begins != gold_begins)
+        return np.logical_or.reduceat(differs, gold.inputs.bounds[:-1])
+
+    def _count_labels(self, gold: Examples, predicted: Ints) -> tuple[Floats, ...]:
+        groups = (predicted[predicted == gold.labels], predicted, gold.labels)
+        return tuple(np.bincount(ids, minlength=len(self.labels)).astype(float) for ids in groups)
+
+    def _count_spans(self, gold: Examples, predicted: Ints) -> tuple[Floats, ...]:
+        claimed, wanted = (
+            self._spans(tags, gold.inputs.bounds) for tags in (predicted, gold.labels)
+        )
+        groups = (np.intersect1d(claimed, wanted, assume_unique=True), claimed, wanted)
+        return tuple(np.array([len(spans)], float) for spans in groups)
+
+    def _read_tags(self, tags: Ints, bounds: Ints) -> tuple[Ints, Mask]:
+        """For each word, the kind of span that it is in (0: none), and whether it begins one."""
+        names = [label[2:] for label in self.labels]
+        kinds = np.array(
+            [0 if label == OUTSIDE else 1 + names.index(label[2:]) for label in self.labels]
+        )[tags]
+        begins = np.array([label.startswith("B-") for label in self.labels])[tags]
+        begins[1:] |= kinds[1:] != kinds[:-1]
+        begins[bounds[:-1]] = True
+        return kinds, begins & (kinds > 0)
+
+    def _spans(self, tags: Ints, bounds: Ints) -> Ints:
+        """Each span as one number, made of its start, its end and its kind."""
+        kinds, begins = self._read_tags(tags, bounds)
+        starts = np.flatnonzero(begins)
+        breaks = np.append(np.flatnonzero(begins | (kinds == 0)), len(tags))
+        ends = breaks[np.searchsorted(breaks, starts, side="right")]
+        return (starts * (len(tags) + 1) + ends) * (len(self.labels) + 1) + kinds[starts]
+
+
+def _mean_ratio(part: Floats, whole: Floats) -> float:
+    return float(np.mean(part / np.maximum(whole, 1)))

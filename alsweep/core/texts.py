@@ -1,0 +1,66 @@
+"""Items without their labels: all that encodings, learners and strategies get to see."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from alsweep.utils.arrays import Ints, read_only
+
+Task: TypeAlias = Literal["tagging", "classification"]
+
+
+def words_shown(length: int, size: float) -> int:
+    """How many words a prefix of this relative size has."""
+    return max(1, math.ceil(round(length * size, 6)))
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Iterating gives each item's words."""
+
+    strings: tuple[str, ...]
+    tokens: tuple[tuple[str, ...], ...] | None = None  # sentences to tag come split into words
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.tokens is None else "tagging"
+
+    def __len__(self) -> int:
+        return len(self.strings)
+
+    def __iter__(self) -> Iterator[Sequence[str]]:
+        return map(self.words, range(len(self)))
+
+    def words(self, index: int) -> Sequence[str]:
+        return self.strings[index].split() if self.tokens is None else self.tokens[index]
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return read_only(np.array([len(words) for words in self], dtype=np.int64))
+
+    @cached_property
+    def positions(self) -> Ints:
+        """How many labels each item takes: one per word, or one."""
+        return read_only(np.ones(len(self), np.int64)) if self.tokens is None else self.lengths
+
+    @cached_property
+    def fingerprint(self) -> str:
+        content = hashlib.sha256(json.dumps(self.tokens).encode())
+        for text in self.strings:
+            content.update(f"{len(text)}:{text}".encode(errors="surrogatepass"))
+        return content.hexdigest()
+
+    def take(self, ids: Iterable[int]) -> "Texts":
+        chosen = list(ids)
+        tokens = None if self.tokens is None else tuple(self.tokens[i] for i in chosen)
+        return Texts(tuple(self.strings[i] for i in chosen), tokens)
+
+    def prefixes(self, size: float = 1.0) -> "Texts":
+        """The beginning of each item, as a document."""
+        return Texts(tuple(" ".join(words[: words_shown(len(words), size)]) for words in self))

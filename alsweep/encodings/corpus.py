@@ -1,0 +1,57 @@
+"""A corpus with its encodings at hand, so that a process opens each of them once."""
+
+from functools import cached_property
+from typing import Any
+
+from alsweep.config.identity import content_key
+from alsweep.core.corpus import Corpus
+from alsweep.core.inputs import Encoded
+from alsweep.core.texts import Texts
+from alsweep.encodings.base import Encoding, encoded
+from alsweep.encodings.tfidf import Tfidf
+from alsweep.utils.arrays import Matrix
+from alsweep.utils.cache import cached_matrix
+
+
+class EncodedCorpus:
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus = corpus
+        self._encoded: dict[str, Encoded] = {}
+        self._prefixes: dict[float, Matrix] = {}
+
+    @cached_property
+    def pool(self) -> Texts:
+        return self.corpus.texts.take(self.corpus.ids("pool"))
+
+    @cached_property
+    def texts(self) -> Texts:
+        """All but the reserve, which comes last and which no learner sees."""
+        return self.corpus.texts.take(range(len(self.corpus.items) - self.corpus.sizes["reserve"]))
+
+    def encoded(self, encoding: Encoding, device: str) -> Encoded:
+        key = repr(content_key(encoding))
+        if key not in self._encoded:
+            self._encoded[key] = Encoded(
+                self.texts, encoded(encoding, self.texts, self.pool, device)
+            )
+        return self._encoded[key]
+
+    def pool_as_documents(self, encoding: Encoding, device: str) -> Matrix:
+        documents = Texts(self.pool.strings)
+        return encoded(encoding, documents, documents, device)
+
+    def prefixes(self, size: float) -> Matrix:
+        """TF-IDF of every item's beginning: what simulated annotators read."""
+        if size not in self._prefixes:
+            texts = self.corpus.texts
+            self._prefixes[size] = cached_matrix(
+                "prefixes",
+                [texts.fingerprint, self.corpus.sizes, float(size)],
+                lambda: self._prefix_vectorizer.transform(texts.prefixes(size).strings),
+            )
+        return self._prefixes[size]
+
+    @cached_property
+    def _prefix_vectorizer(self) -> Any:
+        known = self.corpus.texts.take([*self.corpus.ids("pool"), *self.corpus.ids("reserve")])
+        return Tfidf(min_df=3 if len(known) >= 100 else 1).fitted(known)

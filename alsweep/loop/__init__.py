@@ -1,0 +1,1 @@
+"""The one loop, a run's context, and the journal."""

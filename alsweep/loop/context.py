@@ -1,0 +1,209 @@
+"""A run's components, joined to their corpus, with all that follows from the two."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from alsweep.budgets.options import Budget, Items, Price
+from alsweep.config.groups import GROUPS
+from alsweep.config.identity import content_key
+from alsweep.core.corpus import Corpus
+from alsweep.core.desk import Desk
+from alsweep.core.inputs import Encoded, Examples, Inputs
+from alsweep.core.items import Labels
+from alsweep.core.model import LabelFrequencies, Learner, Model, Training
+from alsweep.core.pool import Pool, PoolFeatures
+from alsweep.core.preflight import Preflight
+from alsweep.core.query import Allowance, Answer
+from alsweep.core.scoring import Scorer
+from alsweep.encodings.base import Encoding
+from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.oracles.base import BuysVotes, Gold, Oracle
+from alsweep.oracles.reserve import Reserve
+from alsweep.results.records import SCORED_SPLITS, Scores
+from alsweep.stops.rules import Never, Stop
+from alsweep.strategies.answering import NeutralityModel
+from alsweep.strategies.base import ChoosesSizes, Strategy
+from alsweep.strategies.random import Random
+from alsweep.utils.arrays import Floats, Matrix, read_only
+from alsweep.utils.streams import stream
+from alsweep.warm_starts.cluster_map import ClusterMap, cluster_map
+from alsweep.warm_starts.clustered import Clustered, Kmeans
+
+
+@dataclass(frozen=True)
+class Components:
+    encoding: Encoding
+    learner: Learner
+    strategy: Strategy = field(default_factory=Random)
+    warm_start: Strategy = field(default_factory=Random)
+    oracle: Oracle = field(default_factory=Gold)
+    budget: Budget = field(default_factory=Items)
+    stop: Stop = field(default_factory=Never)
+    price: Price = field(default_factory=Price)
+    subpool: int | None = None
+    seed: int = 0
+
+    @property
+    def by_group(self) -> dict[str, Any]:
+        return {group: getattr(self, group) for group in GROUPS if group != "data"}
+
+    def needs(self, what: str) -> bool:
+        return any(what in getattr(part, "needs", ()) for part in self.by_group.values())
+
+
+@dataclass(frozen=True, eq=False)
+class RunContext:
+    """Nothing costly happens until it is asked for."""
+
+    components: Components
+    encoded_corpus: EncodedCorpus
+    folder: Path  # the sweep's
+    device: str = "cpu"
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.encoded_corpus.corpus
+
+    @cached_property
+    def encoded(self) -> Encoded:
+        return self.encoded_corpus.encoded(self.components.encoding, self.device)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.corpus.labels, self.corpus.has_spans)
+
+    @property
+    def votes(self) -> int:
+        """How many times each query is paid for."""
+        oracle = self.components.oracle
+        return oracle.votes if isinstance(oracle, BuysVotes) else 1
+
+    @cached_property
+    def allowance(self) -> Allowance:
+        """Of every episode after the first."""
+        tariff = self.components.budget.tariff(self.corpus.texts.lengths).items()
+        priced = {size: read_only(costs * self.votes) for size, costs in tariff}
+        return Allowance(self.components.budget.batch, priced)
+
+    @property
+    def sizes(self) -> tuple[float, ...]:
+        """At which the strategy can ask."""
+        strategy = self.components.strategy
+        return strategy.sizes(self.allowance) if isinstance(strategy, ChoosesSizes) else (1.0,)
+
+    @property
+    def preflight(self) -> Preflight:
+        seed, first_batch = self.components.seed, self.components.budget.initial
+        return Preflight(self.corpus, seed, self.folder, first_batch, self.allowance, self.sizes)
+
+    @cached_property
+    def desk(self) -> Desk:
+        return Desk(self.corpus, self.components.seed, self.folder, self.encoded_corpus.prefixes)
+
+    @cached_property
+    def held_out(self) -> dict[str, Examples | None]:
+        return {
+            split: self.gold(split) if self.corpus.sizes[split] else None for split in SCORED_SPLITS
+        }
+
+    def inputs(self, ids: Iterable[int]) -> Inputs:
+        return Inputs(self.encoded, read_only(np.fromiter(ids, np.int64)))
+
+    def gold(self, split: str) -> Examples:
+        labels = self.corpus.label_ids(item.labels for item in self.corpus.splits[split])
+        return Examples(self.inputs(self.corpus.ids(split)), labels)
+
+    def examples(self, answers: Iterable[Answer]) -> Examples:
+        """Sorted, so that a fit depends on the set of answers and not on their order."""
+        labels = dict(sorted((a.query.item, a.labels) for a in answers if a.labels is not None))
+        return Examples(self.inputs(labels), self.corpus.label_ids(labels.values()))
+
+    def fit(self, examples: Examples) -> Model:
+        if len(np.unique(examples.labels)) < 2:
+            return LabelFrequencies(examples.labels, len(self.corpus.labels))
+        rng = stream(self.components.seed, "training")
+        training = Training(self.held_out["dev"], self.scorer, rng, self.device)
+        return self.components.learner.fit(examples, training)
+
+    def scores(self, model: Model) -> dict[str, Scores | None]:
+        return {
+            split: self.scorer.scores(gold, model.predict(gold.inputs)) if gold else None
+            for split, gold in self.held_out.items()
+        }
+
+    def predicted_labels(self, model: Model, inputs: Inputs) -> list[Labels]:
+        names = np.array(self.corpus.labels, dtype=object)[model.predict(inputs)]
+        return [tuple(of_item) for of_item in np.split(names, inputs.bounds[1:-1])]
+
+    def unasked(self, answers: Iterable[Answer]) -> Inputs:
+        asked = [answer.query.item for answer in answers]
+        return self.inputs(np.setdiff1d(self.corpus.ids("pool"), asked))
+
+    def pool(self, answers: Sequence[Answer], model: Model, episode: int) -> Pool:
+        return Pool(
+            inputs=self.unasked(answers),
+            model=model,
+            labelled=self.examples(answers),
+            answers=tuple(answers),
+            dev=self.held_out["dev"],
+            scorer=self.scorer,
+            seed=self.components.seed,
+            episode=episode,
+            features=PoolFeatures(
+                points=lambda ids: self.cluster_map.points[ids],
+                clusters=lambda ids: self.cluster_map.cluster(ids),
+                prefixes=self.encoded_corpus.prefixes,
+                neutrality=lambda ids, size: self._neutrality[size][ids],
+                id_of=self.corpus.id_of,
+            ),
+        )
+
+    @property
+    def encodings(self) -> list[Encoding]:
+        """The learner's, and the one that is clustered if that is another."""
+        clustered = self.components.needs("clusters") and self.clustering.representation()
+        return [self.components.encoding, *([clustered] if clustered else [])]
+
+    def prepare(self) -> None:
+        """Do the costly work that runs share, so that each finds it done."""
+        _ = self.encoded
+        if self.components.needs("clusters"):
+            _ = self.cluster_map
+
+    @property
+    def clustering(self) -> Clustered:
+        """The warm start's, or else k-means."""
+        start = self.components.warm_start
+        return start if isinstance(start, Clustered) else Kmeans()
+
+    @cached_property
+    def cluster_map(self) -> ClusterMap:
+        own = self.clustering.representation()
+
+        def vectors() -> Matrix:
+            if own:
+                return self.encoded_corpus.pool_as_documents(own, self.device)
+            return self.inputs(self.corpus.ids("pool")).vectors
+
+        key = [
+            content_key(own or self.components.encoding),
+            bool(own),
+            self.encoded_corpus.pool.fingerprint,
+        ]
+        names = [item.id for item in self.corpus.splits["pool"]]
+        return cluster_map(self.clustering, vectors, key, names, self.folder / "shared")
+
+    @cached_property
+    def _neutrality(self) -> dict[float, Floats]:
+        """All that strategies learn of the oracle: its answers on a part of the reserve."""
+        ids, sizes = Reserve.of(self.corpus).neutrality, self.allowance.sizes
+        queries = [self.allowance.query(item, size) for size in sizes for item in ids]
+        labels = self.components.oracle.answer(queries, self.desk) if queries else []
+        answers = [Answer(query, said, 0) for query, said in zip(queries, labels, strict=True)]
+        model = NeutralityModel(self.encoded_corpus.prefixes, answers)
+        return {size: model.chances(self.corpus.ids("pool"), size) for size in sizes}

@@ -1,0 +1,117 @@
+"""The one loop: ask, get answers, fit, score, record."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from alsweep.core.model import LabelFrequencies
+from alsweep.core.pool import Pool
+from alsweep.core.query import Allowance, Answer, Query
+from alsweep.loop.context import RunContext
+from alsweep.loop.journal import answers_in, episode_record
+from alsweep.oracles.base import AsksPeople
+from alsweep.results.milestones import ending_of
+from alsweep.results.records import Ending, Episode
+from alsweep.stops.rules import Evidence
+from alsweep.strategies.base import NothingLeftToAsk, PicksFirstBatch, check_batch
+from alsweep.strategies.subpool import Subpool
+from alsweep.utils.streams import stream
+
+STAND_IN = "The answers hold fewer than two labels, so their frequencies stood in for the model."
+
+
+def run_episodes(
+    context: RunContext, done: Sequence[Episode], record: Callable[[Episode], None]
+) -> Ending:
+    """Carry on after the episodes that are `done`, exactly as if there had been no break."""
+    history = list(done)
+    if ending := ending_of(history, context.components.budget.episodes):
+        return ending  # before the refit, which only a further episode needs
+    answers = answers_in(history, context.corpus)
+    model = context.fit(context.examples(answers))
+
+    while not (ending := ending_of(history, context.components.budget.episodes)):
+        seconds: dict[str, float] = {}
+        pool = context.pool(answers, model, len(history))
+        if history and not context.allowance.affordable(pool.ids, context.sizes).any():
+            return "pool"
+        with _timed(seconds, "query"):
+            try:
+                queries = _choose(pool, context)
+            except NothingLeftToAsk:
+                return "strategy"
+        bought = _ask(queries, pool, context)
+        answers += bought
+
+        with _timed(seconds, "train"):
+            model = context.fit(context.examples(answers))
+        if isinstance(model, LabelFrequencies):
+            pool.note(STAND_IN)
+        with _timed(seconds, "score"):
+            scores = context.scores(model)
+            earlier = [line["stop"] for line in history if "stop" in line]
+            previous = pool.model if history else None
+            evidence = Evidence(model, previous, context.unasked(answers), scores["dev"], earlier)
+            stop = context.components.stop.judge(evidence)
+
+        history.append(
+            episode_record(
+                context, history, bought, scores, seconds, model.epochs, stop, pool.notes
+            )
+        )
+        record(history[-1])
+    return ending
+
+
+def _choose(pool: Pool, context: RunContext) -> list[Query]:
+    components = context.components
+    # What people have been asked already comes before any new choice.
+    if isinstance(components.oracle, AsksPeople) and (
+        ids := components.oracle.pending(pool.ids, context.desk)
+    ):
+        return [context.allowance.query(item) for item in ids]
+    if pool.episode == 0:
+        picker = (
+            components.strategy
+            if isinstance(components.strategy, PicksFirstBatch)
+            else components.warm_start
+        )
+        allowance = Allowance(components.budget.initial, {1.0: np.ones(len(context.corpus.items))})
+    else:
+        picker = (
+            Subpool(components.strategy, components.subpool)
+            if components.subpool
+            else components.strategy
+        )
+        allowance = context.allowance
+    queries = picker.select(pool, allowance, stream(components.seed, "strategy", pool.episode))
+    check_batch(queries, pool, allowance, "The strategy" if pool.episode else "The warm start")
+    return [context.allowance.query(query.item, query.size) for query in queries]
+
+
+def _ask(queries: list[Query], pool: Pool, context: RunContext) -> list[Answer]:
+    desk = replace(context.desk, may_abstain=False)
+    if pool.episode:
+        desk = replace(
+            context.desk,
+            suggest=lambda ids: context.predicted_labels(pool.model, context.inputs(ids)),
+        )
+    answers = []
+    for query, labels in zip(queries, context.components.oracle.answer(queries, desk), strict=True):
+        wanted = context.corpus.texts.positions[query.item]
+        if labels is not None and (
+            len(labels) != wanted or set(labels) - set(context.corpus.labels)
+        ):
+            raise ValueError(f"The oracle answered {labels!r}, not {wanted} of the corpus's labels")
+        answers.append(Answer(query, None if labels is None else tuple(labels), pool.episode))
+    return answers
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    seconds[name] = round(time.perf_counter() - started, 4)

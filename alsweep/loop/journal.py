@@ -1,0 +1,79 @@
+"""From an episode's answers to its line in the journal, and back."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from alsweep.core.corpus import Corpus
+from alsweep.core.query import Answer, Query
+from alsweep.core.texts import words_shown
+from alsweep.loop.context import RunContext
+from alsweep.results.records import Episode, QueryRecord, Scores, StopRecord
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def episode_record(
+    context: RunContext,
+    history: Sequence[Episode],
+    bought: Sequence[Answer],
+    scores: Mapping[str, Scores | None],
+    seconds: dict[str, float],
+    epochs: int | None,
+    stop: StopRecord | None,
+    notes: list[str],
+) -> Episode:
+    queries = [_query_record(answer, context.corpus) for answer in bought]
+    so_far = [*(query for episode in history for query in episode["queries"]), *queries]
+    abstained = sum(query["answer"] is None for query in so_far)
+    tokens = sum(words_shown(query["length"], query["size"]) for query in so_far)
+    episode: Episode = {
+        "episode": len(history),
+        "labeled": len(so_far) - abstained,
+        "abstained": abstained,
+        "tokens": tokens,
+        "cost": round(sum(query["cost"] for query in so_far), 9),
+        "queries": queries,
+        "dev": scores["dev"],
+        "test": scores["test"],
+        "seconds": seconds,
+        "time": now(),
+    }
+    if (price := context.components.price).is_set:
+        episode["price"] = round(
+            context.votes * (price.item * len(so_far) + price.word * tokens), 9
+        )
+    if epochs is not None:
+        episode["epochs"] = epochs
+    if stop is not None:
+        episode["stop"] = stop
+    if notes:
+        episode["notes"] = notes
+    return episode
+
+
+def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:
+    query, labels = answer.query, answer.labels
+    item = corpus.items[query.item]
+    record: QueryRecord = {
+        "id": item.id,
+        "length": int(corpus.texts.lengths[query.item]),
+        "size": query.size,
+        "cost": query.cost,
+        "answer": None if labels is None else list(labels) if item.tokens else labels[0],
+    }
+    if item.topic is not None:
+        record["topic"] = item.topic
+    return record
+
+
+def answers_in(history: Sequence[Episode], corpus: Corpus) -> list[Answer]:
+    answers = []
+    for episode in history:
+        for record in episode["queries"]:
+            said = record["answer"]
+            labels = None if said is None else (said,) if isinstance(said, str) else tuple(said)
+            query = Query(corpus.id_of[record["id"]], record["size"], record["cost"])
+            answers.append(Answer(query, labels, episode["episode"]))
+    return answers

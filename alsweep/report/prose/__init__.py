@@ -1,0 +1,1 @@
+"""The verdict in plain words."""

@@ -1,0 +1,106 @@
+"""All that the verdict, the tables and the figures say about scores, worked out once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from alsweep.report.statistics.baselines import find_baselines, pair_with_baselines
+from alsweep.report.statistics.comparisons import Comparison, compare
+from alsweep.report.statistics.curves import SeedCurves, Span, common_span
+from alsweep.report.statistics.estimates import Estimate
+from alsweep.report.statistics.options import ReportOptions
+from alsweep.report.statistics.stopping import Stopping, stopping
+from alsweep.report.statistics.thresholds import Crossing, crossings
+from alsweep.report.statistics.variants import CorpusResults, Variant
+from alsweep.report.statistics.view import View, choose_view
+
+
+@dataclass(frozen=True)
+class VariantScores:
+    """A variant's scores on their own, unpaired."""
+
+    variant: Variant
+    bundle: SeedCurves
+    along: Estimate | None  # None if the runs share no range
+    last: Estimate
+    full: Estimate | None
+
+    @property
+    def score(self) -> Estimate:
+        return self.along or self.last
+
+
+@dataclass(frozen=True)
+class Findings:
+    results: CorpusResults
+    view: View
+    baselines: dict[Variant, Variant]
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return compare(self.baselines, self.view)
+
+    @cached_property
+    def span(self) -> Span | None:
+        """The range that every run covers."""
+        return common_span(self.view.curves(self.results.runs))
+
+    @property
+    def has_curves(self) -> bool:
+        return any(len(run.episodes) > 1 for run in self.results.runs)
+
+    @property
+    def has_thresholds(self) -> bool:
+        return self.has_curves and bool(self.crossings)
+
+    @cached_property
+    def standings(self) -> list[VariantScores]:
+        """The best first."""
+        return sorted(map(self._standing, self.results.variants), key=lambda each: -each.score.mean)
+
+    @property
+    def shared_full_score(self) -> float | None:
+        """The mean full-data score, if all variants have the same for each seed."""
+        fits = {
+            (run.summary["seed"], score)
+            for run in self.results.runs
+            if (score := self.view.full_score(run)) is not None
+        }
+        by_seed = dict(fits)
+        return fmean(by_seed.values()) if fits and len(by_seed) == len(fits) else None
+
+    @cached_property
+    def crossings(self) -> dict[Variant, list[Crossing]]:
+        ranked = (standing.variant for standing in self.standings)
+        return {variant: found for variant in ranked if (found := crossings(variant, self.view))}
+
+    @cached_property
+    def stoppings(self) -> list[Stopping]:
+        variants = self.results.variants
+        return [
+            each for variant in variants if (each := stopping(variant, self.results, self.view))
+        ]
+
+    def _standing(self, variant: Variant) -> VariantScores:
+        runs = list(variant.runs.values())
+        curves, full, span = self.view.curves(runs), self.view.full_scores(runs), self.span
+        return VariantScores(
+            variant,
+            SeedCurves.of(curves),
+            along=Estimate.of([curve.mean_over(span) for curve in curves]) if span else None,
+            last=Estimate.of([curve.y[-1] for curve in curves]),
+            full=Estimate.of(full) if full else None,
+        )
+
+
+def examine(corpora: Sequence[CorpusResults], options: ReportOptions) -> list[Findings | None]:
+    """One for each corpus; None for one that has no scores."""
+    everyone = [variant for results in corpora for variant in results.planned]
+    chosen = find_baselines(options.baseline, everyone) if options.baseline and everyone else None
+    return [
+        Findings(results, view, pair_with_baselines(results, chosen))
+        if (view := choose_view(results, options))
+        else None
+        for results in corpora
+    ]

@@ -1,0 +1,64 @@
+"""What sets variants apart, and names made from that."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from alsweep.results.records import Identity
+
+Factors: TypeAlias = dict[str, str]  # a group or a dotted setting: its value as text
+
+_SELF_EXPLANATORY = ("strategy", "learner", "encoding", "data")  # named first, and without the key
+_HASH = re.compile(r"[0-9a-f]{16,}")
+
+
+def factors_of(identity: Identity) -> Factors:
+    revisions = {f"{group}.code": revision for group, revision in identity["code"].items()}
+    values = identity["choices"] | identity["settings"] | revisions
+    return {key: as_text(value) for key, value in values.items()}
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(as_text, value))}]"
+    if isinstance(value, str):
+        return _HASH.sub(lambda match: match[0][:8], value)
+    return json.dumps(value).removesuffix(".0")
+
+
+def group_of(key: str) -> str:
+    return key.partition(".")[0]
+
+
+def differing_keys(one: Factors, other: Factors) -> list[str]:
+    """A setting counts only between equal options: otherwise it merely comes with its option."""
+    return [
+        key
+        for key in sorted(one.keys() | other.keys(), key=_naming_order)
+        if one.get(key) != other.get(key)
+        and (key == group_of(key) or one.get(group_of(key)) == other.get(group_of(key)))
+    ]
+
+
+def name_among(factors: Factors, everyone: Sequence[Factors], fallback: str) -> str:
+    """Such as `atlas (lin_crf, warm_start=kmeans)`; if nothing differs, the `fallback` option."""
+    keys = {key for other in everyone for key in differing_keys(factors, other) if key in factors}
+    if factors.get("strategy") == "replay":  # which means nothing without its source
+        keys |= {"strategy", "strategy.source"} & factors.keys()
+    first, *rest = (
+        _phrase(key, factors[key], group_is_named=group_of(key) in keys)
+        for key in sorted(keys or {fallback}, key=_naming_order)
+    )
+    return f"{first} ({', '.join(rest)})" if rest else first
+
+
+def _phrase(key: str, value: str, group_is_named: bool) -> str:
+    if key in _SELF_EXPLANATORY:
+        return value
+    return f"{key.split('.', 1)[-1] if group_is_named else key}={value}"
+
+
+def _naming_order(key: str) -> tuple[int, list[str]]:
+    group = group_of(key)
+    return (*_SELF_EXPLANATORY, group).index(group), key.split(".")

@@ -15,6 +15,7 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Encoded
 from alsweep.core.items import Item
 from alsweep.core.query import Answer
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
 from alsweep.learners.classifiers import Logreg
@@ -30,7 +31,7 @@ def rows() -> Iterator[Row]:
     vectors = rng.standard_normal((ITEMS, DIM), np.float32)
     labels = vectors[:, :2].argmax(axis=1)
     items = [Item(str(n), "x", (str(label),)) for n, label in enumerate(labels)]
-    corpus = Corpus("classification", {"pool": items})
+    corpus = Corpus(CLASSIFICATION, {"pool": items})
     context = RunContext(
         Components(Hashing(), Logreg(), budget=Items(batch=BATCH)), EncodedCorpus(corpus), Path()
     )

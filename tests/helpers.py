@@ -13,6 +13,7 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Encoded, Examples, Inputs
 from alsweep.core.items import Item
 from alsweep.core.model import Model
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.core.texts import Texts
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
@@ -108,7 +109,7 @@ def corpus_of_points(points, labels=None):
         Item(str(n), " ".join(map(repr, point)), (label,))
         for n, (point, label) in enumerate(zip(np.asarray(points).tolist(), labels, strict=True))
     ]
-    return Corpus("classification", {"pool": items}, ("a", "b"))
+    return Corpus(CLASSIFICATION, {"pool": items}, ("a", "b"))
 
 
 @dataclass

@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from alsweep.config.settings import Count, Neutral, NonNegative, NotInId, Positive, Size
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.results.records import Unit
 from alsweep.utils.arrays import Floats, Ints
 from alsweep.utils.errors import InputError
@@ -46,7 +47,7 @@ class Tokens(Budget):
 @dataclass(frozen=True)
 class Prefix(Budget):
     unit: ClassVar[Unit] = "cost"
-    tasks: ClassVar = ("classification",)
+    tasks: ClassVar = (CLASSIFICATION,)
 
     sizes: tuple[Size, ...] = (0.2, 0.4, 0.6, 0.8, 1.0)
     prices: tuple[Positive, ...] | None = None

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from alsweep.cli.output import shown
 from alsweep.core.items import Item
+from alsweep.core.tasks import Task
 from alsweep.data.file import read_unlabelled
-from alsweep.data.writing import as_csv, as_json_lines, record_of
+from alsweep.data.writing import as_csv, as_json_lines
 from alsweep.results.folder import find_runs
 from alsweep.runs.products import Products
 from alsweep.utils.errors import InputError
@@ -20,17 +21,17 @@ log = logging.getLogger(__name__)
 def export(arguments: Namespace) -> int:
     products = _products(arguments.run)
     _check_output(arguments.output, products, [])
-    _write(products.labelled_items(), arguments.output)
+    _write(products.labelled_items(), products.task, arguments.output)
     return 0
 
 
 def predict(arguments: Namespace) -> int:
     products = _products(arguments.run)
     _check_output(arguments.output, products, [arguments.file])
-    items = read_unlabelled(arguments.file, products.context.corpus.task, arguments.text_column)
+    items = read_unlabelled(arguments.file, products.task, arguments.text_column)
     if not items:
         raise InputError(f"{arguments.file} has no text. Name its column with --text-column.")
-    _write(products.predicted(items), arguments.output)
+    _write(products.predicted(items), products.task, arguments.output)
     return 0
 
 
@@ -47,7 +48,7 @@ def _products(folder: Path) -> Products:
 def _check_output(output: Path | None, products: Products, inputs: Sequence[Path]) -> None:
     if output is None:
         return
-    suffixes = [".jsonl"] + [".csv"] * (products.context.corpus.task == "classification")
+    suffixes = [".jsonl"] + [".csv"] * (not products.task.labels_words)
     if output.suffix.lower() not in suffixes:
         raise InputError(f"The output's name must end in {' or '.join(suffixes)}.")
     read = [*inputs, *filter(None, [products.config["data"].get("path")])]
@@ -55,8 +56,8 @@ def _check_output(output: Path | None, products: Products, inputs: Sequence[Path
         raise InputError(f"{output} is one of the inputs. Write to another file.")
 
 
-def _write(items: Sequence[Item], output: Path | None) -> None:
-    records = [record_of(item) for item in items]
+def _write(items: Sequence[Item], task: Task, output: Path | None) -> None:
+    records = [task.record(item) for item in items]
     if output is None:
         print(as_json_lines(records), end="")
         return

@@ -12,9 +12,3 @@ GROUPS = {
     "stop": "judge",
 }
 GROUP_NAMES = (*GROUPS, "launcher", "experiment")
-
-# For the groups that config.yaml leaves open until the corpus has been read.
-TASK_DEFAULTS = {
-    "tagging": {"learner": "lin_crf", "encoding": "minilm"},
-    "classification": {"learner": "logreg", "encoding": "tfidf"},
-}

@@ -10,8 +10,9 @@ from typing import Protocol
 import numpy as np
 
 from alsweep.core.items import Item, Labels
-from alsweep.core.spans import is_bio
-from alsweep.core.texts import Task, Texts
+from alsweep.core.spans import is_bio, outside_label, span_kinds
+from alsweep.core.tasks import Task
+from alsweep.core.texts import Texts
 from alsweep.utils.arrays import Ints, bounds_of, read_only
 from alsweep.utils.storage import digest
 
@@ -56,7 +57,17 @@ class Corpus:
     @cached_property
     def has_spans(self) -> bool:
         """Whether the labels are BIO tags, and so are scored as spans."""
-        return self.task == "tagging" and is_bio(self.labels)
+        return self.task.labels_words and is_bio(self.labels)
+
+    @cached_property
+    def outside(self) -> str | None:
+        """The tag for words in no span, where there is one."""
+        return outside_label(self.labels) if self.task.labels_words else None
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        """What an annotator chooses from: the labels, or the kinds of span."""
+        return span_kinds(self.labels) if self.task.labels_words else list(self.labels)
 
     @cached_property
     def pool_is_labelled(self) -> bool:
@@ -64,8 +75,10 @@ class Corpus:
 
     @cached_property
     def texts(self) -> Texts:
-        tokens = tuple(item.tokens or () for item in self.items) if self.task == "tagging" else None
-        return Texts(tuple(item.text for item in self.items), tokens)
+        tokens = tuple(item.tokens or () for item in self.items) if self.task.labels_words else None
+        topics = tuple(item.topic for item in self.items)
+        strings = tuple(item.text for item in self.items)
+        return Texts(strings, tokens, topics if any(topics) else None, self.task)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -73,11 +86,8 @@ class Corpus:
         annotations = [(item.id, item.labels, item.topic, item.opinions) for item in self.items]
         return digest([self.texts.fingerprint, self.sizes, self.labels, annotations])
 
-    def label_ids(self, labels: Iterable[Labels | None]) -> Ints:
-        """The ids of these items' labels, one after another."""
-        number = {label: index for index, label in enumerate(self.labels)}
-        flat = [number[label] for of_item in labels for label in of_item or ()]
-        return read_only(np.array(flat, dtype=np.int64))
+    def label_ids(self, answers: Iterable[Labels | None]) -> Ints:
+        return read_only(self.task.label_ids((answer or () for answer in answers), self.labels))
 
     @staticmethod
     def label_counts(items: Iterable[Item]) -> Counter[str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from alsweep.core.tasks import Task
 from alsweep.core.texts import Texts
 from alsweep.utils.arrays import Floats, Ints, Matrix, bounds_of, ranges, read_only, sum_runs
 
@@ -23,7 +24,7 @@ class Encoded:
 
     @cached_property
     def item_vectors(self) -> Matrix:
-        if self.texts.task == "classification":
+        if not self.texts.task.labels_words:
             return self.matrix
         sums = sum_runs(self.matrix, self.texts.positions)
         return sums / self.texts.positions[:, None].astype(np.float32)
@@ -41,6 +42,10 @@ class Inputs:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def task(self) -> Task:
+        return self.corpus.texts.task
 
     @property
     def dim(self) -> int:
@@ -94,6 +99,10 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.inputs)
+
+    @property
+    def bounds(self) -> Ints:
+        return self.inputs.bounds
 
     def subset(self, places: Ints) -> "Examples":
         chosen = ranges(self.inputs.bounds[places], self.inputs.positions[places])

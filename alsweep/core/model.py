@@ -36,7 +36,7 @@ class Model(ABC):
         """A row for each position, and a column for each label of the corpus."""
 
     def predict(self, inputs: Inputs) -> Ints:
-        return self.probabilities(inputs).argmax(axis=1)
+        return inputs.task.decide(self.probabilities(inputs))
 
     def marginals(self, inputs: Inputs) -> Floats:
         """Like `probabilities`, but given what the model believes of the other positions."""
@@ -44,7 +44,8 @@ class Model(ABC):
 
     def best_log_probability(self, inputs: Inputs) -> Floats:
         """For each item, the log-probability of its likeliest labelling."""
-        return np.add.reduceat(np.log(self.probabilities(inputs).max(axis=1)), inputs.bounds[:-1])
+        likeliest = inputs.task.choices(self.probabilities(inputs)).max(axis=-1)
+        return np.add.reduceat(np.log(likeliest).sum(axis=-1), inputs.bounds[:-1])
 
     def sample(self, inputs: Inputs, rng: Generator) -> Floats:
         """`probabilities` with dropout left on."""
@@ -67,9 +68,8 @@ class Learner(Protocol):
 class LabelFrequencies(Model):
     """Stands in while the answers hold fewer than two different labels."""
 
-    def __init__(self, labels: Ints, label_count: int) -> None:
-        counts = np.bincount(labels, minlength=label_count) + 1
-        self.shares = counts / counts.sum()
+    def __init__(self, train: Examples, label_count: int) -> None:
+        self.shares = train.inputs.task.frequencies(train.labels, label_count)
 
     def probabilities(self, inputs: Inputs) -> Floats:
         return np.tile(self.shares, (inputs.bounds[-1], 1))

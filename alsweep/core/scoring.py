@@ -2,24 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from alsweep.core.inputs import Examples
 from alsweep.core.spans import OUTSIDE
 from alsweep.utils.arrays import Floats, Ints, Mask
 
 
+class Labelled(Protocol):
+    """Items with their gold labels. Item `i` has the positions from `bounds[i]` to the next."""
+
+    @property
+    def labels(self) -> Ints: ...
+
+    @property
+    def bounds(self) -> Ints: ...
+
+
 @dataclass(frozen=True)
 class Scorer:
-    """Macro-F1 over all positions, pooled; for BIO tags, micro-F1 over exact spans."""
+    """Macro-F1 over all positions, pooled."""
 
     labels: Sequence[str]
-    spans: bool = False
 
-    def scores(self, gold: Examples, predicted: Ints) -> dict[str, float]:
-        count = self._count_spans if self.spans else self._count_labels
-        right, claimed, wanted = count(gold, predicted)
+    def scores(self, gold: Labelled, predicted: Ints) -> dict[str, float]:
+        right, claimed, wanted = self._counts(gold, predicted)
         return {
             "f1": _mean_ratio(2 * right, claimed + wanted),
             "accuracy": float(np.mean(gold.labels == predicted)),
@@ -27,24 +35,30 @@ class Scorer:
             "recall": _mean_ratio(right, wanted),
         }
 
-    def wrong_items(self, gold: Examples, predicted: Ints) -> Mask:
-        """Items with at most half their positions right or, for BIO tags, with any span wrong."""
-        if not self.spans:
-            return gold.inputs.item_means((gold.labels == predicted).astype(float)) <= 0.5
-        (kinds, begins), (gold_kinds, gold_begins) = (
-            self._read_tags(tags, gold.inputs.bounds) for tags in (predicted, gold.labels)
-        )
-        differs = (kinds != gold_kinds) | (begins != gold_begins)
-        return np.logical_or.reduceat(differs, gold.inputs.bounds[:-1])
+    def wrong_items(self, gold: Labelled, predicted: Ints) -> Mask:
+        """Items with at most half their positions right."""
+        right = np.add.reduceat(1 * (gold.labels == predicted), gold.bounds[:-1])
+        return 2 * right <= np.diff(gold.bounds)
 
-    def _count_labels(self, gold: Examples, predicted: Ints) -> tuple[Floats, ...]:
+    def _counts(self, gold: Labelled, predicted: Ints) -> tuple[Floats, ...]:
+        """For each thing that F1 is averaged over: how many were right, claimed and wanted."""
         groups = (predicted[predicted == gold.labels], predicted, gold.labels)
         return tuple(np.bincount(ids, minlength=len(self.labels)).astype(float) for ids in groups)
 
-    def _count_spans(self, gold: Examples, predicted: Ints) -> tuple[Floats, ...]:
-        claimed, wanted = (
-            self._spans(tags, gold.inputs.bounds) for tags in (predicted, gold.labels)
+
+class SpanScorer(Scorer):
+    """Micro-F1 over exact spans, for BIO tags."""
+
+    def wrong_items(self, gold: Labelled, predicted: Ints) -> Mask:
+        """Items with any span wrong."""
+        (kinds, begins), (gold_kinds, gold_begins) = (
+            self._read_tags(tags, gold.bounds) for tags in (predicted, gold.labels)
         )
+        differs = (kinds != gold_kinds) | (begins != gold_begins)
+        return np.logical_or.reduceat(differs, gold.bounds[:-1])
+
+    def _counts(self, gold: Labelled, predicted: Ints) -> tuple[Floats, ...]:
+        claimed, wanted = (self._spans(tags, gold.bounds) for tags in (predicted, gold.labels))
         groups = (np.intersect1d(claimed, wanted, assume_unique=True), claimed, wanted)
         return tuple(np.array([len(spans)], float) for spans in groups)
 

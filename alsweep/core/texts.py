@@ -6,13 +6,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
 
 import numpy as np
 
+from alsweep.core.tasks import CLASSIFICATION, TAGGING, Task
 from alsweep.utils.arrays import Ints, read_only
-
-Task: TypeAlias = Literal["tagging", "classification"]
 
 
 def words_shown(length: int, size: float) -> int:
@@ -26,10 +24,12 @@ class Texts:
 
     strings: tuple[str, ...]
     tokens: tuple[tuple[str, ...], ...] | None = None  # sentences to tag come split into words
+    topics: tuple[str | None, ...] | None = None  # None if no item has one
+    task: Task = CLASSIFICATION
 
-    @property
-    def task(self) -> Task:
-        return "classification" if self.tokens is None else "tagging"
+    def __post_init__(self) -> None:
+        if self.tokens is not None:
+            object.__setattr__(self, "task", TAGGING)
 
     def __len__(self) -> int:
         return len(self.strings)
@@ -59,7 +59,8 @@ class Texts:
     def take(self, ids: Iterable[int]) -> "Texts":
         chosen = list(ids)
         tokens = None if self.tokens is None else tuple(self.tokens[i] for i in chosen)
-        return Texts(tuple(self.strings[i] for i in chosen), tokens)
+        topics = None if self.topics is None else tuple(self.topics[i] for i in chosen)
+        return Texts(tuple(self.strings[i] for i in chosen), tokens, topics, self.task)
 
     def prefixes(self, size: float = 1.0) -> "Texts":
         """The beginning of each item, as a document."""

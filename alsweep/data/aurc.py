@@ -8,6 +8,7 @@ from typing import Literal
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item, Labels
 from alsweep.core.spans import Span, split_words, tags_of, word_spans
+from alsweep.core.tasks import TAGGING
 from alsweep.data.credits import CREDITS
 from alsweep.data.formats.record import Record
 from alsweep.data.published import locate, published_rows
@@ -31,7 +32,7 @@ class Aurc:
             else:
                 unused += 1
         skipped = {f"in no {self.domain}-domain split": unused} if unused else {}
-        return Corpus("tagging", splits, skipped=skipped, notes=[CREDITS["aurc"]])
+        return Corpus(TAGGING, splits, skipped=skipped, notes=[CREDITS["aurc"]])
 
     def _splits(self, path: Path) -> dict[str, str]:
         column = "In-Domain" if self.domain == "in" else "Cross-Domain"

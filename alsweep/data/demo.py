@@ -9,6 +9,7 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
 from alsweep.core.spans import Span, split_words, tags_of, word_spans
 from alsweep.core.splitting import Splitting
+from alsweep.core.tasks import CLASSIFICATION, TAGGING
 
 _FOLDER = Path(__file__).parent / "embedded"
 _CAVEAT = "model-written and model-labelled, for trying the tool only"
@@ -26,7 +27,7 @@ class Demo:
             tags = tags_of(word_spans(words, spans), len(words), bio=False, outside="non")
             tokens = tuple(word.label for word in words)
             splits[split].append(Item(ids.next(text), text, tags, tokens, topic))
-        return Corpus("tagging", dict(splits), notes=[f"Demo arguments: {_CAVEAT}."])
+        return Corpus(TAGGING, dict(splits), notes=[f"Demo arguments: {_CAVEAT}."])
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class DemoDocuments(Splitting):
             for label, topic, text in _rows("reviews.tsv")
         ]
         splits = self.complete({"pool": items})
-        return Corpus("classification", splits, notes=[f"Demo reviews: {_CAVEAT}."])
+        return Corpus(CLASSIFICATION, splits, notes=[f"Demo reviews: {_CAVEAT}."])
 
 
 def _rows(name: str) -> list[list[str]]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
 from alsweep.core.splitting import Splitting
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.data.credits import CREDITS
 from alsweep.data.published import locate, not_found, published_rows, published_text
 from alsweep.utils.errors import InputError
@@ -58,7 +59,7 @@ class _Documents(Splitting, ABC):
                 "Set data.path to a whole copy of the corpus."
             )
         splits = self.complete({split: self.shuffled(items) for split, items in given.items()})
-        return Corpus("classification", splits, skipped=skipped, notes=[self.credit()])
+        return Corpus(CLASSIFICATION, splits, skipped=skipped, notes=[self.credit()])
 
 
 class Imdb(_Documents):

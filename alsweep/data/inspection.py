@@ -35,10 +35,8 @@ def describe(corpus: Corpus) -> dict[str, Any]:
 
 
 def summary_lines(corpus: Corpus) -> list[str]:
-    tagging = corpus.task == "tagging"
-    what = "sentences to tag" if tagging else "documents to classify"
     sizes = {split: size for split, size in corpus.sizes.items() if size}
-    lines = [*corpus.notes, f"{len(corpus.items):,} {what}: {_listed(sizes)}"]
+    lines = [*corpus.notes, f"{len(corpus.items):,} {corpus.task.items}: {_listed(sizes)}"]
     if not corpus.pool_is_labelled:
         lines[-1] += "; the pool has no labels yet"
 
@@ -47,7 +45,7 @@ def summary_lines(corpus: Corpus) -> list[str]:
     shown = _listed({label: counts[label] for label in commonest})
     hidden = len(corpus.labels) - len(commonest)
     more = f", and {hidden} more" if hidden else ""
-    lines.append(f"{'Words' if tagging else 'Documents'} by label: {shown}{more}")
+    lines.append(f"{'Words' if corpus.task.labels_words else 'Documents'} by label: {shown}{more}")
 
     return lines + flaws_of(corpus)
 
@@ -73,7 +71,7 @@ def warnings_of(corpus: Corpus) -> list[str]:
         if absent := sorted(corpus.label_counts(corpus.items).keys() - in_pool.keys()):
             shown = ", ".join(absent[:_LABELS_SHOWN])
             warnings.append(f"No run can learn labels that the pool lacks: {shown}.")
-    counts = corpus.label_counts(corpus.items) if corpus.task == "classification" else {}
+    counts = {} if corpus.task.labels_words else corpus.label_counts(corpus.items)
     if lone := sorted(label for label, count in counts.items() if count == 1):
         shown = ", ".join(f"'{label}'" for label in lone[:3])
         warnings.append(f"{len(lone):,} label(s) occur only once and may be mistyped: {shown}.")

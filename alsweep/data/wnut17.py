@@ -5,6 +5,7 @@ from pathlib import Path
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
+from alsweep.core.tasks import TAGGING
 from alsweep.data.credits import CREDITS
 from alsweep.data.file.raw_items import ItemReader
 from alsweep.data.formats.conll import read_conll
@@ -26,6 +27,6 @@ class Wnut17:
         splits: dict[str, list[Item]] = {}
         for split, name in FILES.items():
             sentences = read_conll(locate("wnut17", self.path, name)).records
-            items = filter(None, map(ItemReader("tagging", "tokens", "tags").read, sentences))
+            items = filter(None, map(ItemReader(TAGGING, "tokens", "tags").read, sentences))
             splits[split] = [replace(item, id=ids.next(item.text)) for item in items]
-        return Corpus("tagging", splits, notes=[CREDITS["wnut17"]])
+        return Corpus(TAGGING, splits, notes=[CREDITS["wnut17"]])

@@ -1,12 +1,10 @@
-"""Items and tables as files that `data=file` reads and that a spreadsheet can safely open."""
+"""Records and tables as files that `data=file` reads and that a spreadsheet can safely open."""
 
 import csv
 import io
 import json
 import re
 from collections.abc import Iterable, Sequence
-
-from alsweep.core.items import Item
 
 _FORMULA = re.compile(r"(?![+-]?[\d.]+(e[+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r\n])")  # but not a number
 
@@ -29,10 +27,3 @@ def as_json_lines(records: Iterable[object]) -> str:
 
 def _escaped(match: re.Match[str]) -> str:
     return f"\\u{ord(match[0]):04x}"
-
-
-def record_of(item: Item) -> dict[str, object]:
-    labels = item.labels or ()
-    if item.tokens is None:
-        return {"id": item.id, "text": item.text, "label": labels[0]}
-    return {"id": item.id, "tokens": item.tokens, "tags": labels}

@@ -19,7 +19,7 @@ class Hashing:
     def encode(self, texts: Texts, pool: Texts, device: str) -> Matrix:
         from sklearn.feature_extraction.text import HashingVectorizer
 
-        if texts.task == "classification":
+        if not texts.task.labels_words:
             bags = HashingVectorizer(
                 n_features=self.document_dim, alternate_sign=False, binary=True
             )

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from alsweep.config.settings import NameOrFolder
+from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
 from alsweep.encodings.transformer import loading
@@ -16,7 +17,7 @@ from alsweep.utils.arrays import Floats, sum_runs
 class SentenceModel(Pretrained):
     """The model's own pooling. A text longer than its window is the mean of its parts."""
 
-    tasks: ClassVar = ("classification",)
+    tasks: ClassVar = DOCUMENT_TASKS
 
     model: NameOrFolder
 

@@ -38,7 +38,7 @@ class StaticVectors(Pretrained):
 
     def encode(self, texts: Texts, pool: Texts, device: str) -> Floats:
         table, words_of_item = self._look_up(texts)
-        if texts.task == "tagging":
+        if texts.task.labels_words:
             return table[np.concatenate(words_of_item)]
         known = np.count_nonzero(table, axis=1) > 0
         return np.stack([table[w].sum(axis=0) / max(1, known[w].sum()) for w in words_of_item])
@@ -92,6 +92,6 @@ class Fasttext(StaticVectors):
 
 
 def _words(texts: Texts, index: int) -> Sequence[str]:
-    if texts.task == "tagging":
+    if texts.task.labels_words:
         return texts.words(index)
     return [word.label for word in split_words(texts.strings[index])]

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from alsweep.config.settings import Count
+from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.core.texts import Texts
 from alsweep.utils.arrays import Matrix
 from alsweep.utils.errors import InputError
@@ -15,7 +16,7 @@ from alsweep.utils.errors import InputError
 class Tfidf:
     """Sparse. The vocabulary and the document frequencies come from the pool alone."""
 
-    tasks: ClassVar = ("classification",)
+    tasks: ClassVar = DOCUMENT_TASKS
 
     min_df: Count = 3
     ngrams: Count = 1

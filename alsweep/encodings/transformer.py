@@ -37,7 +37,7 @@ class Transformer(Pretrained):
         rows = np.zeros((starts[-1], encoder.dim), np.float32)
         for window, states in encoder.run(windows):
             weighted = states[window.kept] * window.weights[:, None]
-            if texts.task == "tagging":
+            if texts.task.labels_words:
                 np.add.at(rows, starts[window.item] + window.words, weighted)
             else:
                 rows[window.item] += weighted.sum(axis=0) / texts.lengths[window.item]

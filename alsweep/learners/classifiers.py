@@ -8,6 +8,7 @@ import numpy as np
 from alsweep.config.settings import Count, Positive
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.learners.epochs import EpochLearner, Trainer
 from alsweep.utils.arrays import Floats, Ints, softmax
 from alsweep.utils.streams import draw_seed
@@ -17,7 +18,7 @@ from alsweep.utils.streams import draw_seed
 class Logreg:
     """scikit-learn's logistic regression, with an L2 penalty."""
 
-    tasks: ClassVar = ("classification",)
+    tasks: ClassVar = (CLASSIFICATION,)
 
     C: Positive = 10.0
     balanced: bool = False
@@ -35,7 +36,7 @@ class Logreg:
 class Mlp(EpochLearner):
     """One hidden layer with ReLU and dropout."""
 
-    tasks: ClassVar = ("classification",)
+    tasks: ClassVar = (CLASSIFICATION,)
 
     hidden: Count = 128
 

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
 from alsweep.core.inputs import Examples, Inputs
-from alsweep.core.scoring import Scorer
+from alsweep.core.scoring import Scorer, SpanScorer
 from alsweep.learners.crf import START, CrfModel, loss_and_gradients, viterbi
 from alsweep.learners.taggers import ContextCrf
 from alsweep.utils.arrays import Floats, Ints, squared_norms, sum_runs
@@ -167,7 +167,7 @@ def _allowed_transitions(scorer: Scorer) -> Floats:
     labels = scorer.labels
     table = np.zeros((len(labels) + 2, len(labels)))
     for tag, label in enumerate(labels):
-        if scorer.spans and label.startswith("I-") and f"B-{label[2:]}" in labels:
+        if isinstance(scorer, SpanScorer) and label.startswith("I-") and f"B-{label[2:]}" in labels:
             table[: len(labels), tag] = [FORBIDDEN * (other[1:] != label[1:]) for other in labels]
             table[START, tag] = FORBIDDEN
     return table

@@ -6,12 +6,13 @@ from typing import ClassVar
 from alsweep.config.settings import Count, Positive, Rate, Share
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
+from alsweep.core.tasks import TAGGING
 from alsweep.learners.epochs import EpochLearner, Trainer
 
 
 @dataclass(frozen=True)
 class _Tagger(EpochLearner):
-    tasks: ClassVar = ("tagging",)
+    tasks: ClassVar = (TAGGING,)
 
     def trainer(self, dim: int, training: Training) -> Trainer:
         from alsweep.learners.network import NetworkTrainer
@@ -53,7 +54,7 @@ class BilstmCnnCrf(BilstmCrf):
 class ContextCrf:
     """Our tagger for few labels: convex, fitted to convergence, and with no use for a dev set."""
 
-    tasks: ClassVar = ("tagging",)
+    tasks: ClassVar = (TAGGING,)
 
     l2: Positive = 5.0
     transition_l2: Positive = 20.0

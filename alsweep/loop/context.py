@@ -75,7 +75,7 @@ class RunContext:
 
     @cached_property
     def scorer(self) -> Scorer:
-        return Scorer(self.corpus.labels, self.corpus.has_spans)
+        return self.corpus.task.scorer(self.corpus.labels)
 
     @property
     def votes(self) -> int:
@@ -125,7 +125,7 @@ class RunContext:
 
     def fit(self, examples: Examples) -> Model:
         if len(np.unique(examples.labels)) < 2:
-            return LabelFrequencies(examples.labels, len(self.corpus.labels))
+            return LabelFrequencies(examples, len(self.corpus.labels))
         rng = stream(self.components.seed, "training")
         training = Training(self.held_out["dev"], self.scorer, rng, self.device)
         return self.components.learner.fit(examples, training)
@@ -137,8 +137,7 @@ class RunContext:
         }
 
     def predicted_labels(self, model: Model, inputs: Inputs) -> list[Labels]:
-        names = np.array(self.corpus.labels, dtype=object)[model.predict(inputs)]
-        return [tuple(of_item) for of_item in np.split(names, inputs.bounds[1:-1])]
+        return self.corpus.task.answers(model.predict(inputs), inputs.bounds, self.corpus.labels)
 
     def unasked(self, answers: Iterable[Answer]) -> Inputs:
         asked = [answer.query.item for answer in answers]

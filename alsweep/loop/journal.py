@@ -61,7 +61,7 @@ def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:
         "length": int(corpus.texts.lengths[query.item]),
         "size": query.size,
         "cost": query.cost,
-        "answer": None if labels is None else list(labels) if item.tokens else labels[0],
+        "answer": None if labels is None else corpus.task.written(labels),
     }
     if item.topic is not None:
         record["topic"] = item.topic

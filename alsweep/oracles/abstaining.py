@@ -14,6 +14,7 @@ from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.oracles.reserve import Reserve
 from alsweep.utils.arrays import Ints, Mask, Matrix
 from alsweep.utils.cache import cached_arrays
@@ -27,7 +28,7 @@ SMALLEST_RESERVE = 16
 class Abstaining(Checked):
     """Each annotator is an L1 logistic regression. What it does answer is the gold label."""
 
-    tasks: ClassVar[tuple[str, ...]] = ("classification",)
+    tasks: ClassVar[tuple[str, ...]] = (CLASSIFICATION,)
     needs: ClassVar = ("gold",)
 
     annotators: Count = 3

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from annotated_types import MinLen
 from numpy.random import Generator
@@ -13,7 +13,7 @@ from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
 from alsweep.core.preflight import Preflight
 from alsweep.core.query import Query
-from alsweep.core.spans import Span, outside_label, span_kinds, spans_of, tags_of
+from alsweep.core.spans import Span, spans_of, tags_of
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.oracles.base import Gold
 from alsweep.utils.errors import InputError, suggest
@@ -25,21 +25,19 @@ Mistake = Literal["missed", "shifted", "mislabelled"]
 class Noisy(Abstaining):
     """A mistake hits a document's label, a whole span, or a word where every word has a tag."""
 
-    tasks: ClassVar = ("classification", "tagging")
-
     rate: Share = 0.1
     confusion: Mapping[str, Mapping[str, Share]] | None = None
     mistakes: Annotated[tuple[Mistake, ...], MinLen(1)] = ("missed", "shifted", "mislabelled")
     abstain: bool = False
 
     def check(self, preflight: Preflight) -> None:
-        if self.abstain and preflight.corpus.task == "tagging":
+        if self.abstain and preflight.corpus.task.labels_words:
             raise InputError(
                 "oracle.abstain=true is for documents, and this corpus is for tagging."
             )
         if self.abstain:
             super().check(preflight)
-        kinds, outside = _kinds(preflight.corpus), _outside(preflight.corpus)
+        kinds, outside = preflight.corpus.kinds, preflight.corpus.outside
         for true, row in (self.confusion or {}).items():
             for label in (true, *(said for said in row if said != outside)):
                 if label not in kinds:
@@ -57,7 +55,7 @@ class Noisy(Abstaining):
         ]
 
     def _distorted(self, truth: Labels, corpus: Corpus, rng: Generator) -> Labels:
-        kinds, outside = _kinds(corpus), _outside(corpus)
+        kinds, outside = corpus.kinds, corpus.outside
         if outside is None:
             return tuple(self._relabelled(label, kinds, self.rate, rng) for label in truth)
         possible = [m for m in self.mistakes if m != "mislabelled" or len(kinds) > 1]
@@ -87,14 +85,6 @@ class Noisy(Abstaining):
             if (draw := draw - chance) < 0:
                 return said
         return true
-
-
-def _outside(corpus: Corpus) -> str | None:
-    return outside_label(corpus.labels) if corpus.task == "tagging" else None
-
-
-def _kinds(corpus: Corpus) -> list[str]:
-    return span_kinds(corpus.labels) if corpus.task == "tagging" else list(corpus.labels)
 
 
 def _shifted(span: Span, length: int, rng: Generator) -> Span:

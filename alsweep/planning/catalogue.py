@@ -7,7 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from alsweep.config.groups import GROUP_NAMES, TASK_DEFAULTS
+from alsweep.config.groups import GROUP_NAMES
+from alsweep.core.tasks import TASKS
 from alsweep.utils.errors import InputError, suggest
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -66,7 +67,7 @@ class Catalogue:
     def defaults(self) -> set[tuple[str, str]]:
         """Each group with the option that holds unless one is named, or with one for each task."""
         config = yaml.safe_load((BUILT_IN / "config.yaml").read_bytes())
-        choices = [*config["defaults"], *TASK_DEFAULTS.values()]
+        choices = [*config["defaults"], *(task.defaults for task in TASKS.values())]
         return {pair for each in choices if isinstance(each, dict) for pair in each.items()}
 
     def description(self, group: str, option: str) -> str:

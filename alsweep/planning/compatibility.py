@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 
-from alsweep.config.groups import TASK_DEFAULTS
 from alsweep.core.preflight import Checked
+from alsweep.core.tasks import TASKS
 from alsweep.learners.classifiers import Estimator
 from alsweep.loop.context import RunContext
 from alsweep.utils.errors import InputError
-
-_TASK_NAMES = {"tagging": "tagging words", "classification": "classifying documents"}
 
 
 def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
@@ -26,10 +24,10 @@ def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
         name = f"{group}={choices[group]}"
         tasks = getattr(component, "tasks", (corpus.task,))
         if corpus.task not in tasks:
-            default = TASK_DEFAULTS[corpus.task].get(group)
+            default = corpus.task.defaults.get(group)
             raise InputError(
-                f"{name} is for {_TASK_NAMES.get(tasks[0], tasks[0])}, and data={choices['data']} "
-                f"is for {_TASK_NAMES[corpus.task]}. "
+                f"{name} is for {TASKS[tasks[0]].purpose}, and data={choices['data']} "
+                f"is for {corpus.task.purpose}. "
                 + (f"Try {group}={default}." if default else "See the options with alsweep list.")
             )
         for need in getattr(component, "needs", ()):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from alsweep.config.groups import GROUPS, TASK_DEFAULTS
+from alsweep.config.groups import GROUPS
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.context import RunContext
 from alsweep.oracles.base import AsksPeople
@@ -112,7 +112,7 @@ class Planner:
 
     def _for_task(self, point: Point) -> Composition:
         composition = self._composer.compose(point)
-        defaults = TASK_DEFAULTS[self.encoded_corpus(composition).corpus.task]
+        defaults = self.encoded_corpus(composition).corpus.task.defaults
         missing = {
             group: name for group, name in defaults.items() if not composition.choices[group]
         }

@@ -20,19 +20,21 @@ class Products:
     def __init__(self, run: RunFolder) -> None:
         self.config = run.config()
         self.context = context_of(run, self.config | {"device": "auto"})
+        self.task = self.context.corpus.task
         self.answers = answers_in(run.episodes(), self.context.corpus)
-        if not any(answer.labels for answer in self.answers):
+        if not self.labelled_items():
             raise InputError(f"{run.id} has no labels yet. Let it finish an episode first.")
 
     def labelled_items(self) -> list[Item]:
         """In the order of asking, with the oracle's labels."""
         items = self.context.corpus.items
-        return [replace(items[a.query.item], labels=a.labels) for a in self.answers if a.labels]
+        answered = (answer for answer in self.answers if answer.labels is not None)
+        return [replace(items[answer.query.item], labels=answer.labels) for answer in answered]
 
     def predicted(self, items: Sequence[Item]) -> list[Item]:
         """No weights are stored: the fit follows from the seed and the answers, and is redone."""
         context = self.context
-        texts = Corpus(context.corpus.task, {"pool": items}).texts
+        texts = Corpus(self.task, {"pool": items}).texts
         matrix = encoded(
             context.components.encoding, texts, context.encoded_corpus.pool, context.device
         )

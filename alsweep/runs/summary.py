@@ -81,7 +81,7 @@ def _corpus_record(corpus: Corpus) -> CorpusRecord:
     pool = corpus.splits["pool"]
     lengths = Counter(corpus.texts.lengths[corpus.ids("pool")].tolist())
     return {
-        "task": corpus.task,
+        "task": str(corpus.task),
         "items": corpus.sizes,
         "labels": list(corpus.labels),
         "notes": [*corpus.notes, *flaws_of(corpus)],

@@ -12,7 +12,7 @@ from alsweep.config.settings import Count, Share
 from alsweep.core.inputs import Inputs
 from alsweep.core.model import Model
 from alsweep.results.records import Scores, StopRecord
-from alsweep.strategies.uncertainty import least_confidence, pooled
+from alsweep.strategies.uncertainty import doubts, least_confidence, pooled
 from alsweep.utils.arrays import Ints
 
 
@@ -101,8 +101,9 @@ class Uncertainty(_Rule):
     below: Share = 0.2
 
     def measure(self, evidence: Evidence) -> float | None:
-        doubts = least_confidence(evidence.model.marginals(evidence.pool))
-        return float(pooled(doubts, evidence.pool, "max").mean())
+        pool = evidence.pool
+        by_position = doubts(least_confidence, evidence.model.marginals(pool), pool.task)
+        return float(pooled(by_position, pool, "max").mean())
 
     def is_enough(self, value: float) -> bool:
         return value <= self.below

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
+from alsweep.core.tasks import Task
 from alsweep.strategies.geometry import Space
 from alsweep.utils.arrays import Floats, Matrix, dense, squared_norms, sum_runs
 
@@ -65,16 +66,17 @@ class _OuterProducts(Space):
 
 def gradient_space(pool: Pool) -> Space:
     """A sentence's gradient is the mean of its words'."""
-    if pool.inputs.corpus.texts.task == "classification":
-        errors = _errors(pool.model.probabilities(pool.inputs))
+    if not (task := pool.inputs.task).labels_words:
+        errors = _errors(pool.model.probabilities(pool.inputs), task)
         return _OuterProducts(errors, pool.model.features(pool.inputs))
     chunks = []
     for chunk in pool.inputs.chunks(SENTENCES_PER_CHUNK):
-        errors, features = _errors(pool.model.marginals(chunk)), dense(pool.model.features(chunk))
+        errors = _errors(pool.model.marginals(chunk), task)
+        features = dense(pool.model.features(chunk))
         sums = np.hstack([sum_runs(features, chunk.positions, of_label) for of_label in errors.T])
         chunks.append(sums / chunk.positions[:, None].astype(sums.dtype))
     return Space(np.vstack(chunks))
 
 
-def _errors(probabilities: Floats) -> Floats:
-    return probabilities - np.eye(probabilities.shape[1])[probabilities.argmax(axis=1)]
+def _errors(probabilities: Floats, task: Task) -> Floats:
+    return probabilities - task.indicators(task.decide(probabilities), probabilities.shape[1])

@@ -14,7 +14,7 @@ from alsweep.strategies.answering import AnswerModel
 from alsweep.strategies.base import ChoosesSizes
 from alsweep.strategies.geometry import Diversity
 from alsweep.strategies.knapsack import relaxed_choice
-from alsweep.strategies.uncertainty import entropy, least_confidence
+from alsweep.strategies.uncertainty import doubts, entropy, least_confidence
 from alsweep.utils.arrays import Floats
 from alsweep.utils.errors import InputError
 
@@ -88,8 +88,8 @@ class StaticAal(ChoosesSizes, Checked):
             raise InputError(f"strategy.size={self.size} is not on offer. Choose from: {sizes}.")
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
-        doubts = least_confidence(pool.model.probabilities(pool.inputs))
-        return allowance.fill(pool.ranked_by(doubts), self.sizes(allowance)[0])
+        unsure = least_confidence(pool.model.probabilities(pool.inputs))
+        return allowance.fill(pool.ranked_by(unsure), self.sizes(allowance)[0])
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,8 @@ class DynamicAal(ChoosesSizes):
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         # The first batch is always answered, so it says nothing about the oracle.
         model = AnswerModel(pool.features.prefixes, [a for a in pool.answers if a.episode > 0])
-        doubts = least_confidence(pool.model.probabilities(pool.inputs))
-        gains = doubts[:, None] / _costs(pool, allowance)
+        unsure = least_confidence(pool.model.probabilities(pool.inputs))
+        gains = unsure[:, None] / _costs(pool, allowance)
         if model.classifier is not None:
             gains *= np.column_stack([model.chances(pool.ids, size) for size in allowance.sizes])
         return _fill_from_table(pool, allowance, gains, then_by=rng.random(gains.shape))
@@ -117,7 +117,8 @@ class BatchRank(_RowSums):
 
 
 def _entropies(pool: Pool) -> Floats:
-    return pool.inputs.item_means(entropy(pool.model.probabilities(pool.inputs)))
+    probabilities = pool.model.probabilities(pool.inputs)
+    return pool.inputs.item_means(doubts(entropy, probabilities, pool.inputs.task))
 
 
 def _costs(pool: Pool, allowance: Allowance) -> Floats:

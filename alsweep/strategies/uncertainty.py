@@ -1,6 +1,7 @@
 """Strategies that ask for what the model is least sure of."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -11,6 +12,7 @@ from alsweep.config.settings import Count
 from alsweep.core.inputs import Inputs
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
+from alsweep.core.tasks import Task
 from alsweep.utils.arrays import Floats, Ints
 
 Pooling = Literal["mean", "sum", "max"]
@@ -28,7 +30,12 @@ def least_confidence(probabilities: Floats) -> Floats:
 def margin(probabilities: Floats) -> Floats:
     """One minus the lead of the likeliest label, so that high means unsure."""
     ordered = np.sort(probabilities, axis=-1)
-    return 1 - (ordered[:, -1] - ordered[:, -2])
+    return 1 - (ordered[..., -1] - ordered[..., -2])
+
+
+def doubts(measure: Callable[[Floats], Floats], probabilities: Floats, task: Task) -> Floats:
+    """For each position, the mean of the measure over the choices that are made there."""
+    return measure(task.choices(probabilities)).mean(axis=-1)
 
 
 def pooled(per_position: Floats, inputs: Inputs, pooling: Pooling) -> Floats:
@@ -65,7 +72,8 @@ class _Uncertainty(Ranking):
 
     def gains(self, pool: Pool, rng: Generator) -> Floats:
         believe = pool.model.marginals if self.marginals else pool.model.probabilities
-        return pooled(self.measure(believe(pool.inputs)), pool.inputs, self.pooling)
+        by_position = doubts(self.measure, believe(pool.inputs), pool.inputs.task)
+        return pooled(by_position, pool.inputs, self.pooling)
 
 
 class LeastConfidence(_Uncertainty):
@@ -102,5 +110,7 @@ class Bald(Ranking):
 
     def gains(self, pool: Pool, rng: Generator) -> Floats:
         samples = np.stack([pool.model.sample(pool.inputs, rng) for _ in range(self.passes)])
-        information = entropy(samples.mean(axis=0)) - entropy(samples).mean(axis=0)
-        return pooled(information, pool.inputs, self.pooling)
+        of_mean, of_each = (
+            doubts(entropy, p, pool.inputs.task) for p in (samples.mean(0), samples)
+        )
+        return pooled(of_mean - of_each.mean(axis=0), pool.inputs, self.pooling)

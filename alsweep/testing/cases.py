@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from alsweep.budgets.options import Items, Prefix, Tokens
-from alsweep.core.texts import Task, Texts
+from alsweep.core.tasks import CLASSIFICATION, TAGGING, Task
+from alsweep.core.texts import Texts
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
 from alsweep.learners.classifiers import Logreg, Mlp
@@ -32,20 +33,20 @@ def _cases() -> Iterator[tuple[str, Task, int, Components]]:
     sparse = Components(Hashing(document_dim=64), Logreg(), budget=Items(6, 9, 3))
     network = replace(sparse, encoding=DenseHashing(document_dim=64), learner=Mlp(max_epochs=3))
     prefixes = replace(sparse, budget=Prefix(6, 14, 3), oracle=Abstaining())
-    yield "tagging", "tagging", 60, tagging
-    yield "a budget in words", "tagging", 60, replace(tagging, budget=Tokens(6, 23, 3))
-    yield "sentences that run out", "tagging", 7, replace(tagging, budget=Items(2, 4))
-    yield "sparse documents", "classification", 60, sparse
-    yield "dense documents", "classification", 60, network
+    yield "sentences", TAGGING, 60, tagging
+    yield "a budget in words", TAGGING, 60, replace(tagging, budget=Tokens(6, 23, 3))
+    yield "sentences that run out", TAGGING, 7, replace(tagging, budget=Items(2, 4))
+    yield "sparse documents", CLASSIFICATION, 60, sparse
+    yield "dense documents", CLASSIFICATION, 60, network
     yield (
         "a first batch of one class",
-        "classification",
+        CLASSIFICATION,
         60,
         replace(network, budget=Items(1, 9, 3)),
     )
-    yield "prefixes and abstentions", "classification", 60, prefixes
-    yield "dense prefixes", "classification", 60, replace(network, budget=Prefix(6, 14, 3))
-    yield "documents that run out", "classification", 7, replace(prefixes, budget=Prefix(2, 14))
+    yield "prefixes and abstentions", CLASSIFICATION, 60, prefixes
+    yield "dense prefixes", CLASSIFICATION, 60, replace(network, budget=Prefix(6, 14, 3))
+    yield "documents that run out", CLASSIFICATION, 7, replace(prefixes, budget=Prefix(2, 14))
 
 
 def for_each_case(group: str, component: Any, check: Callable[[RunContext], None]) -> None:

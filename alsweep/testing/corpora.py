@@ -5,14 +5,14 @@ from numpy.random import Generator
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
-from alsweep.core.texts import Task
+from alsweep.core.tasks import Task
 
 LABELS = ("blue", "green", "red")
 
 
 def planted_corpus(task: Task, pool: int = 60, seed: int = 0) -> Corpus:
     rng = np.random.default_rng(seed)
-    sizes = {"pool": pool, "dev": 30, "test": 30, "reserve": 80 * (task == "classification")}
+    sizes = {"pool": pool, "dev": 30, "test": 30, "reserve": 80 * (not task.labels_words)}
     splits = {
         split: [_item(f"{split}{number}", task, rng) for number in range(size)]
         for split, size in sizes.items()
@@ -24,7 +24,7 @@ def _item(name: str, task: Task, rng: Generator) -> Item:
     def word(label: str) -> str:
         return f"{label if rng.random() < 0.7 else 'any'}{rng.integers(6)}"
 
-    if task == "tagging":
+    if task.labels_words:
         labels = tuple(map(str, np.repeat(rng.choice(LABELS, 2), rng.integers([1, 0], 6))))
         words = tuple(map(word, labels))
         return Item(name, " ".join(words), labels, words, opinions=(labels,) * 5)

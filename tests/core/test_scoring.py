@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from alsweep.core.inputs import Examples
-from alsweep.core.scoring import Scorer
+from alsweep.core.scoring import Scorer, SpanScorer
 from alsweep.core.spans import spans_of
 from tests.helpers import random_sentences
 
@@ -38,7 +38,7 @@ def test_spans_score_as_sets_of_exact_spans(sentences):
     )
     right = sum(len(a & b) for a, b in zip(wanted, claimed, strict=True))
     total = sum(map(len, wanted + claimed))
-    scorer = Scorer(BIO, spans=True)
+    scorer = SpanScorer(BIO)
     assert scorer.scores(*unpack(sentences))["f1"] == pytest.approx(2 * right / max(total, 1))
     differs = [a != b for a, b in zip(wanted, claimed, strict=True)]
     assert scorer.wrong_items(*unpack(sentences)).tolist() == differs

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from alsweep.core.tasks import CLASSIFICATION, TAGGING
 from alsweep.data.file import File, read_unlabelled
 from alsweep.data.inspection import describe, summary_lines
 from alsweep.utils.errors import InputError
@@ -148,12 +149,12 @@ def test_a_pool_without_labels_beside_a_labelled_dev_set(save, tmp_path):
 
 def test_read_unlabelled_keeps_the_order_and_ignores_labels(save):
     path = save("a.csv", "id,note,label\n7,Go home!,\n3,Go home!,whatever\n")
-    items = read_unlabelled(path, "tagging", "note")
+    items = read_unlabelled(path, TAGGING, "note")
     assert [(item.id, item.tokens, item.labels) for item in items] == [
         ("7", ("Go", "home", "!"), None),
         ("3", ("Go", "home", "!"), None),
     ]
-    [document] = read_unlabelled(save("a.conll", "Go\tO\nhome\tB-LOC\n"), "classification")
+    [document] = read_unlabelled(save("a.conll", "Go\tO\nhome\tB-LOC\n"), CLASSIFICATION)
     assert (document.text, document.tokens) == ("Go home", None)
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.encodings.hashing import Hashing
 from alsweep.encodings.tfidf import Tfidf
 from alsweep.testing import check_encoding
@@ -19,5 +20,5 @@ def test_tfidf_is_sparse_and_knows_no_test_word():
         "pool": [Item("1", "good film", ("a",)), Item("2", "bad film", ("b",))],
         "test": [Item("3", "unseen unseen", ("a",))],
     }
-    matrix = context_of(Corpus("classification", splits), encoding=Tfidf(min_df=1)).encoded.matrix
+    matrix = context_of(Corpus(CLASSIFICATION, splits), encoding=Tfidf(min_df=1)).encoded.matrix
     assert is_sparse(matrix) and matrix.shape == (3, 3) and matrix[[2]].nnz == 0

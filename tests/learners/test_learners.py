@@ -12,6 +12,7 @@ from alsweep.core.inputs import Examples
 from alsweep.core.items import Item
 from alsweep.core.model import Training
 from alsweep.core.scoring import Scorer
+from alsweep.core.tasks import CLASSIFICATION, TAGGING
 from alsweep.learners.classifiers import Estimator, Logreg, Mlp
 from alsweep.learners.context import ContextFeatures, chain_objective, word_objective
 from alsweep.learners.epochs import EpochLearner
@@ -36,7 +37,7 @@ LEARNERS = [
 @pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: type(learner).__name__)
 def test_every_learner_keeps_the_contract_and_learns(learner):
     check_learner(learner)
-    context = context_of(planted_corpus(getattr(learner, "tasks", ["tagging"])[0]), learner=learner)
+    context = context_of(planted_corpus(getattr(learner, "tasks", [TAGGING])[0]), learner=learner)
     assert context.scores(context.fit(context.gold("pool")))["test"]["f1"] > 0.7
 
 
@@ -78,11 +79,11 @@ def test_early_stopping_is_the_papers_and_keeps_the_best_epoch(right, settings, 
 
 def test_a_fit_that_fails_fails_the_run():
     with pytest.raises(TypeError, match=r"[Ss]parse"):
-        history_of(context_of(planted_corpus("classification"), learner=Estimator(GaussianNB())))
+        history_of(context_of(planted_corpus(CLASSIFICATION), learner=Estimator(GaussianNB())))
 
 
 def test_a_label_first_seen_later_has_had_its_column_all_along():
-    context = context_of(planted_corpus("classification"))
+    context = context_of(planted_corpus(CLASSIFICATION))
     train = context.gold("pool")
     model = context.fit(train.subset(np.flatnonzero(train.labels != 1)))
     probabilities = model.probabilities(train.inputs)
@@ -109,7 +110,7 @@ def test_context_crf_reads_a_words_neighbours_needs_no_dev_set_and_writes_valid_
         return Item(str(number), f"{cue} same same", tags, (cue, "same", "same"))
 
     splits = {"pool": [*map(sentence, range(30))], "test": [*map(sentence, range(30, 40))]}
-    context = context_of(Corpus("tagging", splits), learner=ContextCrf(l2=0.1))
+    context = context_of(Corpus(TAGGING, splits), learner=ContextCrf(l2=0.1))
     model = context.fit(context.gold("pool"))
     assert context.scores(model)["test"]["f1"] == 1
     model.handicap[1] = -100  # a huge bonus for I-X

@@ -7,13 +7,14 @@ import pytest
 from alsweep.budgets.options import Items, Prefix, Price, Tokens
 from alsweep.core.corpus import Corpus
 from alsweep.core.query import Answer, Query
+from alsweep.core.tasks import CLASSIFICATION, TAGGING
 from alsweep.loop.episodes import STAND_IN, run_episodes
 from alsweep.oracles.base import Gold
 from alsweep.strategies.uncertainty import Entropy, Margin
 from alsweep.testing.corpora import planted_corpus
 from tests.helpers import context_of, history_of
 
-DOCUMENTS, SENTENCES = planted_corpus("classification"), planted_corpus("tagging")
+DOCUMENTS, SENTENCES = planted_corpus(CLASSIFICATION), planted_corpus(TAGGING)
 
 
 def asked(history):
@@ -53,7 +54,7 @@ def test_queries_do_not_depend_on_test_labels_or_on_unasked_pool_labels():
         split: [i if i.id in seen or split == "dev" else replace(i, labels=("red",)) for i in items]
         for split, items in DOCUMENTS.splits.items()
     }
-    again = history_of(context_of(Corpus("classification", spoilt), strategy=Margin()))
+    again = history_of(context_of(Corpus(CLASSIFICATION, spoilt), strategy=Margin()))
     assert asked(again) == asked(history)
 
 

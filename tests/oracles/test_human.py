@@ -8,6 +8,7 @@ import pytest
 
 import alsweep
 from alsweep.core.spans import spans_of, split_words
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.data.demo import Demo
 from alsweep.results.folder import find_runs
 from alsweep.testing.corpora import planted_corpus
@@ -25,7 +26,7 @@ COMMON = {
 }
 DOCUMENTS = {
     f"=1+{n}, “{i.text}”": i.labels[0]
-    for n, i in enumerate(planted_corpus("classification").items[:40])
+    for n, i in enumerate(planted_corpus(CLASSIFICATION).items[:40])
 }
 
 

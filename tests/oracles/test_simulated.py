@@ -8,6 +8,7 @@ from alsweep.budgets.options import Items, Prefix, Price
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
 from alsweep.core.spans import spans_of
+from alsweep.core.tasks import CLASSIFICATION, TAGGING
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.oracles.base import Gold
 from alsweep.oracles.crowd import Crowd
@@ -16,14 +17,14 @@ from alsweep.testing import check_oracle
 from alsweep.testing.corpora import planted_corpus
 from tests.helpers import context_of, history_of
 
-DOCUMENTS = planted_corpus("classification", pool=1500)
+DOCUMENTS = planted_corpus(CLASSIFICATION, pool=1500)
 TAGS = ("O", "B-PER", "I-PER", "O", "O", "O", "B-LOC", "O")
 
 
 def copies(labels, count=1000, opinions=()):
     words = tuple("w" * len(labels))
     return Corpus(
-        "tagging",
+        TAGGING,
         {"pool": [Item(str(n), "w", labels, words, opinions=opinions) for n in range(count)]},
     )
 
@@ -44,7 +45,7 @@ def test_the_contract(oracle):
 
 def test_abstention_follows_the_percentile_and_rises_as_less_is_shown():
     pool = DOCUMENTS.splits["pool"]
-    corpus = Corpus("classification", {"pool": pool[:500], "reserve": pool[500:]})
+    corpus = Corpus(CLASSIFICATION, {"pool": pool[:500], "reserve": pool[500:]})
     whole, short = (answers(Abstaining(), corpus, size) for size in (1.0, 0.2))
     assert whole.count(None) / 500 == pytest.approx(0.25, abs=0.08)
     assert short.count(None) > whole.count(None) + 50
@@ -58,7 +59,7 @@ def test_the_abstaining_oracle_sees_only_the_prefix():
             replace(item, text=f"red1 any2 {ending} {ending}")
             for item in DOCUMENTS.splits["pool"][:20]
         ]
-        return Corpus("classification", {"pool": pool, "reserve": DOCUMENTS.splits["pool"][20:]})
+        return Corpus(CLASSIFICATION, {"pool": pool, "reserve": DOCUMENTS.splits["pool"][20:]})
 
     assert answers(Abstaining(), with_ending("red3"), 1.0) != answers(
         Abstaining(), with_ending("blue3"), 1.0
@@ -123,7 +124,7 @@ def test_the_crowd_merges_by_majority_word_by_word():
 
 def test_every_vote_is_paid_for():
     context = context_of(
-        planted_corpus("tagging"), oracle=Crowd(3), budget=Items(5, 10, 2), price=Price(item=2)
+        planted_corpus(TAGGING), oracle=Crowd(3), budget=Items(5, 10, 2), price=Price(item=2)
     )
     last = history_of(context)[-1]
     assert (last["labeled"], last["cost"], last["price"]) == (8, 24, 48)

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from alsweep.data.file import File
-from alsweep.data.writing import record_of
 from alsweep.results.folder import find_runs
 from tests.helpers import DOCUMENTS, TAGGING, plan, write
 
@@ -22,7 +21,8 @@ def test_an_export_reads_back_and_predictions_are_the_last_models(cli, command, 
 
     test = plan(command).runs[0].context.corpus.splits["test"]
     texts = [
-        {k: v for k, v in record_of(item).items() if k not in ("label", "tags")} for item in test
+        {k: v for k, v in corpus.task.record(item).items() if k not in ("label", "tags")}
+        for item in test
     ]
     write("new.jsonl", "\n".join(map(json.dumps, texts)))
     predicted = [

@@ -4,12 +4,13 @@ from sklearn.metrics import cohen_kappa_score
 
 from alsweep.budgets.options import Items
 from alsweep.core.corpus import Corpus
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.loop.episodes import run_episodes
 from alsweep.stops.rules import Agreement, Evidence, Target, Uncertainty
 from alsweep.testing.corpora import planted_corpus
 from tests.helpers import Fixed, context_of, history_of, random_sentences
 
-CORPUS = planted_corpus("classification", pool=300)
+CORPUS = planted_corpus(CLASSIFICATION, pool=300)
 RULES = [Target(score=0.8, patience=2), Agreement(kappa=0.9), Uncertainty(below=0.2)]
 POOL = random_sentences([2, 2]).inputs
 
@@ -28,7 +29,7 @@ def test_each_rule_ends_a_run_early_the_same_when_resumed_and_without_a_test_set
 
     resumed = history[:-1]
     run_episodes(context, history[:-1], resumed.append)
-    blind = Corpus("classification", {**CORPUS.splits, "test": []})
+    blind = Corpus(CLASSIFICATION, {**CORPUS.splits, "test": []})
     assert (
         measures(resumed)
         == measures(history)

@@ -6,6 +6,7 @@ import torch
 
 from alsweep.budgets.options import Items
 from alsweep.core.corpus import Corpus
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.strategies.atlas import Atlas
 from alsweep.strategies.error_model import ErrorModel
 from tests.helpers import Coordinates, Fixed, context_of, corpus_of_points
@@ -17,7 +18,7 @@ def blind_spot(share):
     points = 3 * rng.normal(size=(900, 8))
     wrong = points[:, 0] > np.quantile(points[:, 0], 1 - share) if share else np.zeros(900, bool)
     items = corpus_of_points(points, np.where(wrong, "b", "a")).items
-    corpus = Corpus("classification", {"pool": items[:400], "dev": items[400:]}, "ab")
+    corpus = Corpus(CLASSIFICATION, {"pool": items[:400], "dev": items[400:]}, "ab")
     context = context_of(corpus, encoding=Coordinates(), budget=Items(1, 30))
     return context, context.pool([], Fixed(np.tile([1.0, 0.0], (900, 1))), 1), points[:, 0], wrong
 

@@ -13,6 +13,7 @@ from sklearn.preprocessing import normalize
 
 from alsweep.budgets.options import Items
 from alsweep.core.query import Answer
+from alsweep.core.tasks import TAGGING
 from alsweep.strategies.coverage import Badge, Coreset, gradient_space
 from alsweep.strategies.geometry import Diversity
 from alsweep.testing.corpora import planted_corpus
@@ -67,7 +68,7 @@ def test_badge_has_scikit_activemls_first_pick_and_distances(context, pool):
 
 
 def test_a_sentences_badge_vector_is_the_crf_losss_gradient_per_word():
-    context = context_of(planted_corpus("tagging", pool=5))
+    context = context_of(planted_corpus(TAGGING, pool=5))
     model = context.fit(context.gold("pool"))
     model.table[:] = 0  # the CRF's loss is then the sum of the words' cross-entropies
     pool = context.pool([], model, 1)

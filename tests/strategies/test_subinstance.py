@@ -14,6 +14,7 @@ from sklearn.preprocessing import normalize
 from alsweep.budgets.options import Prefix
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.encodings.tfidf import Tfidf
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.strategies.knapsack import relaxed_choice
@@ -115,7 +116,7 @@ def late_label_corpus():
 
     sizes = {"pool": 400, "test": 300, "reserve": 800}
     return Corpus(
-        "classification", {s: [item(f"{s}{i}") for i in range(n)] for s, n in sizes.items()}
+        CLASSIFICATION, {s: [item(f"{s}{i}") for i in range(n)] for s, n in sizes.items()}
     )
 
 

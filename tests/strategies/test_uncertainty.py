@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 from alsweep.budgets.options import Items
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
+from alsweep.core.tasks import CLASSIFICATION, TAGGING
 from alsweep.learners.linear import LinearModel
 from alsweep.strategies.subpool import Subpool
 from alsweep.strategies.uncertainty import Bald, Entropy, LeastConfidence, Margin, Mnlp
@@ -21,7 +22,7 @@ def context_with_lengths(*lengths):
         Item(str(i), "x", ("a",) * n, tuple(map(str, range(i, i + n))))
         for i, n in enumerate(lengths)
     ]
-    return context_of(Corpus("tagging", {"pool": items}, "abc"), budget=Items(1, 1))
+    return context_of(Corpus(TAGGING, {"pool": items}, "abc"), budget=Items(1, 1))
 
 
 def first_pick(strategy, context, model):
@@ -78,7 +79,7 @@ def test_bald_wants_disagreement_and_not_mere_doubt():
 
 
 def test_ties_do_not_follow_the_order_of_the_file():
-    context = context_of(planted_corpus("classification"))
+    context = context_of(planted_corpus(CLASSIFICATION))
     pool = context.pool([], Fixed(np.full((200, 3), 1 / 3)), 1)
     assert max(query.item for query in Margin().select(pool, context.allowance, RNG)) > 20
 
@@ -91,7 +92,7 @@ def test_a_subpool_shows_the_strategy_only_a_random_part():
             shown.append(set(pool.ids))
             return allowance.fill(pool.ids)
 
-    context = context_of(planted_corpus("classification"))
+    context = context_of(planted_corpus(CLASSIFICATION))
     for _ in range(2):
         Subpool(Spy(), 15).select(context.pool([], None, 1), context.allowance, RNG)
     assert [len(ids) for ids in shown] == [15, 15] and shown[0] != shown[1]

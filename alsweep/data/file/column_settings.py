@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from alsweep.core.texts import Task
+from alsweep.core.tasks import CLASSIFICATION, DOCUMENT_TASKS, TAGGING, TASKS, TaskName
 from alsweep.data.file import columns
 from alsweep.data.file.columns import Column, find_column, require_column
 from alsweep.data.file.raw_items import ItemReader, ReadWarnings
@@ -16,7 +16,7 @@ from alsweep.utils.errors import InputError
 
 @dataclass(frozen=True, kw_only=True)
 class ColumnSettings:
-    task: Task | None = None
+    task: TaskName | None = None
     text_column: Column | None = None
     label_column: Column | None = None
     labels: list[str | bool | int | float] | None = None
@@ -45,12 +45,12 @@ class ColumnSettings:
             for contents, reader in zip(files, readers, strict=True)
             if self.task is None
         }
-        known = [task for task in {self.task, *tasks} if task]
+        known = [task for task in {TASKS.get(self.task or ""), *tasks} if task]
         if len(known) > 1:
             raise InputError(
                 f"The files beside {files[0].path} are for different tasks. Set data.task."
             )
-        task = known[0] if known else "tagging" if marks_spans(self.declared) else "classification"
+        task = known[0] if known else TAGGING if marks_spans(self.declared) else CLASSIFICATION
         return [replace(reader, task=task) for reader in readers]
 
     def _reader(self, contents: Contents, read_warnings: ReadWarnings) -> ItemReader:
@@ -72,14 +72,14 @@ class ColumnSettings:
             text = columns.infer_text_column(
                 contents,
                 [column for column in free if column != label],
-                prefer_tokens=tokens and self.task != "classification",
+                prefer_tokens=tokens and self.task not in DOCUMENT_TASKS,
             )
         if text == label:
             raise InputError(f"data.text_column and data.label_column are both '{text}'.")
         if topic is None and "topic" not in (text, label):
             topic = find_column(contents, "topic")
         return ItemReader(
-            "classification",
+            CLASSIFICATION,
             text,
             label,
             name,

@@ -6,7 +6,7 @@ from itertools import islice
 from statistics import fmean
 from typing import Any, TypeAlias
 
-from alsweep.core.texts import Task
+from alsweep.core.tasks import CLASSIFICATION, TAGGING, Task
 from alsweep.data.file.annotations import annotation, is_span, unpacked
 from alsweep.data.file.schemes import marks_spans
 from alsweep.data.formats import names
@@ -80,23 +80,23 @@ def infer_task(contents: Contents, text_column: str, label_column: str | None) -
     """None for plain texts without labels, which suit either task."""
     has_tokens = _holds_words(contents, text_column)
     if label_column is None:
-        return "tagging" if has_tokens else None
+        return TAGGING if has_tokens else None
     answered = ((r, marked) for r in contents.records if (marked := annotation(r, label_column)))
     lengths = []
     for record, marked in islice(answered, _SAMPLE):
         cell = unpacked(record.fields[label_column])
         if is_span(marked[0]) or (has_tokens and isinstance(cell, list)):
-            return "tagging"
+            return TAGGING
         text = unpacked(record.fields.get(text_column))
         words = text if isinstance(text, list) else as_text(text).split()
         tags = list(map(as_text, marked)) if isinstance(cell, list) else as_text(cell).split()
         if len(words) > 1 and len(tags) == len(words) and "O" in tags and marks_spans(tags):
-            return "tagging"
+            return TAGGING
         lengths.append((len(words), len(tags)))
     # Classes of several words may happen to be as long as their texts, but not at many lengths.
     agreeing = [words for words, tags in lengths if words == tags]
     tagged = len(agreeing) > 0.6 * len(lengths) and len(set(agreeing)) > 2
-    return "tagging" if tagged else "classification"
+    return TAGGING if tagged else CLASSIFICATION
 
 
 def holds_tags(contents: Contents, column: str) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from alsweep.core.items import Labels
 from alsweep.core.spans import OUTSIDE
-from alsweep.core.texts import Task
+from alsweep.core.tasks import Task
 from alsweep.data.file.raw_items import RawItem
 from alsweep.data.file.schemes import as_bio, bio_tags, marks_spans, parse_tag
 from alsweep.data.formats.limits import MAX_LABEL_CHARACTERS, MAX_LABELS
@@ -37,7 +37,7 @@ def settle_labels(
     declared = [plain_form(label) for label in declared]
     _refuse_non_labels(raw_items, counts, task, declared)
     spans = False
-    if task == "tagging":
+    if task.labels_words:
         written = _name_numbers(written, declared)
         spans = not plain_tags and (not written or marks_spans(set(written.values())))
 
@@ -108,8 +108,8 @@ def _refuse_non_labels(
     if distinct > MAX_LABELS:
         raise InputError(f"{path}: {distinct:,} labels, and the limit is {MAX_LABELS:,}. {advice}")
     total = counts.total()
-    few = 10 if task == "classification" else 50
-    all_differ = task == "classification" and distinct == total > 3
+    few = 50 if task.labels_words else 10
+    all_differ = not task.labels_words and distinct == total > 3
     if not declared and (all_differ or distinct > max(few, total / 2)):
         raise InputError(
             f"{path}: {distinct:,} of {total:,} labels differ, such as {quoted(next(iter(counts)))}"
@@ -146,8 +146,8 @@ def _likeness(name: str) -> str:
 def _warnings(spelling: Mapping[str, str], task: Task) -> Iterator[str]:
     if merged := [f"'{name}' as '{best}'" for name, best in spelling.items() if name != best]:
         yield f"Labels spelled in two ways count as one, such as {', '.join(merged[:3])}."
-    if task == "tagging" and spelling and all(map(str.isdecimal, spelling)):
+    if task.labels_words and spelling and all(map(str.isdecimal, spelling)):
         yield "The tags are numbers, so no spans are scored. Name them in order in data.labels."
     for label in sorted(set(spelling.values())):
-        if task == "classification" and label.casefold() in _MAYBE_MISSING:
+        if not task.labels_words and label.casefold() in _MAYBE_MISSING:
             yield f"'{label}' counts as a class. If it means no label, leave it blank."

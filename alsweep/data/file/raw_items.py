@@ -8,7 +8,7 @@ from typing import Any, TypeGuard
 
 from alsweep.core.items import Item, Labels
 from alsweep.core.spans import OUTSIDE, Span, split_words, tags_of, word_spans
-from alsweep.core.texts import Task
+from alsweep.core.tasks import Task
 from alsweep.data.file.annotations import annotation, character_spans, is_span, unpacked
 from alsweep.data.formats.limits import MAX_CHARACTERS, MAX_WORDS_TO_TAG
 from alsweep.data.formats.record import Record, as_text, is_blank, quoted
@@ -58,7 +58,7 @@ class ItemReader:
                 f"the text has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}. "
                 "Split it, or look for a quotation mark that is never closed."
             )
-        tokens = self._tokens(record, source) if self.task == "tagging" else None
+        tokens = self._tokens(record, source) if self.task.labels_words else None
         labels, *opinions = (
             self._labels(record, column, source, tokens) if column else None
             for column in (self.label_column, *self.annotator_columns)
@@ -72,7 +72,7 @@ class ItemReader:
     def _source(self, record: Record) -> str | list[str]:
         """The text as offsets count it, or its words."""
         cell = record.fields.get(self.text_column)
-        if self.task == "tagging" and _is_word_list(words := unpacked(cell)):
+        if self.task.labels_words and _is_word_list(words := unpacked(cell)):
             cell = words
         if _is_word_list(cell):
             return [as_text(word) or " " for word in cell]
@@ -97,7 +97,7 @@ class ItemReader:
     def _marked(self, record: Record, column: str | None) -> list[Any] | None:
         marked = annotation(record, column) if column else None
         cell = record.fields.get(column or "")
-        if self.task == "tagging" and isinstance(cell, str) and marked == [cell]:
+        if self.task.labels_words and isinstance(cell, str) and marked == [cell]:
             return cell.split()
         return marked
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
 from alsweep.core.splitting import Splitting
-from alsweep.core.texts import Task
+from alsweep.core.tasks import Task
 from alsweep.data.file.column_settings import ColumnSettings
 from alsweep.data.file.columns import Column, infer_text_column, require_column
 from alsweep.data.file.labels import settle_labels
@@ -103,7 +103,7 @@ class File(ColumnSettings, Splitting):
                 f"{self.path} has only the label {quoted(corpus.labels[0])}, so there is nothing "
                 "to learn. Check data.label_column, or list every label in data.labels."
             )
-        if corpus.task == "classification" and marks_spans(corpus.labels) and "O" in corpus.labels:
+        if not corpus.task.labels_words and marks_spans(corpus.labels) and "O" in corpus.labels:
             raise InputError(
                 f"{self.path} has span tags, but one for each row. Put a word and its tag on each "
                 "line with a tab between, a blank line after each sentence, and data.format=conll."
@@ -115,7 +115,7 @@ def read_unlabelled(path: Path, task: Task, text_column: Column | None = None) -
     raw_items = []
     for contents, _ in Layout(columns=_names(text_column)).parts(path):
         if text_column is None:
-            column = infer_text_column(contents, contents.columns, prefer_tokens=task == "tagging")
+            column = infer_text_column(contents, contents.columns, prefer_tokens=task.labels_words)
         else:
             column = require_column(contents, text_column, "text_column")
         reader = ItemReader(task, column, id_column="id")

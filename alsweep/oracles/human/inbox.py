@@ -7,7 +7,7 @@ from pathlib import Path
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item, Labels
-from alsweep.core.spans import OUTSIDE, outside_label, span_kinds, tags_of, word_spans
+from alsweep.core.spans import OUTSIDE, tags_of, word_spans
 from alsweep.data.file.annotations import annotation, character_spans, is_span
 from alsweep.data.file.labels import plain_form
 from alsweep.data.formats.json_records import read_json_records
@@ -109,7 +109,7 @@ def _from_spans(record: Record, item: Item, corpus: Corpus) -> Labels:
     text, words = shown_text(item), word_places(item)
     if as_text(record.fields.get("text", text)).rstrip() != text:
         raise record.error("the text was changed, so its spans may be misplaced. Restore it.")
-    kinds, outside = span_kinds(corpus.labels), outside_label(corpus.labels)
+    kinds, outside = corpus.kinds, corpus.outside
     marked = character_spans(record, text) or []
     spans = sorted(
         word_spans(words, [s._replace(label=_known(record, s.label, kinds)) for s in marked])

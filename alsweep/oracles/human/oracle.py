@@ -11,7 +11,6 @@ from alsweep.core.desk import Desk
 from alsweep.core.items import Item, Labels
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
-from alsweep.core.spans import span_kinds
 from alsweep.oracles.base import AsksPeople, Waiting
 from alsweep.oracles.human.inbox import read_answers
 from alsweep.oracles.human.ledger import SKIP, Ledger, pool_keys
@@ -85,12 +84,12 @@ def _text(item: Item) -> str:
 
 def _instructions(file: Path, missing: Sequence[str], total: int, corpus: Corpus) -> str:
     some = f" (such as {', '.join(missing[:3])})" if len(missing) < total else ""
-    if corpus.task == "classification":
+    if not corpus.task.labels_words:
         how = f"In its column 'label', write one of: {', '.join(corpus.labels)}."
     else:
         how = (
             f'Set each "label" to [[start, end, name], ...], or to [] for no span; the names are '
-            f"{', '.join(span_kinds(corpus.labels))}.\n"
+            f"{', '.join(corpus.kinds)}.\n"
             "  Or give doccano or Label Studio its file from "
             f"{file.parent / 'import'}, and save the export beside the batch."
         )

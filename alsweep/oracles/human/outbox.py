@@ -7,20 +7,20 @@ from typing import Any
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item, Labels
-from alsweep.core.spans import OUTSIDE, Span, outside_label, spans_of
+from alsweep.core.spans import OUTSIDE, Span, spans_of
 from alsweep.data.writing import as_csv, as_json_lines
 from alsweep.utils.storage import write_atomically
 
 
 def batch_file(folder: Path, number: int, corpus: Corpus) -> Path:
-    return folder / f"batch-{number:03d}.{'jsonl' if corpus.task == 'tagging' else 'csv'}"
+    return folder / f"batch-{number:03d}.{'jsonl' if corpus.task.labels_words else 'csv'}"
 
 
 def write_batch(
     file: Path, items: Mapping[str, Item], suggested: Mapping[str, Labels], corpus: Corpus
 ) -> None:
     """Suggestions never stand where answers are read, so that none is taken for a person's."""
-    if corpus.task == "classification":
+    if not corpus.task.labels_words:
         header = ["id", "text", "label", *(["suggestion"] if suggested else [])]
         rows = [[key, item.text, "", *suggested.get(key, ())] for key, item in items.items()]
         write_atomically(file, "\ufeff" + as_csv(header, rows))  # the mark tells Excel it is UTF-8
@@ -56,7 +56,7 @@ def _find_words(text: str, item: Item) -> list[Span]:
 
 def _character_spans(item: Item, tags: Labels, corpus: Corpus) -> list[Span]:
     words = word_places(item)
-    spans = spans_of(tags, bio=corpus.has_spans, outside=outside_label(corpus.labels) or OUTSIDE)
+    spans = spans_of(tags, bio=corpus.has_spans, outside=corpus.outside or OUTSIDE)
     return [Span(words[start].start, words[end - 1].end, label) for start, end, label in spans]
 
 

@@ -1,0 +1,91 @@
+"""The tasks. Each knows what takes a label, how labels are scored, and how an answer is written."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar, Literal, TypeAlias
+
+import numpy as np
+
+from alsweep.core.items import Item, Labels
+from alsweep.core.scoring import Scorer, SpanScorer
+from alsweep.core.spans import is_bio
+from alsweep.utils.arrays import Floats, Ints
+
+
+class Task(str, ABC):
+    """It equals its name, which is how settings, stored results and users' components give it."""
+
+    purpose: ClassVar[str]
+    items: ClassVar[str]  # what they are called
+    labels_words: ClassVar[bool] = False  # whether a position is a word, or a whole document
+    defaults: ClassVar[Mapping[str, str]]  # by group, the option that holds unless one is chosen
+
+    @abstractmethod
+    def written(self, answer: Labels) -> str | list[str]:
+        """As journals and exports hold it."""
+
+    def record(self, item: Item) -> dict[str, object]:
+        """A labelled item, in the form that `data=file` reads back."""
+        return {"id": item.id, "text": item.text, "label": self.written(item.labels or ())}
+
+    def scorer(self, labels: Labels) -> Scorer:
+        return Scorer(labels)
+
+    def is_answer(self, answer: Sequence[str], positions: int, labels: Labels) -> bool:
+        return len(answer) == positions and set(answer) <= set(labels)
+
+    def label_ids(self, answers: Iterable[Labels], labels: Labels) -> Ints:
+        """As learners take them: an entry for each position, one item after another."""
+        number = {label: index for index, label in enumerate(labels)}
+        return np.array([number[label] for answer in answers for label in answer], np.int64)
+
+    def answers(self, ids: Ints, bounds: Ints, labels: Labels) -> list[Labels]:
+        """The reverse of `label_ids`."""
+        names = np.array(labels, dtype=object)[ids]
+        return [tuple(of_item) for of_item in np.split(names, bounds[1:-1])]
+
+    def indicators(self, ids: Ints, label_count: int) -> Floats:
+        """A row for each position and a column for each label: 1 where it holds."""
+        return np.eye(label_count)[ids]
+
+    def frequencies(self, ids: Ints, label_count: int) -> Floats:
+        """The probabilities of a model that has seen only these labels, and no text."""
+        counts = np.bincount(ids, minlength=label_count) + 1
+        return counts / counts.sum()
+
+    def decide(self, probabilities: Floats) -> Ints:
+        """The likeliest label ids."""
+        return probabilities.argmax(axis=1)
+
+    def choices(self, probabilities: Floats) -> Floats:
+        """By position, each choice that is made there, as a distribution over its outcomes."""
+        return probabilities[..., None, :]
+
+
+class _Classification(Task):
+    purpose, items = "classifying documents", "documents to classify"
+    defaults: ClassVar = {"learner": "logreg", "encoding": "tfidf"}
+
+    def written(self, answer: Labels) -> str:
+        return answer[0]
+
+
+class _Tagging(Task):
+    purpose, items = "tagging words", "sentences to tag"
+    labels_words = True
+    defaults: ClassVar = {"learner": "lin_crf", "encoding": "minilm"}
+
+    def written(self, answer: Labels) -> list[str]:
+        return list(answer)
+
+    def record(self, item: Item) -> dict[str, object]:
+        return {"id": item.id, "tokens": item.tokens, "tags": item.labels}
+
+    def scorer(self, labels: Labels) -> Scorer:
+        return SpanScorer(labels) if is_bio(labels) else Scorer(labels)
+
+
+CLASSIFICATION, TAGGING = _Classification("classification"), _Tagging("tagging")
+TaskName: TypeAlias = Literal["tagging", "classification"]
+TASKS: dict[str, Task] = {task: task for task in (TAGGING, CLASSIFICATION)}
+DOCUMENT_TASKS = tuple(task for task in TASKS.values() if not task.labels_words)

@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 
 from alsweep.cli.arguments import parse
 from alsweep.utils.errors import InputError
+from alsweep.utils.progress import TerminalHandler
 
 FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 
@@ -27,7 +28,7 @@ _HANDLERS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     logger = logging.getLogger("alsweep")
-    handler = logging.StreamHandler()
+    handler = TerminalHandler()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False

@@ -14,7 +14,7 @@ from alsweep.tracking.location import is_sqlite, sqlite_file, uri_for, without_p
 from alsweep.tracking.mirror import Mirror
 from alsweep.tracking.ui import charts_link, serving
 from alsweep.utils.errors import InputError, one_line
-from alsweep.utils.progress import tracked
+from alsweep.utils.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ def _runs_and_uri(arguments: Namespace) -> tuple[list[RunFolder], str]:
 def _synced(runs: Sequence[RunFolder], uri: str) -> Mirror:
     try:
         mirror = Mirror(uri)
-        count = sum(mirror.sync(run) for run in tracked(runs, "Syncing"))
+        count = sum(mirror.sync(run) for run in progress("Syncing", runs))
     except InputError:
         raise
     except Exception as error:

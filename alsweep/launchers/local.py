@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from alsweep.config.settings import Count
-from alsweep.launchers.monitor import Monitor
+from alsweep.launchers.monitor import monitoring
 from alsweep.launchers.workers import run_in_workers
 from alsweep.planning.plan import Plan, PlannedRun, prepare
 from alsweep.results.folder import RunFolder
@@ -40,7 +40,8 @@ class Local:
             return self.carry_out(plan, count)
 
     def carry_out(self, plan: Plan, count: int) -> dict[RunFolder, str]:
-        return run_in_workers([run.folder for run in plan.to_do], count, Monitor(plan.to_do))
+        with monitoring(plan.to_do) as show:
+            return run_in_workers([run.folder for run in plan.to_do], count, show)
 
 
 @contextmanager

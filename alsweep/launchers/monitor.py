@@ -1,67 +1,65 @@
 """A sweep's progress, read from its journals, so that it is the same for every launcher."""
 
 import logging
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from tqdm import tqdm
 
 from alsweep.planning.plan import PlannedRun
+from alsweep.results.folder import RunFolder
 from alsweep.results.records import Episode
-from alsweep.utils.progress import duration
+from alsweep.utils.progress import progress
 
 log = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_LINES = 5
+
+@contextmanager
+def monitoring(runs: Sequence[PlannedRun]) -> Iterator[Callable[[], None]]:
+    """Gives a function that shows what is new: each episode of a single run, or else a bar."""
+    if len(runs) == 1:
+        yield _Episodes(runs[0].folder).show
+        return
+    with progress("Sweep", total=len(runs), smoothing=0) as bar:
+        yield _Sweep(runs, bar).show
 
 
-class Monitor:
-    """Calling it prints what is new: every episode of a single run, and a digest of a sweep."""
+class _Episodes:
+    def __init__(self, run: RunFolder) -> None:
+        self.run, self.shown = run, run.episode_count()
 
-    def __init__(self, runs: Sequence[PlannedRun]) -> None:
-        self.goals = {run.folder: run.episodes for run in runs}
-        self.counts = {run: run.episode_count() for run in self.goals}
-        self.open = set(self.goals)
-        self.start: tuple[float, float] | None = None  # the time, and the share done by then
-        self.last_line = 0.0
+    def show(self) -> None:
+        if self.run.episode_count() > self.shown:
+            for episode in self.run.episodes()[self.shown :]:
+                log.info(_described(episode))
+                self.shown += 1
 
-    def __call__(self) -> None:
-        is_single = len(self.goals) == 1
-        if not is_single and time.time() - self.last_line < SECONDS_BETWEEN_LINES:
-            return
-        news = []
-        for run in [run for run in self.goals if run in self.open]:
-            if run.episode_count() > self.counts[run]:
-                fresh = run.episodes()[self.counts[run] :]
-                self.counts[run] += len(fresh)
-                news += [(run, episode) for episode in fresh]
-            summary = run.summary()
-            if summary and summary["status"] != "running" and not run.job.exists():
-                self.open.remove(run)
-        news.sort(key=lambda pair: pair[1]["time"])
-        for run, episode in news if is_single else news[-1:]:
-            name = "" if is_single else f"{run.id.rpartition('-')[0]} "
-            log.info("[%s] %s%s", self._standing(), name, _described(episode))
-            self.last_line = time.time()
 
-    def _share_done(self) -> float:
-        """Later episodes train on more, and the full-data fit comes last."""
-        shares = [
-            0.85 * min(1, self.counts[run] / goal) ** 1.4 if run in self.open else 1
-            for run, goal in self.goals.items()
-        ]
-        return sum(shares) / max(1, len(shares))
+class _Sweep:
+    def __init__(self, runs: Sequence[PlannedRun], bar: tqdm) -> None:
+        self.goals, self.bar = {run.folder: run.episodes for run in runs}, bar
+        self.counts = {run: run.episode_count() for run in self.goals}  # of those not yet over
+        self.news = ""
+        bar.n = bar.initial = self._done()
 
-    def _standing(self) -> str:
-        share, total = self._share_done(), len(self.goals)
-        parts = [f"{total - len(self.open)}/{total} runs"] if total > 1 else []
-        parts.append(f"{share:.0%}")
-        # From the first news on: start-up and queueing say nothing of the pace.
-        started, share_then = self.start = self.start or (time.time(), share)
-        if (gained := share - share_then) > 0.03 and share < 1:
-            parts.append(f"about {duration((time.time() - started) / gained * (1 - share))} left")
-        return ", ".join(parts)
+    def show(self) -> None:
+        for run, before in list(self.counts.items()):
+            self.counts[run] = run.episode_count()
+            if self.counts[run] > before:
+                self.news = f". {_described(run.episodes()[-1])}"
+            if not run.job.exists():
+                del self.counts[run]
+        ended = len(self.goals) - len(self.counts)
+        self.bar.set_postfix_str(f"{ended}/{len(self.goals)} runs{self.news}", refresh=False)
+        self.bar.update(self._done() - self.bar.n)
+
+    def _done(self) -> float:
+        """In runs. Later episodes train on more, and the full-data fit comes last."""
+        shares = (min(1, count / self.goals[run]) for run, count in self.counts.items())
+        return len(self.goals) - sum(1 - 0.85 * share**1.4 for share in shares)
 
 
 def _described(episode: Episode) -> str:
     splits = {"dev": episode["dev"], "test": episode["test"]}
     scores = "".join(f", {name} F1 {s['f1']:.3f}" for name, s in splits.items() if s)
-    return f"episode {episode['episode']}: {episode['labeled']:,} labelled{scores}"
+    return f"Episode {episode['episode']}: {episode['labeled']:,} labelled{scores}"

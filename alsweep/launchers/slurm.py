@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from alsweep.config.settings import Count
 from alsweep.encodings.base import Pretrained
 from alsweep.launchers.executor import executor_for
-from alsweep.launchers.monitor import Monitor
+from alsweep.launchers.monitor import monitoring
 from alsweep.planning.plan import Plan, PlannedRun, with_distinct_shared_work
 from alsweep.results.folder import RunFolder
 from alsweep.runs.state import assign_to_slurm, states_of
@@ -113,14 +113,14 @@ class Slurm:
             ) from None
 
     def _watch(self, plan: Plan) -> None:
-        monitor, active = Monitor(plan.to_do), [run.folder for run in plan.to_do]
+        active = [run.folder for run in plan.to_do]
         if active:
             log.info("Waiting. Ctrl-C or closing this shell leaves the jobs running.")
-        with mirroring(plan.folders, plan.options.mirror_uri):
+        with mirroring(plan.folders, plan.options.mirror_uri), monitoring(plan.to_do) as show:
             while active:
                 time.sleep(SECONDS_BETWEEN_POLLS)
                 active = [run for run, state in states_of(active).items() if state.is_active]
-                monitor()
+                show()
 
 
 def _chunks(values: Sequence[T], size: int) -> list[Sequence[T]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from alsweep.launchers.executor import executor_for
 from alsweep.launchers.local import Local
-from alsweep.launchers.monitor import Monitor
+from alsweep.launchers.monitor import monitoring
 from alsweep.planning.plan import Plan
 from alsweep.results.folder import RunFolder
 
@@ -22,13 +22,13 @@ class SubmititLocal(Local):
         from alsweep.launchers.jobs import Runs
 
         if plan.to_do:
-            monitor = Monitor(plan.to_do)
             executor = executor_for(plan.options.folder, "local", self.settings or {})
             job = executor.submit(Runs([run.folder for run in plan.to_do], count, None))
             try:
-                while not job.done():
-                    time.sleep(0.5)
-                    monitor()
+                with monitoring(plan.to_do) as show:
+                    while not job.done():
+                        time.sleep(0.5)
+                        show()
             finally:
                 job.cancel()
         return {}

@@ -2,14 +2,12 @@
 
 import logging
 import os
-import time
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from alsweep.utils.errors import InputError, one_line
-from alsweep.utils.progress import SECONDS_BETWEEN_LINES
+from alsweep.utils.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +25,8 @@ def fetch(url: str, destination: Path, *, checksum: str | None, size: str) -> Pa
 
     def download(url: str, scratch: str, _: object) -> None:
         log.info("Downloading %s (%s) to %s", url, size, destination)
-        progress = _Progress(destination.name)
-        pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16)(url, scratch, None)
+        with progress(destination.name, total=1) as bar:  # pooch sets the real total
+            pooch.HTTPDownloader(progressbar=bar, chunk_size=1 << 16)(url, scratch, None)
 
     pooch.get_logger().setLevel(logging.ERROR)  # it would say the same in its own format
     try:
@@ -44,26 +42,3 @@ def fetch(url: str, destination: Path, *, checksum: str | None, size: str) -> Pa
             "if it fails again, the file has changed on the server."
         ) from error
     return destination
-
-
-@dataclass
-class _Progress:
-    """The progress bar that pooch expects, as lines that suit a log as well as a terminal."""
-
-    name: str
-    total: int = 0
-    done: int = 0
-    last_line: float = field(default_factory=time.monotonic)
-
-    def update(self, count: int) -> None:
-        self.done += count
-        if time.monotonic() - self.last_line > SECONDS_BETWEEN_LINES:
-            of_total = f" of {self.total / 1e6:.0f}" if self.total else ""
-            log.info("%s: %.0f%s MB", self.name, self.done / 1e6, of_total)
-            self.last_line = time.monotonic()
-
-    def reset(self) -> None:
-        self.done = 0
-
-    def close(self) -> None:
-        log.info("%s: received", self.name)

@@ -1,11 +1,12 @@
-"""Progress of long work, on a terminal and in a log alike."""
+"""Progress of long work: a bar on a terminal, and now and then a plain line in a log."""
 
 import logging
-import time
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+import multiprocessing
+import sys
+from collections.abc import Iterable
+from typing import Any
 
-T = TypeVar("T")
+from tqdm import tqdm
 
 log = logging.getLogger(__name__)
 
@@ -18,13 +19,28 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def tracked(steps: Sequence[T], what: str) -> Iterator[T]:
-    """Yield the steps, and now and then say how far the work is."""
-    started = last_line = time.monotonic()
-    for done, step in enumerate(steps):
-        now = time.monotonic()
-        if now - last_line > SECONDS_BETWEEN_LINES:
-            left = (now - started) / done * (len(steps) - done)
-            log.info("%s: %.0f%%, %s left", what, 100 * done / len(steps), duration(left))
-            last_line = now
-        yield step
+def progress(what: str, steps: Iterable[Any] | None = None, **options: Any) -> tqdm:
+    """Quick work shows nothing. The options are tqdm's."""
+    # A worker shares the terminal, but what it says belongs in its run's log.
+    if sys.stderr.isatty() and multiprocessing.parent_process() is None:
+        style: dict[str, Any] = {"delay": 1, "dynamic_ncols": True}
+        style |= {"bar_format": "{l_bar}{bar:20}| {elapsed}, {remaining} left{postfix}"}
+    else:
+        style = dict.fromkeys(["delay", "mininterval", "maxinterval"], SECONDS_BETWEEN_LINES)
+        style |= {"bar_format": "{desc}: {percentage:.0f}%, {remaining} left{postfix}"}
+        style |= {"file": _Log(), "position": 0}
+    return tqdm(steps, what, leave=False, miniters=0, **style | options)
+
+
+class TerminalHandler(logging.StreamHandler):  # type: ignore[type-arg]
+    """Writes messages above any bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with tqdm.external_write_mode(self.stream):
+            super().emit(record)
+
+
+class _Log:
+    def write(self, text: str) -> None:
+        if line := text.strip():
+            log.info(line)

@@ -35,7 +35,7 @@ def rows() -> Iterator[Row]:
     context = RunContext(
         Components(Hashing(), Logreg(), budget=Items(batch=BATCH)), EncodedCorpus(corpus), Path()
     )
-    vars(context)["encoded"] = Encoded(corpus.texts, vectors)
+    vars(context)["encoded"] = Encoded(corpus.texts, lambda: vectors)
     answers = [Answer(context.allowance.query(n), items[n].labels, 0) for n in range(LABELLED)]
     pool = context.pool(answers, context.fit(context.examples(answers)), 1)
 

@@ -91,7 +91,7 @@ def random_sentences(lengths, dim=6, tags=3, seed=0):
     rng = np.random.default_rng(seed)
     tokens = tuple(tuple("wörd"[: rng.integers(1, 5)] for _ in range(n)) for n in lengths)
     matrix = rng.normal(size=(sum(lengths), dim)).astype(np.float32)
-    encoded = Encoded(Texts(tuple(map(" ".join, tokens)), tokens), matrix)
+    encoded = Encoded(Texts(tuple(map(" ".join, tokens)), tokens), lambda: matrix)
     return Examples(Inputs(encoded, np.arange(len(lengths))), rng.integers(tags, size=sum(lengths)))
 
 

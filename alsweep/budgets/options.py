@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from alsweep.config.settings import Count, Neutral, NonNegative, NotInId, Positive, Size
+from alsweep.core.needs import Need
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.results.records import Unit
 from alsweep.utils.arrays import Floats, Ints
@@ -48,6 +49,7 @@ class Tokens(Budget):
 class Prefix(Budget):
     unit: ClassVar[Unit] = "cost"
     tasks: ClassVar = (CLASSIFICATION,)
+    provides: ClassVar = (Need.PREFIXES,)
 
     sizes: tuple[Size, ...] = (0.2, 0.4, 0.6, 0.8, 1.0)
     prices: tuple[Positive, ...] | None = None

@@ -11,6 +11,7 @@ Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]
 Share = Annotated[float, Ge(0), Le(1)]
 Rate = Annotated[float, Ge(0), Lt(1)]
+Percent = Annotated[float, Ge(0), Le(100)]
 Size = Annotated[float, Gt(0), Le(1)]
 
 

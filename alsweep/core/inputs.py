@@ -1,6 +1,6 @@
 """Encoded items, as learners and strategies take them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,7 +16,12 @@ class Encoded:
     """A whole corpus's vectors. All views of it share this one copy."""
 
     texts: Texts
-    matrix: Matrix
+    encode: Callable[[], Matrix]
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        """Made when it is first read, which a run on raw text may never do."""
+        return self.encode()
 
     @cached_property
     def starts(self) -> Ints:

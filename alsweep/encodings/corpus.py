@@ -1,6 +1,6 @@
 """A corpus with its encodings at hand, so that a process opens each of them once."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from alsweep.config.identity import content_key
@@ -31,9 +31,8 @@ class EncodedCorpus:
     def encoded(self, encoding: Encoding, device: str) -> Encoded:
         key = repr(content_key(encoding))
         if key not in self._encoded:
-            self._encoded[key] = Encoded(
-                self.texts, encoded(encoding, self.texts, self.pool, device)
-            )
+            rows = partial(encoded, encoding, self.texts, self.pool, device)
+            self._encoded[key] = Encoded(self.texts, rows)
         return self._encoded[key]
 
     def pool_as_documents(self, encoding: Encoding, device: str) -> Matrix:

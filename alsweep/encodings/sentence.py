@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from alsweep.config.settings import NameOrFolder
+from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
@@ -18,6 +19,7 @@ class SentenceModel(Pretrained):
     """The model's own pooling. A text longer than its window is the mean of its parts."""
 
     tasks: ClassVar = DOCUMENT_TASKS
+    provides: ClassVar = (Need.DENSE,)
 
     model: NameOrFolder
 

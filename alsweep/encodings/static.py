@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from alsweep.config.identity import content_key
+from alsweep.core.needs import Need
 from alsweep.core.spans import split_words
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
@@ -25,6 +26,7 @@ class StaticVectors(Pretrained):
     A document is the mean of its known words.
     """
 
+    provides: ClassVar = (Need.DENSE,)
     url: ClassVar[str]  # of the paper's vectors
     size: ClassVar[str]
 

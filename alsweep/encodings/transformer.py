@@ -4,16 +4,17 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from alsweep.config.settings import NameOrFolder
+from alsweep.core.needs import Need
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
 from alsweep.utils.arrays import Floats, bounds_of
 from alsweep.utils.errors import InputError
-from alsweep.utils.progress import tracked
+from alsweep.utils.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,8 @@ PIECES_PER_BATCH = 2048
 @dataclass(frozen=True)
 class Transformer(Pretrained):
     """A word is the mean of its pieces in the last layer; a document is the mean of its words."""
+
+    provides: ClassVar = (Need.DENSE,)
 
     model: NameOrFolder
 
@@ -152,7 +155,7 @@ class _Encoder:
         import torch
         from torch.nn.utils.rnn import pad_sequence
 
-        for batch in tracked(list(_batches(windows)), f"Encoding with {self.name}"):
+        for batch in progress(f"Encoding with {self.name}", list(_batches(windows))):
             pieces = [torch.tensor(window.pieces) for window in batch]
             padding = self.tokenizer.pad_token_id or 0
             ids = pad_sequence(pieces, batch_first=True, padding_value=padding)

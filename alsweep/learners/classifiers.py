@@ -1,6 +1,8 @@
 """Learners for documents."""
 
+import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,9 +10,12 @@ import numpy as np
 from alsweep.config.settings import Count, Positive
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
+from alsweep.core.needs import Need
+from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.learners.epochs import EpochLearner, Trainer
 from alsweep.utils.arrays import Floats, Ints, softmax
+from alsweep.utils.errors import InputError
 from alsweep.utils.streams import draw_seed
 
 
@@ -47,10 +52,25 @@ class Mlp(EpochLearner):
 
 
 @dataclass(frozen=True)
-class Estimator:
+class Estimator(Checked):
     """Any scikit-learn classifier as a learner. In tagging it labels each word by itself."""
 
     classifier: Any
+
+    @cached_property
+    def needs(self) -> tuple[Need, ...]:
+        return () if _takes_sparse_rows(self.classifier) else (Need.DENSE,)
+
+    def check(self, preflight: Preflight) -> None:
+        classifier, name = self.classifier, type(self.classifier).__name__
+        if not any(
+            hasattr(classifier, method) for method in ("predict_proba", "decision_function")
+        ):
+            raise InputError(f"The learner {name} is no classifier with probabilities or scores.")
+        try:
+            getattr(classifier, "_validate_params", lambda: None)()
+        except ValueError as error:
+            raise InputError(f"The learner {name}: {error}") from None
 
     def fit(self, train: Examples, training: Training) -> Model:
         from sklearn.base import clone
@@ -63,6 +83,19 @@ class Estimator:
         ]
         classifier.set_params(**{name: draw_seed(training.rng) for name in unseeded})
         return EstimatorModel(classifier.fit(train.inputs.rows, train.labels), training.label_count)
+
+
+def _takes_sparse_rows(classifier: Any) -> bool:
+    """By trying: scikit-learn's tags say no for many pipelines and users' classes that do."""
+    from scipy.sparse import csr_array
+    from sklearn.base import clone
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            clone(classifier).fit(csr_array(np.eye(10)), np.arange(10) % 2)
+    except Exception as error:  # any other complaint may be about these made-up rows
+        return "dense data is required" not in str(error)
+    return True
 
 
 @dataclass

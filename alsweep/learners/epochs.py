@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from alsweep.config.settings import Count, Positive, Rate, Whole
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
+from alsweep.core.needs import Need
 
 
 class Trainer(Protocol):
@@ -21,12 +22,18 @@ class Trainer(Protocol):
 class EpochLearner(ABC):
     """Keeps the weights of the best dev epoch. Without a dev set it runs `max_epochs`."""
 
+    uses: ClassVar[tuple[Need, ...]] = (Need.DEV,)
+
     lr: Positive = 0.001
     batch_size: Count = 64
     dropout: Rate = 0.3
     max_epochs: Count = 100
     min_epochs: Whole = 10
     patience: Whole = 10
+
+    @property
+    def provides(self) -> tuple[Need, ...]:
+        return (Need.DROPOUT,) if self.dropout else ()
 
     @abstractmethod
     def trainer(self, dim: int, training: Training) -> Trainer: ...

@@ -16,18 +16,20 @@ from alsweep.core.desk import Desk
 from alsweep.core.inputs import Encoded, Examples, Inputs
 from alsweep.core.items import Labels
 from alsweep.core.model import LabelFrequencies, Learner, Model, Training
+from alsweep.core.needs import Need, states
 from alsweep.core.pool import Pool, PoolFeatures
 from alsweep.core.preflight import Preflight
 from alsweep.core.query import Allowance, Answer
 from alsweep.core.scoring import Scorer
+from alsweep.core.wrappers import in_role
 from alsweep.encodings.base import Encoding
 from alsweep.encodings.corpus import EncodedCorpus
-from alsweep.oracles.base import BuysVotes, Gold, Oracle
+from alsweep.oracles.base import Gold, Oracle, votes_of
 from alsweep.oracles.reserve import Reserve
 from alsweep.results.records import SCORED_SPLITS, Scores
 from alsweep.stops.rules import Never, Stop
 from alsweep.strategies.answering import NeutralityModel
-from alsweep.strategies.base import ChoosesSizes, Strategy
+from alsweep.strategies.base import Strategy, sizes_of
 from alsweep.strategies.random import Random
 from alsweep.utils.arrays import Floats, Matrix, read_only
 from alsweep.utils.streams import stream
@@ -45,15 +47,17 @@ class Components:
     budget: Budget = field(default_factory=Items)
     stop: Stop = field(default_factory=Never)
     price: Price = field(default_factory=Price)
-    subpool: int | None = None
     seed: int = 0
 
     @property
     def by_group(self) -> dict[str, Any]:
         return {group: getattr(self, group) for group in GROUPS if group != "data"}
 
-    def needs(self, what: str) -> bool:
-        return any(what in getattr(part, "needs", ()) for part in self.by_group.values())
+    def needs(self, need: Need) -> bool:
+        return any(states(part, need, "needs") for part in self.by_group.values())
+
+    def uses(self, need: Need) -> bool:
+        return any(states(part, need, "needs", "uses") for part in self.by_group.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +84,7 @@ class RunContext:
     @property
     def votes(self) -> int:
         """How many times each query is paid for."""
-        oracle = self.components.oracle
-        return oracle.votes if isinstance(oracle, BuysVotes) else 1
+        return votes_of(self.components.oracle)
 
     @cached_property
     def allowance(self) -> Allowance:
@@ -93,8 +96,7 @@ class RunContext:
     @property
     def sizes(self) -> tuple[float, ...]:
         """At which the strategy can ask."""
-        strategy = self.components.strategy
-        return strategy.sizes(self.allowance) if isinstance(strategy, ChoosesSizes) else (1.0,)
+        return sizes_of(self.components.strategy, self.allowance)
 
     @property
     def preflight(self) -> Preflight:
@@ -165,20 +167,21 @@ class RunContext:
     @property
     def encodings(self) -> list[Encoding]:
         """The learner's, and the one that is clustered if that is another."""
-        clustered = self.components.needs("clusters") and self.clustering.representation()
+        clustered = self.components.needs(Need.CLUSTERS) and self.clustering.representation()
         return [self.components.encoding, *([clustered] if clustered else [])]
 
     def prepare(self) -> None:
         """Do the costly work that runs share, so that each finds it done."""
-        _ = self.encoded
-        if self.components.needs("clusters"):
+        if not self.components.needs(Need.TEXT):
+            _ = self.encoded.matrix
+        if self.components.needs(Need.CLUSTERS):
             _ = self.cluster_map
 
     @property
     def clustering(self) -> Clustered:
         """The warm start's, or else k-means."""
         start = self.components.warm_start
-        return start if isinstance(start, Clustered) else Kmeans()
+        return in_role(start, Clustered) or Kmeans()
 
     @cached_property
     def cluster_map(self) -> ClusterMap:

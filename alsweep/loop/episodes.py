@@ -12,12 +12,11 @@ from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Answer, Query
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import answers_in, episode_record
-from alsweep.oracles.base import AsksPeople
+from alsweep.oracles.base import open_questions
 from alsweep.results.milestones import ending_of
 from alsweep.results.records import Ending, Episode
 from alsweep.stops.rules import Evidence
-from alsweep.strategies.base import NothingLeftToAsk, PicksFirstBatch, check_batch
-from alsweep.strategies.subpool import Subpool
+from alsweep.strategies.base import NothingLeftToAsk, check_batch
 from alsweep.utils.streams import stream
 
 STAND_IN = "The answers hold fewer than two labels, so their frequencies stood in for the model."
@@ -68,25 +67,12 @@ def run_episodes(
 
 def _choose(pool: Pool, context: RunContext) -> list[Query]:
     components = context.components
-    # What people have been asked already comes before any new choice.
-    if isinstance(components.oracle, AsksPeople) and (
-        ids := components.oracle.pending(pool.ids, context.desk)
-    ):
+    if ids := open_questions(components.oracle, pool.ids, context.desk):
         return [context.allowance.query(item) for item in ids]
-    if pool.episode == 0:
-        picker = (
-            components.strategy
-            if isinstance(components.strategy, PicksFirstBatch)
-            else components.warm_start
-        )
+    picker, allowance = components.strategy, context.allowance
+    if pool.episode == 0:  # the first batch counts items, whatever the budget's unit
+        picker = components.warm_start
         allowance = Allowance(components.budget.initial, {1.0: np.ones(len(context.corpus.items))})
-    else:
-        picker = (
-            Subpool(components.strategy, components.subpool)
-            if components.subpool
-            else components.strategy
-        )
-        allowance = context.allowance
     queries = picker.select(pool, allowance, stream(components.seed, "strategy", pool.episode))
     check_batch(queries, pool, allowance, "The strategy" if pool.episode else "The warm start")
     return [context.allowance.query(query.item, query.size) for query in queries]
@@ -99,12 +85,10 @@ def _ask(queries: list[Query], pool: Pool, context: RunContext) -> list[Answer]:
             context.desk,
             suggest=lambda ids: context.predicted_labels(pool.model, context.inputs(ids)),
         )
-    answers = []
+    answers, corpus = [], context.corpus
     for query, labels in zip(queries, context.components.oracle.answer(queries, desk), strict=True):
-        wanted = context.corpus.texts.positions[query.item]
-        if labels is not None and (
-            len(labels) != wanted or set(labels) - set(context.corpus.labels)
-        ):
+        wanted = corpus.texts.positions[query.item]
+        if labels is not None and not corpus.task.is_answer(labels, wanted, corpus.labels):
             raise ValueError(f"The oracle answered {labels!r}, not {wanted} of the corpus's labels")
         answers.append(Answer(query, None if labels is None else tuple(labels), pool.episode))
     return answers

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from annotated_types import Ge, Le
 
 from alsweep.config.identity import content_key
-from alsweep.config.settings import Count, Positive, Size
+from alsweep.config.settings import Count, Percent, Positive, Size
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
+from alsweep.core.needs import Need
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
 from alsweep.core.tasks import CLASSIFICATION
+from alsweep.core.wrappers import Wrapper
+from alsweep.oracles.base import GOLD, InnerOracle
 from alsweep.oracles.reserve import Reserve
 from alsweep.utils.arrays import Ints, Mask, Matrix
 from alsweep.utils.cache import cached_arrays
@@ -25,16 +27,17 @@ SMALLEST_RESERVE = 16
 
 
 @dataclass(frozen=True)
-class Abstaining(Checked):
-    """Each annotator is an L1 logistic regression. What it does answer is the gold label."""
+class Abstaining(Wrapper, Checked):
+    """Each annotator is an L1 logistic regression. Where it is sure, `inner` answers."""
 
-    tasks: ClassVar[tuple[str, ...]] = (CLASSIFICATION,)
-    needs: ClassVar = ("gold",)
+    tasks: ClassVar = (CLASSIFICATION,)
+    needs: ClassVar = (Need.GOLD,)
 
     annotators: Count = 3
     subset: Size = 0.8
-    percentile: Annotated[float, Ge(0), Le(100)] = 75.0
+    percentile: Percent = 75.0
     C: Positive = 10.0
+    inner: InnerOracle = GOLD
 
     def check(self, preflight: Preflight) -> None:
         corpus = preflight.corpus
@@ -49,14 +52,15 @@ class Abstaining(Checked):
 
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
         if not desk.may_abstain:
-            return [desk.gold(query.item) for query in queries]
+            return self.inner.answer(queries, desk)
         unsure = {size: self._unsure(desk, size) for size in {query.size for query in queries}}
-        return [
-            None
-            if unsure[query.size][desk.rng(query.item).integers(self.annotators), query.item]
-            else desk.gold(query.item)
+        sure = [
+            query
             for query in queries
+            if not unsure[query.size][desk.rng(query.item).integers(self.annotators), query.item]
         ]
+        answers = dict(zip(sure, self.inner.answer(sure, desk), strict=True))
+        return [answers.get(query) for query in queries]
 
     def _unsure(self, desk: Desk, size: float) -> Mask:
         """Whether each annotator abstains on each item's prefix."""

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import Annotated, ClassVar, Protocol
 
-from alsweep.config.settings import Count
+from alsweep.config.settings import Count, Neutral
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
+from alsweep.core.needs import Need
 from alsweep.core.query import Query
+from alsweep.core.wrappers import in_role
 from alsweep.utils.arrays import Ints
 
 
@@ -32,13 +34,28 @@ class AsksPeople(ABC):
         """The items of the oldest batch that this run has not taken in."""
 
 
+def votes_of(oracle: Oracle) -> int:
+    buyer = in_role(oracle, BuysVotes)
+    return buyer.votes if buyer else 1
+
+
+def open_questions(oracle: Oracle, unasked: Ints, desk: Desk) -> list[int]:
+    """The items that an earlier command asked, and whose answers the run has not taken in."""
+    people = in_role(oracle, AsksPeople)
+    return people.pending(unasked, desk) if people else []
+
+
 class Waiting(Exception):
     """The answers are not there yet. The message tells the user what to do."""
 
 
 @dataclass(frozen=True)
 class Gold:
-    needs: ClassVar = ("gold",)
+    needs: ClassVar = (Need.GOLD,)
 
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
         return [desk.gold(query.item) for query in queries]
+
+
+GOLD = Gold()
+InnerOracle = Annotated[Oracle, Neutral(GOLD)]  # the type of a wrapper's setting `inner`

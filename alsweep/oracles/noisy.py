@@ -7,36 +7,47 @@ from typing import Annotated, Literal
 from annotated_types import MinLen
 from numpy.random import Generator
 
-from alsweep.config.settings import Share
+from alsweep.config.settings import Count, Percent, Positive, Share, Size
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
-from alsweep.core.preflight import Preflight
+from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
 from alsweep.core.spans import Span, spans_of, tags_of
+from alsweep.core.wrappers import Wrapper, layers
 from alsweep.oracles.abstaining import Abstaining
-from alsweep.oracles.base import Gold
+from alsweep.oracles.base import GOLD, InnerOracle, Oracle
 from alsweep.utils.errors import InputError, suggest
 
 Mistake = Literal["missed", "shifted", "mislabelled"]
 
 
 @dataclass(frozen=True)
-class Noisy(Abstaining):
+class Noisy(Wrapper, Checked):
     """A mistake hits a document's label, a whole span, or a word where every word has a tag."""
 
     rate: Share = 0.1
     confusion: Mapping[str, Mapping[str, Share]] | None = None
     mistakes: Annotated[tuple[Mistake, ...], MinLen(1)] = ("missed", "shifted", "mislabelled")
-    abstain: bool = False
+    abstain: bool = False  # short for an inner `Abstaining` with the next four settings
+    annotators: Count = Abstaining.annotators
+    subset: Size = Abstaining.subset
+    percentile: Percent = Abstaining.percentile
+    C: Positive = Abstaining.C
+    inner: InnerOracle = GOLD
+
+    @property
+    def wrapped(self) -> Oracle:
+        if not self.abstain:
+            return self.inner
+        return Abstaining(self.annotators, self.subset, self.percentile, self.C, self.inner)
 
     def check(self, preflight: Preflight) -> None:
-        if self.abstain and preflight.corpus.task.labels_words:
+        if self.abstain and preflight.corpus.task not in Abstaining.tasks:
             raise InputError(
-                "oracle.abstain=true is for documents, and this corpus is for tagging."
+                "oracle.abstain=true is for documents with one label, and this corpus is for "
+                f"{preflight.corpus.task.purpose}."
             )
-        if self.abstain:
-            super().check(preflight)
         kinds, outside = preflight.corpus.kinds, preflight.corpus.outside
         for true, row in (self.confusion or {}).items():
             for label in (true, *(said for said in row if said != outside)):
@@ -48,10 +59,12 @@ class Noisy(Abstaining):
                 raise InputError(f"In oracle.confusion, the chances for {true} add up to over 1.")
 
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
-        truths = super().answer(queries, desk) if self.abstain else Gold().answer(queries, desk)
+        # Each further layer of noise draws from a stream of its own.
+        depth = sum(isinstance(layer, Noisy) for layer in layers(self.inner))
+        purpose = f"noise{depth or ''}"
         return [
-            truth and self._distorted(truth, desk.corpus, desk.rng(query.item, "noise"))
-            for query, truth in zip(queries, truths, strict=True)
+            truth and self._distorted(truth, desk.corpus, desk.rng(query.item, purpose))
+            for query, truth in zip(queries, self.wrapped.answer(queries, desk), strict=True)
         ]
 
     def _distorted(self, truth: Labels, corpus: Corpus, rng: Generator) -> Labels:

@@ -1,53 +1,79 @@
 """Combinations that cannot work, refused before any work starts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
+from alsweep.core.needs import Need, misspellings, stated, states
 from alsweep.core.preflight import Checked
-from alsweep.core.tasks import TASKS
-from alsweep.learners.classifiers import Estimator
+from alsweep.core.tasks import TASKS, Task
+from alsweep.core.wrappers import layers
 from alsweep.loop.context import RunContext
 from alsweep.utils.errors import InputError
+
+_WANTED = {
+    Need.DEV: "a dev set. Give a dev file, or set data.dev=0.1",
+    Need.GOLD: "a labelled pool. To label it, use oracle=human",
+    Need.PREFIXES: "budget=prefix, which is for documents",
+    Need.DROPOUT: "a learner with dropout, such as mlp or lin_crf",
+    Need.DENSE: "dense vectors, and this encoding's are sparse. Try encoding=minilm",
+}
+_NO_LABELS_FOR_DEV = (
+    "a dev set, and an unlabelled pool has no labels for one. Put the pool in a folder as "
+    "train.csv, beside a labelled dev.csv; or choose an option that needs none"
+)
 
 
 def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
     """A component may state its `tasks` and its `needs`, and be `Checked`."""
-    components, corpus = context.components, context.corpus
-    unmet = {
-        "dev": not corpus.sizes["dev"] and "a dev set. Give a dev file, or set data.dev=0.1",
-        "gold": not corpus.pool_is_labelled and "a labelled pool. To label it, use oracle=human",
-        "prefixes": getattr(components.budget, "unit", None) != "cost"
-        and "budget=prefix, which is for documents",
-        "dropout": not getattr(components.learner, "dropout", 0)
-        and "a learner with dropout, such as mlp or lin_crf",
-    }
-    for group, component in components.by_group.items():
+    unmet = _unmet(context)
+    for group, layer in _layers(context):
         name = f"{group}={choices[group]}"
-        tasks = getattr(component, "tasks", (corpus.task,))
-        if corpus.task not in tasks:
-            default = corpus.task.defaults.get(group)
-            raise InputError(
-                f"{name} is for {TASKS[tasks[0]].purpose}, and data={choices['data']} "
-                f"is for {corpus.task.purpose}. "
-                + (f"Try {group}={default}." if default else "See the options with alsweep list.")
-            )
-        for need in getattr(component, "needs", ()):
-            if what := unmet.get(need):
-                raise InputError(f"{name} needs {what}.")
-        if isinstance(component, Checked):
-            component.check(context.preflight)
-    if isinstance(components.learner, Estimator):
-        _check_estimator(components.learner, choices["learner"])
+        _check_task(layer, group, context.corpus.task, choices)
+        for need in stated(layer, "needs"):
+            if need in unmet:
+                raise InputError(f"{name} needs {unmet[need]}.")
+        if isinstance(layer, Checked):
+            layer.check(context.preflight)
     _check_allowance(context)
 
 
-def _check_estimator(learner: Estimator, name: str) -> None:
-    classifier = learner.classifier
-    if not any(hasattr(classifier, method) for method in ("predict_proba", "decision_function")):
-        raise InputError(f"learner={name} is no classifier with probabilities or scores.")
-    try:
-        getattr(classifier, "_validate_params", lambda: None)()
-    except ValueError as error:
-        raise InputError(f"learner={name}: {error}") from None
+def warnings_on(context: RunContext) -> list[str]:
+    return [
+        f"The {group} {type(layer).__name__} {problem}"
+        for group, layer in _layers(context)
+        for problem in misspellings(layer)
+    ]
+
+
+def _layers(context: RunContext) -> Iterator[tuple[str, Any]]:
+    for group, component in context.components.by_group.items():
+        yield from ((group, layer) for layer in layers(component))
+
+
+def _unmet(context: RunContext) -> dict[str, str]:
+    """What this run lacks, each with the advice for a component that needs it."""
+    components, corpus = context.components, context.corpus
+    met = {
+        Need.DEV: corpus.sizes["dev"],
+        Need.GOLD: corpus.pool_is_labelled,
+        Need.PREFIXES: states(components.budget, Need.PREFIXES, "provides"),
+        Need.DROPOUT: states(components.learner, Need.DROPOUT, "provides"),
+        Need.DENSE: corpus.task.labels_words or states(components.encoding, Need.DENSE, "provides"),
+    }
+    wanted = _WANTED if corpus.pool_is_labelled else _WANTED | {Need.DEV: _NO_LABELS_FOR_DEV}
+    return {need: advice for need, advice in wanted.items() if not met[need]}
+
+
+def _check_task(component: Any, group: str, task: Task, choices: Mapping[str, str]) -> None:
+    tasks = getattr(component, "tasks", (task,))
+    if task not in tasks:
+        purposes = [known.purpose for known in TASKS.values() if known in tasks]
+        default = task.defaults.get(group)
+        raise InputError(
+            f"{group}={choices[group]} is for {' or '.join(purposes) or tasks}, and "
+            f"data={choices['data']} is for {task.purpose}. "
+            + (f"Try {group}={default}." if default else "See the options with alsweep list.")
+        )
 
 
 def _check_allowance(context: RunContext) -> None:

@@ -16,9 +16,10 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from alsweep.config.building import TARGET, locate
 from alsweep.config.groups import GROUP_NAMES, GROUPS
 from alsweep.config.identity import parameters
+from alsweep.core.wrappers import INNER
 from alsweep.planning.catalogue import BUILT_IN, Catalogue
 from alsweep.planning.grid import DELETED, Point
-from alsweep.runs.config import Config
+from alsweep.runs.config import Config, node_of, wraps
 from alsweep.utils.downloads import data_folder
 from alsweep.utils.errors import InputError
 
@@ -88,18 +89,34 @@ class Composer:
             if group in GROUP_NAMES:
                 self.catalogue.check(group, name)
 
-        overrides = tuple(sorted(f"{group}={name}" for group, name in names.items()))
-        if overrides not in self._composed:
-            self._composed[overrides] = self._ask_hydra(overrides)
-        composition = deepcopy(self._composed[overrides])
+        composition = self._from_files(tuple(sorted(f"{g}={name}" for g, name in names.items())))
         for group, node in nodes.items():
             composition.config[group] = {"subpool": None} if group == "strategy" else {}
             composition.config[group] |= node
             composition.choices[group] = str(node.get(TARGET)).rpartition(".")[2].lower()
-        for key, value in point.items():
-            if key not in groups:
-                composition.set(key, value)
+        settings = {key: value for key, value in point.items() if key not in groups}
+        for group in GROUPS:
+            self._wrap(composition.config.get(group) or {}, group, settings)
+        for key, value in settings.items():
+            composition.set(key, value)
         return composition
+
+    def _wrap(self, node: Config, key: str, settings: Point) -> None:
+        """A wrapper names an option of its own group: put that option's node in its place."""
+        if not wraps(node, key):
+            return
+        group, key = key.partition(".")[0], f"{key}.{INNER}"
+        node[INNER] = settings.pop(key, node[INNER])
+        if not isinstance(node[INNER], Mapping) or TARGET not in node[INNER]:
+            self.catalogue.check(group, node[INNER])
+            option = self._from_files((f"{group}={node[INNER]}",))
+            node[INNER] = node_of(option.config, group)
+        self._wrap(node[INNER], key, settings)
+
+    def _from_files(self, overrides: tuple[str, ...]) -> Composition:
+        if overrides not in self._composed:
+            self._composed[overrides] = self._ask_hydra(overrides)
+        return deepcopy(self._composed[overrides])
 
     def _ask_hydra(self, overrides: tuple[str, ...]) -> Composition:
         folders = [BUILT_IN, *self.catalogue.user_folders]

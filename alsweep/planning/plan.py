@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from alsweep.config.identity import content_key
+from alsweep.core.needs import Need
 from alsweep.encodings.static import StaticVectors
 from alsweep.loop.context import RunContext
 from alsweep.planning.options import SweepOptions
@@ -70,7 +71,7 @@ class Plan:
 
 def with_distinct_shared_work(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
     def shared_work(context: RunContext) -> str:
-        clustering = context.components.needs("clusters") and content_key(context.clustering)
+        clustering = context.components.needs(Need.CLUSTERS) and content_key(context.clustering)
         return repr(
             [context.corpus.fingerprint, content_key(context.components.encoding), clustering]
         )

@@ -1,16 +1,18 @@
 """Expand the grid, read the data, compose for its task, validate, and name each run."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from alsweep.config.groups import GROUPS
+from alsweep.core.wrappers import in_role
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.context import RunContext
 from alsweep.oracles.base import AsksPeople
 from alsweep.planning.advice import unknown_key
 from alsweep.planning.catalogue import Catalogue
-from alsweep.planning.compatibility import check_compatible
+from alsweep.planning.compatibility import check_compatible, warnings_on
 from alsweep.planning.composer import Composer, Composition
 from alsweep.planning.grid import (
     DELETED,
@@ -24,14 +26,11 @@ from alsweep.planning.grid import (
 from alsweep.planning.options import SweepOptions, run_options
 from alsweep.planning.plan import Plan, PlannedRun
 from alsweep.results.folder import RunFolder
-from alsweep.runs.config import (
-    components_of,
-    import_from,
-    source_of,
-    with_checked_settings,
-)
+from alsweep.runs.config import assemble, import_from, parts_of, source_of, with_checked_settings
 from alsweep.runs.ids import identity_of, run_id
 from alsweep.utils.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -64,8 +63,10 @@ class Planner:
             if run.folder.id not in runs or run.episodes > runs[run.folder.id].episodes:
                 runs[run.folder.id] = run
         assert sweep is not None
+        for warning in dict.fromkeys(w for run in runs.values() for w in warnings_on(run.context)):
+            log.warning("Warning: %s", warning)
         if len(runs) > 1 and any(
-            isinstance(run.context.components.oracle, AsksPeople) for run in runs.values()
+            in_role(run.context.components.oracle, AsksPeople) for run in runs.values()
         ):
             raise InputError("People label for one run at a time. Give one seed and one strategy.")
         return Plan(sweep, list(runs.values()))
@@ -137,9 +138,10 @@ class Planner:
         config["full_data"] &= corpus.pool_is_labelled and bool(
             corpus.sizes["dev"] or corpus.sizes["test"]
         )
-        context = RunContext(components_of(config), encoded_corpus, sweep.folder)
+        parts = parts_of(config)
+        context = RunContext(assemble(parts, config), encoded_corpus, sweep.folder)
         check_compatible(context, choices)
-        config["identity"] = identity_of(config, choices, context.components, corpus)
+        config["identity"] = identity_of(config, choices, parts, corpus)
         return PlannedRun(RunFolder(sweep.folder / run_id(config["identity"])), config, context)
 
 

@@ -2,16 +2,20 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from alsweep.budgets.options import Price
-from alsweep.config.building import TARGET, build, checked_settings, converted
+from alsweep.config.building import TARGET, build, checked_settings, converted, locate
 from alsweep.config.groups import GROUPS
 from alsweep.config.settings import Count
 from alsweep.core.corpus import Source
+from alsweep.core.wrappers import INNER, Wrapper, in_role, layers
 from alsweep.learners.classifiers import Estimator
 from alsweep.loop.context import Components
+from alsweep.strategies.base import PicksFirstBatch
+from alsweep.strategies.subpool import Subpool
 from alsweep.utils.errors import InputError
 
 Config: TypeAlias = dict[str, Any]
@@ -32,10 +36,11 @@ def node_of(config: Mapping[str, Any], group: str) -> dict[str, Any]:
 
 def component(config: Mapping[str, Any], group: str) -> Any:
     made = build(node_of(config, group), group)
-    if not callable(getattr(made, GROUPS[group], None)):
-        raise InputError(
-            f"{config[group][TARGET]} is no {group}: it has no method {GROUPS[group]}."
-        )
+    for layer in layers(made):
+        if not callable(getattr(layer, GROUPS[group], None)):
+            raise InputError(
+                f"{type(layer).__name__} is no {group}: it has no method {GROUPS[group]}."
+            )
     return Estimator(made) if group == "learner" and hasattr(made, "get_params") else made
 
 
@@ -43,22 +48,46 @@ def source_of(config: Mapping[str, Any]) -> Source:
     return component(config, "data")
 
 
-def components_of(config: Config) -> Components:
-    return Components(
-        **{group: component(config, group) for group in GROUPS if group != "data"},
-        price=build(price_node(config), "price"),
-        subpool=converted(config["strategy"].get("subpool"), Count | None, "strategy.subpool"),
-        seed=config["seed"],
-    )
+def subpool_of(config: Config) -> int | None:
+    return converted(config["strategy"].get("subpool"), Count | None, "strategy.subpool")
+
+
+def parts_of(config: Config) -> dict[str, Any]:
+    """The components but the data, each as its node describes it, and the price."""
+    parts = {group: component(config, group) for group in GROUPS if group != "data"}
+    return parts | {"price": build(price_node(config), "price")}
+
+
+def assemble(parts: Mapping[str, Any], config: Config) -> Components:
+    """Each part in its place, so that the loop need not know what kind it is."""
+    components = Components(**parts, seed=config["seed"])
+    if first := in_role(components.strategy, PicksFirstBatch):
+        components = replace(components, warm_start=first)
+    if size := subpool_of(config):
+        components = replace(components, strategy=Subpool(components.strategy, size))
+    return components
 
 
 def with_checked_settings(config: Config) -> Config:
     """Each value in its declared type, and each path absolute, so that any node can run it."""
-    checked = dict(config)
-    for group in GROUPS:
-        settings = checked_settings(node_of(config, group), group)
-        checked[group] = {**config[group], **plain(settings)}
-    return checked
+    return config | {
+        group: config[group] | _checked(node_of(config, group), group) for group in GROUPS
+    }
+
+
+def wraps(node: Mapping[str, Any], key: str) -> bool:
+    """Whether the node is a wrapper's, and names what it wraps."""
+    if INNER not in node or TARGET not in node:
+        return False
+    target = locate(node[TARGET], key)
+    return isinstance(target, type) and issubclass(target, Wrapper)
+
+
+def _checked(node: Config, key: str) -> Config:
+    settings = plain(checked_settings(node, key))
+    if wraps(node, key):
+        settings[INNER] = _checked(node[INNER], f"{key}.{INNER}")
+    return node | settings
 
 
 def price_node(config: Config) -> dict[str, Any]:

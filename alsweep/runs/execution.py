@@ -11,7 +11,7 @@ from alsweep.loop.episodes import run_episodes
 from alsweep.oracles.base import Waiting
 from alsweep.results.folder import RunFolder
 from alsweep.results.records import Episode, Scores, Summary
-from alsweep.runs.config import Config, components_of, import_from, source_of
+from alsweep.runs.config import Config, assemble, import_from, parts_of, source_of
 from alsweep.runs.ids import identity_of
 from alsweep.runs.state import is_done
 from alsweep.runs.summary import add_thresholds, describe_run, opening_summary
@@ -59,14 +59,16 @@ def context_of(run: RunFolder, config: Config) -> RunContext:
         corpus = source_of(config).load()
         _corpora[corpus.fingerprint] = EncodedCorpus(corpus)
     (encoded_corpus,) = _corpora.values()
-    components = components_of(config)
-    current = identity_of(config, identity["choices"], components, encoded_corpus.corpus)
+    parts = parts_of(config)
+    current = identity_of(config, identity["choices"], parts, encoded_corpus.corpus)
     if changed := [part for part, value in current.items() if value != identity[part]]:
         raise InputError(
             f"Its {' and '.join(changed)} changed after the run was planned. "
             "Repeat the command to make runs for what is there now."
         )
-    return RunContext(components, encoded_corpus, run.sweep, chosen_device(config["device"]))
+    return RunContext(
+        assemble(parts, config), encoded_corpus, run.sweep, chosen_device(config["device"])
+    )
 
 
 def full_data_file(sweep: Path, config: Config) -> Path:
@@ -99,6 +101,7 @@ def _carry_out(run: RunFolder, config: Config) -> None:
 
 def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
     context, done = context_of(run, config), run.episodes()
+    context.prepare()
     describe_run(summary, context)
     run.write_summary(summary)
     log.info("On %s (%s), from episode %d.", summary["host"], context.device, len(done))

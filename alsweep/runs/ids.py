@@ -5,41 +5,33 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic.alias_generators import to_snake
+
 from alsweep.config.building import TARGET, checked_settings, locate
 from alsweep.config.groups import GROUPS
 from alsweep.config.identity import NamesItsInputs, deciding_settings, settings_of
 from alsweep.config.versions import code_version
 from alsweep.core.corpus import Corpus
-from alsweep.loop.context import Components
+from alsweep.core.wrappers import INNER
 from alsweep.results.records import Identity
-from alsweep.runs.config import Config, node_of, plain, price_node, source_of
+from alsweep.runs.config import Config, node_of, plain, price_node, source_of, subpool_of, wraps
 from alsweep.utils.storage import digest
 
 _LEFT_OUT_OF_SLUG = {"warm_start": "random", "oracle": "gold", "budget": "items", "stop": "never"}
 
 
 def identity_of(
-    config: Config, choices: Mapping[str, str], components: Components, corpus: Corpus
+    config: Config, choices: Mapping[str, str], parts: Mapping[str, Any], corpus: Corpus
 ) -> Identity:
     settings: dict[str, Any] = {}
     code: dict[str, str] = {}
-    parts = {"data": source_of(config), **components.by_group, "price": components.price}
-    for group, made in parts.items():
+    for group, made in {"data": source_of(config), **parts}.items():
         node = price_node(config) if group == "price" else node_of(config, group)
-        target = locate(node[TARGET], group)
-        given = checked_settings(node, group)
-        if type(made) is target and not hasattr(made, "get_params"):
-            # A default that the YAML file leaves out counts as much as one that it shows.
-            defaults = {k: v for k, v in settings_of(made).items() if _is_plain(v)}
-            given = {**defaults, **given}
-        if group == "data":  # the corpus's own hash stands for its files
-            given = {name: value for name, value in given.items() if not isinstance(value, Path)}
-        settings |= plain(deciding_settings(target, given, group))
-        if isinstance(made, NamesItsInputs):
-            settings |= {f"{group}.{name}": value for name, value in made.input_names().items()}
-        code[group] = "+".join(code_version(locate(name, group)) for name in _targets(node))
-    if components.subpool:
-        settings["strategy.subpool"] = components.subpool
+        of_group, targets = _described(node, made, group)
+        settings |= of_group
+        code[group] = "+".join(code_version(locate(name, group)) for name in targets)
+    if subpool := subpool_of(config):
+        settings["strategy.subpool"] = subpool
     del code["price"]
     return {
         "seed": config["seed"],
@@ -57,6 +49,27 @@ def run_id(identity: Identity) -> str:
         if (name := identity["choices"][group]) != _LEFT_OUT_OF_SLUG.get(group)
     ]
     return "-".join([*names, f"s{identity['seed']}", digest(identity)[:10]])
+
+
+def _described(node: Config, made: Any, key: str) -> tuple[dict[str, Any], list[str]]:
+    """The settings that decide a component's results, and the classes that it is made of."""
+    if wraps(node, key):
+        settings, targets = _described({k: v for k, v in node.items() if k != INNER}, made, key)
+        if deciding_settings(type(made), {INNER: made.inner}, key):
+            inner_settings, inner_targets = _described(node[INNER], made.inner, f"{key}.{INNER}")
+            settings |= {f"{key}.{INNER}": to_snake(type(made.inner).__name__)} | inner_settings
+            targets += inner_targets
+        return settings, targets
+    target, given = locate(node[TARGET], key), checked_settings(node, key)
+    if type(made) is target and not hasattr(made, "get_params"):
+        # A default that the YAML file leaves out counts as much as one that it shows.
+        given = {k: v for k, v in settings_of(made).items() if _is_plain(v)} | given
+    if key == "data":  # the corpus's own hash stands for its files
+        given = {name: value for name, value in given.items() if not isinstance(value, Path)}
+    settings = plain(deciding_settings(target, given, key))
+    if isinstance(made, NamesItsInputs):
+        settings |= {f"{key}.{name}": value for name, value in made.input_names().items()}
+    return settings, _targets(node)
 
 
 def _targets(node: Any) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -35,11 +36,11 @@ class Products:
         """No weights are stored: the fit follows from the seed and the answers, and is redone."""
         context = self.context
         texts = Corpus(self.task, {"pool": items}).texts
-        matrix = encoded(
-            context.components.encoding, texts, context.encoded_corpus.pool, context.device
+        rows = partial(
+            encoded, context.components.encoding, texts, context.encoded_corpus.pool, context.device
         )
         examples = context.examples(self.answers)
+        inputs = Inputs(Encoded(texts, rows), np.arange(len(items)))
         with limited_threads(self.config["threads"]):
-            inputs = Inputs(Encoded(texts, matrix), np.arange(len(items)))
             labels = context.predicted_labels(context.fit(examples), inputs)
         return [replace(item, labels=said) for item, said in zip(items, labels, strict=True)]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from alsweep import __version__
 from alsweep.core.corpus import Corpus
+from alsweep.core.needs import Need
 from alsweep.data.inspection import flaws_of
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import now
@@ -54,11 +55,11 @@ def describe_run(summary: Summary, context: RunContext) -> None:
     summary["device"] = context.device
     summary["corpus"] = _corpus_record(corpus)
     summary["unit"] = getattr(components.budget, "unit", "cost")
-    if corpus.sizes["dev"] and (components.needs("dev") or hasattr(components.learner, "patience")):
+    if corpus.sizes["dev"] and components.uses(Need.DEV):
         summary["outside_budget"]["dev"] = corpus.sizes["dev"]
-    if components.needs("neutrality") and (asked := len(Reserve.of(corpus).neutrality)):
+    if components.needs(Need.NEUTRALITY) and (asked := len(Reserve.of(corpus).neutrality)):
         summary["outside_budget"]["neutrality"] = asked
-    if components.needs("clusters"):
+    if components.needs(Need.CLUSTERS):
         summary["clusters"] = context.cluster_map.file.relative_to(context.folder).as_posix()
 
 

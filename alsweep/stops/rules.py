@@ -11,6 +11,7 @@ import numpy as np
 from alsweep.config.settings import Count, Share
 from alsweep.core.inputs import Inputs
 from alsweep.core.model import Model
+from alsweep.core.needs import Need
 from alsweep.results.records import Scores, StopRecord
 from alsweep.strategies.uncertainty import doubts, least_confidence, pooled
 from alsweep.utils.arrays import Ints
@@ -63,7 +64,7 @@ class _Rule(ABC):
 
 @dataclass(frozen=True)
 class Target(_Rule):
-    needs: ClassVar = ("dev",)
+    needs: ClassVar = (Need.DEV,)
 
     patience: Count = 1
     score: Share = 0.8

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from alsweep.config.settings import Count, Positive
+from alsweep.core.needs import Need
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
 from alsweep.utils.arrays import Floats, Mask, compact, is_sparse
@@ -19,7 +20,7 @@ class Atlas:
     Each pick is then taught to it as right, which turns the next step towards other errors.
     """
 
-    needs: ClassVar = ("dev",)
+    needs: ClassVar = (Need.DEV,)
 
     step: Count = 8
     pick: Literal["random", "likeliest"] = "random"

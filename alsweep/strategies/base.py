@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
+from alsweep.core.wrappers import in_role
 
 
 class Strategy(Protocol):
@@ -23,12 +24,18 @@ class ChoosesSizes:
         return allowance.sizes
 
 
-class PicksFirstBatch:
+class PicksFirstBatch(Strategy):
     """Marks a strategy that takes the warm start's turn too."""
 
 
 class NothingLeftToAsk(Exception):
     """A strategy raises this to end its run early."""
+
+
+def sizes_of(strategy: Strategy, allowance: Allowance) -> tuple[float, ...]:
+    """At which the strategy can ask."""
+    chooser = in_role(strategy, ChoosesSizes)
+    return chooser.sizes(allowance) if chooser else (1.0,)
 
 
 def check_batch(queries: Sequence[Query], pool: Pool, allowance: Allowance, who: str) -> None:

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
+from alsweep.core.needs import Need
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
 from alsweep.strategies.uncertainty import Entropy, LeastConfidence, Margin
@@ -16,7 +17,7 @@ from alsweep.utils.arrays import Floats, Ints, ranges
 class PerCluster(ABC):
     """The clusters take turns. When one runs dry, its turns go to the others."""
 
-    needs: ClassVar = ("clusters",)
+    needs: ClassVar = (Need.CLUSTERS,)
 
     @abstractmethod
     def rank(self, pool: Pool, rng: Generator) -> Ints: ...

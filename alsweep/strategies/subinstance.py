@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from alsweep.config.settings import Count, NonNegative, Positive, Size
+from alsweep.core.needs import Need
 from alsweep.core.pool import Pool
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Allowance, Query
@@ -39,7 +40,7 @@ class _RowSums(_Diverse):
 class SubinstanceLp(_RowSums, ChoosesSizes):
     """The paper's linear programme, reduced to its variables Z, and then its greedy rounding."""
 
-    needs: ClassVar = ("prefixes", "neutrality")
+    needs: ClassVar = (Need.PREFIXES, Need.NEUTRALITY)
 
     def coefficients(self, pool: Pool, allowance: Allowance, rng: Generator) -> Floats:
         gains = _entropies(pool)[:, None] * _chances(pool, allowance) / _costs(pool, allowance)
@@ -55,7 +56,7 @@ class SubinstanceLp(_RowSums, ChoosesSizes):
 class SubinstanceGreedy(_Diverse, ChoosesSizes):
     """Keeps adding the best P(answer) × (uncertainty + weight × distance to the batch) / cost."""
 
-    needs: ClassVar = ("prefixes", "neutrality")
+    needs: ClassVar = (Need.PREFIXES, Need.NEUTRALITY)
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         costs, entropies = _costs(pool, allowance), _entropies(pool)
@@ -75,7 +76,7 @@ class SubinstanceGreedy(_Diverse, ChoosesSizes):
 class StaticAal(ChoosesSizes, Checked):
     """The least confident items, all at one size (Ramirez-Loaiza et al. 2014)."""
 
-    needs: ClassVar = ("prefixes",)
+    needs: ClassVar = (Need.PREFIXES,)
 
     size: Size | None = None
 
@@ -96,7 +97,7 @@ class StaticAal(ChoosesSizes, Checked):
 class DynamicAal(ChoosesSizes):
     """The best uncertainty × P(answer) / cost, with P(answer) learnt from the run's own queries."""
 
-    needs: ClassVar = ("prefixes",)
+    needs: ClassVar = (Need.PREFIXES,)
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         # The first batch is always answered, so it says nothing about the oracle.

@@ -7,16 +7,17 @@ from numpy.random import Generator
 
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
+from alsweep.core.wrappers import Wrapper
 from alsweep.strategies.base import Strategy
 
 
 @dataclass(frozen=True)
-class Subpool:
-    strategy: Strategy
+class Subpool(Wrapper):
+    inner: Strategy
     size: int
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         affordable = np.flatnonzero(allowance.affordable(pool.ids, allowance.sizes).any(axis=1))
         if len(affordable) > self.size:
             pool = pool.subset(np.sort(rng.choice(affordable, self.size, replace=False)))
-        return self.strategy.select(pool, allowance, rng)
+        return self.inner.select(pool, allowance, rng)

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from alsweep.config.settings import Count
 from alsweep.core.inputs import Inputs
+from alsweep.core.needs import Need
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
 from alsweep.core.tasks import Task
@@ -103,7 +104,7 @@ class Mnlp(Ranking):
 class Bald(Ranking):
     """The mutual information between a label and the dropout mask (Gal et al. 2017)."""
 
-    needs: ClassVar = ("dropout",)
+    needs: ClassVar = (Need.DROPOUT,)
 
     pooling: Pooling = "mean"
     passes: Count = 10

@@ -4,9 +4,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from alsweep.budgets.options import Items, Prefix, Tokens
+from alsweep.core.needs import Need
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, Task
 from alsweep.core.texts import Texts
 from alsweep.encodings.corpus import EncodedCorpus
@@ -24,6 +25,8 @@ from alsweep.utils.hardware import limited_threads
 
 @dataclass(frozen=True)
 class DenseHashing(Hashing):
+    provides: ClassVar = (Need.DENSE,)
+
     def encode(self, texts: Texts, pool: Texts, device: str) -> Matrix:
         return dense(super().encode(texts, pool, device))
 

@@ -21,7 +21,7 @@ def test_an_export_reads_back_and_predictions_are_the_last_models(cli, command, 
 
     test = plan(command).runs[0].context.corpus.splits["test"]
     texts = [
-        {k: v for k, v in corpus.task.record(item).items() if k not in ("label", "tags")}
+        {k: v for k, v in read.task.record(item).items() if k not in ("label", "tags")}
         for item in test
     ]
     write("new.jsonl", "\n".join(map(json.dumps, texts)))

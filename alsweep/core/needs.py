@@ -1,0 +1,56 @@
+"""The words in which components say what they need, use and provide.
+
+A component lists them in its attributes `needs` (it is refused without), `uses` (it takes what
+there is) and `provides`.
+"""
+
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
+from enum import StrEnum
+from typing import Any, Literal, TypeAlias, get_args
+
+from alsweep.core.wrappers import layers
+
+Relation: TypeAlias = Literal["needs", "uses", "provides"]
+
+
+class Need(StrEnum):
+    DEV = "dev"  # a labelled dev set
+    GOLD = "gold"  # the pool's own labels
+    PREFIXES = "prefixes"  # a budget that sells the beginnings of items
+    DROPOUT = "dropout"  # a model whose `sample` varies
+    DENSE = "dense"  # rows that are no sparse matrix
+    # The run itself provides the rest, on demand.
+    TEXT = "text"  # a learner reads the texts, so that nothing is encoded for it
+    CLUSTERS = "clusters"
+    NEUTRALITY = "neutrality"  # each item's chance of an answer
+
+
+def stated(component: Any, relation: Relation) -> Collection[str]:
+    words = getattr(component, relation, None)
+    if isinstance(words, str):  # as in ("dev"), without its comma
+        return (words,)
+    return words if isinstance(words, Collection) else _implied(component, relation)
+
+
+def states(component: Any, need: Need, *relations: Relation) -> bool:
+    """Whether the component, or one that it wraps, has the word under any of these."""
+    return any(need in stated(layer, each) for layer in layers(component) for each in relations)
+
+
+def misspellings(component: Any) -> Iterator[str]:
+    """Other unknown words pass, since a user's class may have such an attribute for itself."""
+    for relation in get_args(Relation):
+        for word in map(str, stated(component, relation)):
+            near = get_close_matches(word.lower(), list(Need), n=1, cutoff=0.7)
+            if near and word != near[0]:
+                yield f"{relation} '{word}', which means nothing. Did you mean '{near[0]}'?"
+
+
+def _implied(component: Any, relation: Relation) -> Collection[str]:
+    """What release 1 assumed of users' components, which could state only their `needs`."""
+    if relation == "needs" or type(component).__module__.startswith("alsweep."):
+        return ()
+    if relation == "uses":
+        return [Need.DEV] * hasattr(component, "patience")
+    return [Need.DENSE, *[Need.DROPOUT] * bool(getattr(component, "dropout", 0))]

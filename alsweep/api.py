@@ -13,7 +13,6 @@ from alsweep.runs.config import plain
 from alsweep.runs.execution import execute
 from alsweep.tracking.background import mirroring
 from alsweep.utils.errors import InputError
-from alsweep.utils.hardware import chosen_device
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -28,7 +27,7 @@ def run(settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> "DataF
     given = {**(settings or {}), **keywords}
     command = {key: [plain(node_for(value))] for key, value in given.items()}
     plan = Planner().plan(command, multirun=False)
-    prepare(plan.to_do, chosen_device(plan.options.device))
+    prepare(plan.to_do)
     plan.freeze(plan.to_do)
     with mirroring(plan.folders, plan.options.mirror_uri):
         for planned in plan.to_do:

@@ -1,10 +1,11 @@
 defaults:
   - _self_
   - data: demo
-  - learner: null  # by task: lin_crf for tagging, logreg for documents
-  - encoding: null  # by task: minilm for tagging, tfidf for documents
-  - warm_start: random
-  - strategy: random
+  - recipe: paper  # chooses the next four for the corpus's task, unless you do
+  - learner: null
+  - encoding: null
+  - warm_start: null
+  - strategy: null
   - oracle: gold
   - budget: items
   - stop: never
@@ -15,6 +16,7 @@ seed: 0
 name: default  # the sweep's folder under output_dir, and its MLflow experiment
 output_dir: multirun
 device: auto  # cpu, cuda or cuda:N
+precision: auto  # float32 or bfloat16, for transformers and the BiLSTMs; auto takes the faster
 threads: 1  # for each run; encoding uses every core
 full_data: true  # also fit on the whole pool, for the thresholds
 fresh: false  # redo runs that exist

@@ -30,7 +30,7 @@ examples:
   alsweep learner=bilstm_crf --cfg job           show every setting, and run nothing
 
 groups (see `alsweep list`):
-  data learner encoding warm_start strategy oracle budget stop launcher experiment
+  data recipe learner encoding warm_start strategy oracle budget stop launcher experiment
 
 common settings:
   seed=0-9  name=NAME  output_dir=multirun  device=auto  threads=1  fresh=false

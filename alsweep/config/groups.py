@@ -11,4 +11,4 @@ GROUPS = {
     "budget": "tariff",
     "stop": "judge",
 }
-GROUP_NAMES = (*GROUPS, "launcher", "experiment")
+GROUP_NAMES = ("recipe", *GROUPS, "launcher", "experiment")

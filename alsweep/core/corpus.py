@@ -29,6 +29,7 @@ class Corpus:
     skipped: Mapping[str, int] = field(default_factory=dict)  # rows left out, by reason
     notes: Sequence[str] = ()  # what was read, and whose it is
     warnings: Sequence[str] = ()
+    label_names: Mapping[str, str] = field(default_factory=dict)  # labels in plain words
 
     @cached_property
     def items(self) -> tuple[Item, ...]:
@@ -53,6 +54,11 @@ class Corpus:
         """Every label, fixed before the first episode. A label's id is its place here."""
         opinions = (label for item in self.items for view in item.opinions for label in view)
         return tuple(sorted({*self.label_counts(self.items), *self.declared_labels, *opinions}))
+
+    @property
+    def plain_labels(self) -> Labels:
+        """Each label by its name, or else as it is."""
+        return tuple(self.label_names.get(label, label) for label in self.labels)
 
     @cached_property
     def has_spans(self) -> bool:

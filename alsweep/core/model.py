@@ -1,7 +1,8 @@
 """What a learner and its fitted model are."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.random import Generator
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.scoring import Scorer
 from alsweep.utils.arrays import Floats, Ints, Matrix
+from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,14 @@ class Training:
     dev: Examples | None
     scorer: Scorer
     rng: Generator
-    device: str = "cpu"
+    hardware: Hardware = field(default_factory=Hardware)
+    pool: Inputs | None = None  # all of it, without labels
+    label_names: Sequence[str] = ()  # each label in plain words
+    encode: Callable[[Sequence[str]], Matrix] | None = None  # further documents, as the pool was
+
+    @property
+    def device(self) -> str:
+        return self.hardware.device
 
     @property
     def label_count(self) -> int:

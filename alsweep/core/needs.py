@@ -24,6 +24,7 @@ class Need(StrEnum):
     TEXT = "text"  # a learner reads the texts, so that nothing is encoded for it
     CLUSTERS = "clusters"
     NEUTRALITY = "neutrality"  # each item's chance of an answer
+    PRECISION = "precision"  # the run's setting of that name
 
 
 def stated(component: Any, relation: Relation) -> Collection[str]:

@@ -11,6 +11,8 @@ from alsweep.core.scoring import Scorer, SpanScorer
 from alsweep.core.spans import is_bio
 from alsweep.utils.arrays import Floats, Ints
 
+_RANDOM = {"warm_start": "random", "strategy": "random"}
+
 
 class Task(str, ABC):
     """It equals its name, which is how settings, stored results and users' components give it."""
@@ -64,7 +66,7 @@ class Task(str, ABC):
 
 class _Classification(Task):
     purpose, items = "classifying documents", "documents to classify"
-    defaults: ClassVar = {"learner": "logreg", "encoding": "tfidf"}
+    defaults: ClassVar = _RANDOM | {"learner": "logreg", "encoding": "tfidf"}
 
     def written(self, answer: Labels) -> str:
         return answer[0]
@@ -73,7 +75,7 @@ class _Classification(Task):
 class _Tagging(Task):
     purpose, items = "tagging words", "sentences to tag"
     labels_words = True
-    defaults: ClassVar = {"learner": "lin_crf", "encoding": "minilm"}
+    defaults: ClassVar = _RANDOM | {"learner": "lin_crf", "encoding": "minilm"}
 
     def written(self, answer: Labels) -> list[str]:
         return list(answer)

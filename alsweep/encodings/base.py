@@ -8,6 +8,7 @@ from alsweep.core.texts import Texts
 from alsweep.utils.arrays import Matrix
 from alsweep.utils.cache import cached_matrix
 from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import Hardware
 
 
 class Encoding(Protocol):
@@ -23,11 +24,11 @@ class Pretrained(ABC):
         """Fetch them, unless they are here."""
 
 
-def encoded(encoding: Encoding, texts: Texts, pool: Texts, device: str = "cpu") -> Matrix:
+def encoded(encoding: Encoding, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix:
     """The encoding's rows for these texts, computed once and then mapped from the cache."""
 
     def compute() -> Matrix:
-        rows = encoding.encode(texts, pool, device)
+        rows = encoding.encode(texts, pool, hardware.device)
         if rows.ndim != 2 or rows.shape[0] != texts.positions.sum():
             raise InputError(
                 f"{type(encoding).__name__}.encode gave an array of shape {rows.shape}. It must "

@@ -11,6 +11,7 @@ from alsweep.encodings.base import Encoding, encoded
 from alsweep.encodings.tfidf import Tfidf
 from alsweep.utils.arrays import Matrix
 from alsweep.utils.cache import cached_matrix
+from alsweep.utils.hardware import Hardware
 
 
 class EncodedCorpus:
@@ -28,16 +29,16 @@ class EncodedCorpus:
         """All but the reserve, which comes last and which no learner sees."""
         return self.corpus.texts.take(range(len(self.corpus.items) - self.corpus.sizes["reserve"]))
 
-    def encoded(self, encoding: Encoding, device: str) -> Encoded:
-        key = repr(content_key(encoding))
+    def encoded(self, encoding: Encoding, hardware: Hardware) -> Encoded:
+        key = repr([content_key(encoding), hardware])
         if key not in self._encoded:
-            rows = partial(encoded, encoding, self.texts, self.pool, device)
+            rows = partial(encoded, encoding, self.texts, self.pool, hardware)
             self._encoded[key] = Encoded(self.texts, rows)
         return self._encoded[key]
 
-    def pool_as_documents(self, encoding: Encoding, device: str) -> Matrix:
+    def pool_as_documents(self, encoding: Encoding, hardware: Hardware) -> Matrix:
         documents = Texts(self.pool.strings)
-        return encoded(encoding, documents, documents, device)
+        return encoded(encoding, documents, documents, hardware)
 
     def prefixes(self, size: float) -> Matrix:
         """TF-IDF of every item's beginning: what simulated annotators read."""

@@ -34,7 +34,7 @@ class Local:
         if runs:
             reason = " (no GPU was found)" if (options.device, device) == ("auto", "cpu") else ""
             log.info("Running on %s%s, %d at a time.", device, reason, count)
-        prepare(runs, device)
+        prepare(runs)
         plan.freeze(runs)
         with _queued_here(runs), mirroring(plan.folders, options.mirror_uri):
             return self.carry_out(plan, count)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +21,9 @@ from alsweep.core.pool import Pool, PoolFeatures
 from alsweep.core.preflight import Preflight
 from alsweep.core.query import Allowance, Answer
 from alsweep.core.scoring import Scorer
+from alsweep.core.texts import Texts
 from alsweep.core.wrappers import in_role
-from alsweep.encodings.base import Encoding
+from alsweep.encodings.base import Encoding, encoded
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.oracles.base import Gold, Oracle, votes_of
 from alsweep.oracles.reserve import Reserve
@@ -32,6 +33,7 @@ from alsweep.strategies.answering import NeutralityModel
 from alsweep.strategies.base import Strategy, sizes_of
 from alsweep.strategies.random import Random
 from alsweep.utils.arrays import Floats, Matrix, read_only
+from alsweep.utils.hardware import Hardware
 from alsweep.utils.streams import stream
 from alsweep.warm_starts.cluster_map import ClusterMap, cluster_map
 from alsweep.warm_starts.clustered import Clustered, Kmeans
@@ -67,7 +69,7 @@ class RunContext:
     components: Components
     encoded_corpus: EncodedCorpus
     folder: Path  # the sweep's
-    device: str = "cpu"
+    hardware: Hardware = field(default_factory=Hardware)
 
     @property
     def corpus(self) -> Corpus:
@@ -75,7 +77,7 @@ class RunContext:
 
     @cached_property
     def encoded(self) -> Encoded:
-        return self.encoded_corpus.encoded(self.components.encoding, self.device)
+        return self.encoded_corpus.encoded(self.components.encoding, self.hardware)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -116,6 +118,12 @@ class RunContext:
     def inputs(self, ids: Iterable[int]) -> Inputs:
         return Inputs(self.encoded, read_only(np.fromiter(ids, np.int64)))
 
+    def new_inputs(self, texts: Texts) -> Inputs:
+        """Of texts from outside the corpus."""
+        encoding, pool = self.components.encoding, self.encoded_corpus.pool
+        rows = partial(encoded, encoding, texts, pool, self.hardware)
+        return Inputs(Encoded(texts, rows), np.arange(len(texts)))
+
     def gold(self, split: str) -> Examples:
         labels = self.corpus.label_ids(item.labels for item in self.corpus.splits[split])
         return Examples(self.inputs(self.corpus.ids(split)), labels)
@@ -129,7 +137,15 @@ class RunContext:
         if len(np.unique(examples.labels)) < 2:
             return LabelFrequencies(examples, len(self.corpus.labels))
         rng = stream(self.components.seed, "training")
-        training = Training(self.held_out["dev"], self.scorer, rng, self.device)
+        training = Training(
+            dev=self.held_out["dev"],
+            scorer=self.scorer,
+            rng=rng,
+            hardware=self.hardware,
+            pool=self.inputs(self.corpus.ids("pool")),
+            label_names=self.corpus.plain_labels,
+            encode=lambda strings: self.new_inputs(Texts(tuple(strings))).rows,
+        )
         return self.components.learner.fit(examples, training)
 
     def scores(self, model: Model) -> dict[str, Scores | None]:
@@ -189,7 +205,7 @@ class RunContext:
 
         def vectors() -> Matrix:
             if own:
-                return self.encoded_corpus.pool_as_documents(own, self.device)
+                return self.encoded_corpus.pool_as_documents(own, self.hardware)
             return self.inputs(self.corpus.ids("pool")).vectors
 
         key = [

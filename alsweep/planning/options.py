@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from alsweep.config.building import converted
 from alsweep.config.groups import GROUPS
@@ -14,6 +14,7 @@ from alsweep.utils.errors import InputError, suggest
 
 _OTHER_KEYS = (
     "seed",
+    "recipe",
     "full_data",
     "price",
     "tracking",
@@ -31,6 +32,7 @@ class SweepOptions:
     name: str
     output_dir: Path
     device: str
+    precision: Literal["auto", "float32", "bfloat16"]
     threads: Count
     fresh: bool
     tracking_enabled: bool

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import get_args
 
 from alsweep.config.identity import content_key
 from alsweep.core.needs import Need
@@ -13,9 +14,10 @@ from alsweep.loop.context import RunContext
 from alsweep.planning.options import SweepOptions
 from alsweep.results.folder import RunFolder
 from alsweep.runs.config import Config
-from alsweep.runs.execution import full_data_file
+from alsweep.runs.execution import full_data_file, hardware_of
 from alsweep.runs.state import is_done, states_of
 from alsweep.utils.errors import InputError, one_line
+from alsweep.utils.hardware import Precision
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +27,12 @@ class PlannedRun:
     folder: RunFolder
     config: Config
     context: RunContext
+    fresh: bool = False
+
+    def on_this_machine(self) -> RunContext:
+        begun = self.folder.summary() if self.folder.episode_count() and not self.fresh else None
+        hardware = hardware_of(self.config, self.context.components, begun)
+        return replace(self.context, hardware=hardware)
 
     @property
     def episodes(self) -> int:
@@ -62,7 +70,8 @@ class Plan:
         for run in runs:
             if self.options.fresh:
                 run.folder.clear()
-                full_data_file(run.folder.sweep, run.config).unlink(missing_ok=True)
+                for precision in get_args(Precision):
+                    full_data_file(run.folder.sweep, run.config, precision).unlink(missing_ok=True)
             run.folder.write_config(run.config)
         for run in self.runs:
             if not run.folder.has_config():
@@ -79,11 +88,11 @@ def with_distinct_shared_work(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
     return list({shared_work(run.context): run for run in runs}.values())
 
 
-def prepare(runs: Sequence[PlannedRun], device: str) -> None:
+def prepare(runs: Sequence[PlannedRun]) -> None:
     """Encode and cluster here and now, once for all the runs."""
     said: set[str] = set()
     for run in with_distinct_shared_work(runs):
-        context = replace(run.context, device=device)
+        context = run.on_this_machine()
         try:
             context.prepare()
         except (InputError, OSError):

@@ -25,6 +25,7 @@ from alsweep.planning.grid import (
 )
 from alsweep.planning.options import SweepOptions, run_options
 from alsweep.planning.plan import Plan, PlannedRun
+from alsweep.planning.recipes import recipe_choices
 from alsweep.results.folder import RunFolder
 from alsweep.runs.config import assemble, import_from, parts_of, source_of, with_checked_settings
 from alsweep.runs.ids import identity_of, run_id
@@ -113,7 +114,7 @@ class Planner:
 
     def _for_task(self, point: Point) -> Composition:
         composition = self._composer.compose(point)
-        defaults = self.encoded_corpus(composition).corpus.task.defaults
+        defaults = recipe_choices(composition, self.encoded_corpus(composition).corpus.task)
         missing = {
             group: name for group, name in defaults.items() if not composition.choices[group]
         }
@@ -125,6 +126,7 @@ class Planner:
             {
                 "name": sweep.name,
                 "device": sweep.device,
+                "precision": sweep.precision,
                 "threads": sweep.threads,
                 **run_options(resolved),
                 **{group: resolved[group] for group in GROUPS},
@@ -138,11 +140,14 @@ class Planner:
         config["full_data"] &= corpus.pool_is_labelled and bool(
             corpus.sizes["dev"] or corpus.sizes["test"]
         )
+        config["recipe"] = {"name": composition.choices["recipe"]}
+        config["recipe"] |= recipe_choices(composition, corpus.task)
         parts = parts_of(config)
         context = RunContext(assemble(parts, config), encoded_corpus, sweep.folder)
         check_compatible(context, choices)
         config["identity"] = identity_of(config, choices, parts, corpus)
-        return PlannedRun(RunFolder(sweep.folder / run_id(config["identity"])), config, context)
+        folder = RunFolder(sweep.folder / run_id(config["identity"]))
+        return PlannedRun(folder, config, context, sweep.fresh)
 
 
 def _same_options(first: SweepOptions, other: SweepOptions) -> SweepOptions:

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
+from alsweep.utils.hardware import Precision
 from alsweep.utils.storage import digest
 
 FORMAT = 1
@@ -85,6 +86,7 @@ class Summary(TypedDict):
     choices: dict[str, str]
     version: str
     device: str
+    precision: NotRequired[Precision]  # release 1 left it out; see `precision_of`
     threads: int
     host: str
     created: int  # milliseconds since 1970; a run that is redone has a new one
@@ -98,6 +100,10 @@ class Summary(TypedDict):
     full_data: dict[str, Scores | None] | None  # by split
     samples_to: dict[str, dict[str, int | None]] | None  # by split and threshold
     cost_to: dict[str, dict[str, float | None]] | None
+
+
+def precision_of(summary: Summary) -> Precision:
+    return summary.get("precision", "float32")
 
 
 class ClusterRecord(TypedDict):

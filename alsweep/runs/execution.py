@@ -5,18 +5,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from alsweep.core.needs import Need
 from alsweep.encodings.corpus import EncodedCorpus
-from alsweep.loop.context import RunContext
+from alsweep.loop.context import Components, RunContext
 from alsweep.loop.episodes import run_episodes
 from alsweep.oracles.base import Waiting
 from alsweep.results.folder import RunFolder
-from alsweep.results.records import Episode, Scores, Summary
+from alsweep.results.records import Episode, Scores, Summary, precision_of
 from alsweep.runs.config import Config, assemble, import_from, parts_of, source_of
 from alsweep.runs.ids import identity_of
 from alsweep.runs.state import is_done
 from alsweep.runs.summary import add_thresholds, describe_run, opening_summary
 from alsweep.utils.errors import InputError, one_line
-from alsweep.utils.hardware import chosen_device, limited_threads
+from alsweep.utils.hardware import (
+    Hardware,
+    Precision,
+    chosen_device,
+    chosen_precision,
+    limited_threads,
+)
 from alsweep.utils.storage import digest, shared_json
 
 log = logging.getLogger(__name__)
@@ -54,11 +61,10 @@ def context_of(run: RunFolder, config: Config) -> RunContext:
     """The frozen run's context, provided that its files and code are what they were."""
     import_from(config["import_from"])
     identity = config["identity"]
-    if identity["corpus"] not in _corpora:
+    if (source := repr([identity["corpus"], config["data"]])) not in _corpora:
         _corpora.clear()
-        corpus = source_of(config).load()
-        _corpora[corpus.fingerprint] = EncodedCorpus(corpus)
-    (encoded_corpus,) = _corpora.values()
+        _corpora[source] = EncodedCorpus(source_of(config).load())
+    encoded_corpus = _corpora[source]
     parts = parts_of(config)
     current = identity_of(config, identity["choices"], parts, encoded_corpus.corpus)
     if changed := [part for part, value in current.items() if value != identity[part]]:
@@ -66,18 +72,32 @@ def context_of(run: RunFolder, config: Config) -> RunContext:
             f"Its {' and '.join(changed)} changed after the run was planned. "
             "Repeat the command to make runs for what is there now."
         )
-    return RunContext(
-        assemble(parts, config), encoded_corpus, run.sweep, chosen_device(config["device"])
-    )
+    components = assemble(parts, config)
+    begun = run.summary() if run.episode_count() else None
+    return RunContext(components, encoded_corpus, run.sweep, hardware_of(config, components, begun))
 
 
-def full_data_file(sweep: Path, config: Config) -> Path:
-    """Shared by all runs with the same seed, corpus, learner and encoding."""
+def hardware_of(config: Config, components: Components, begun: Summary | None) -> Hardware:
+    """A run keeps the precision that it began with. Where that changes nothing, it is float32."""
+    device = chosen_device(config["device"])
+    if not components.uses(Need.PRECISION):
+        return Hardware(device)
+    wanted = precision_of(begun) if begun else config.get("precision", "float32")
+    return Hardware(device, chosen_precision(wanted, device))
+
+
+def full_data_file(sweep: Path, config: Config, precision: Precision) -> Path:
+    """Shared by all runs with the same seed, corpus, learner, encoding and precision."""
     identity, groups = config["identity"], ("learner", "encoding")
-    settings = {k: v for k, v in identity["settings"].items() if k.partition(".")[0] in groups}
+    settings = {
+        key: value
+        for key, value in identity["settings"].items()
+        if key.partition(".")[0] in groups or key == "data.label_names"
+    }
     components = [(identity["choices"][group], identity["code"][group]) for group in groups]
     key = digest([identity["seed"], identity["corpus"], components, settings])
-    return sweep / "shared" / f"full-data-{key[:12]}.json"
+    suffix = "" if precision == "float32" else f"-{precision}"
+    return sweep / "shared" / f"full-data-{key[:12]}{suffix}.json"
 
 
 def _carry_out(run: RunFolder, config: Config) -> None:
@@ -104,7 +124,7 @@ def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
     context.prepare()
     describe_run(summary, context)
     run.write_summary(summary)
-    log.info("On %s (%s), from episode %d.", summary["host"], context.device, len(done))
+    log.info("On %s (%s), from episode %d.", summary["host"], context.hardware.device, len(done))
 
     def record(episode: Episode) -> None:
         run.append(episode)
@@ -123,7 +143,8 @@ def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
 
     full_data = summary["full_data"]
     if full_data is None and config["full_data"]:
-        full_data = shared_json(full_data_file(run.sweep, config), fit_on_everything)
+        file = full_data_file(run.sweep, config, context.hardware.precision)
+        full_data = shared_json(file, fit_on_everything)
     if full_data is not None:
         add_thresholds(summary, run.episodes(), full_data)
 

@@ -2,14 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-
-import numpy as np
 
 from alsweep.core.corpus import Corpus
-from alsweep.core.inputs import Encoded, Inputs
 from alsweep.core.items import Item
-from alsweep.encodings.base import encoded
 from alsweep.loop.journal import answers_in
 from alsweep.results.folder import RunFolder
 from alsweep.runs.execution import context_of
@@ -35,12 +30,8 @@ class Products:
     def predicted(self, items: Sequence[Item]) -> list[Item]:
         """No weights are stored: the fit follows from the seed and the answers, and is redone."""
         context = self.context
-        texts = Corpus(self.task, {"pool": items}).texts
-        rows = partial(
-            encoded, context.components.encoding, texts, context.encoded_corpus.pool, context.device
-        )
+        inputs = context.new_inputs(Corpus(self.task, {"pool": items}).texts)
         examples = context.examples(self.answers)
-        inputs = Inputs(Encoded(texts, rows), np.arange(len(items)))
         with limited_threads(self.config["threads"]):
             labels = context.predicted_labels(context.fit(examples), inputs)
         return [replace(item, labels=said) for item, said in zip(items, labels, strict=True)]

@@ -12,7 +12,7 @@ from alsweep.loop.context import RunContext
 from alsweep.loop.journal import now
 from alsweep.oracles.reserve import Reserve
 from alsweep.results.milestones import crossings
-from alsweep.results.records import FORMAT, CorpusRecord, Episode, Scores, Summary
+from alsweep.results.records import FORMAT, CorpusRecord, Episode, Scores, Summary, precision_of
 from alsweep.runs.config import Config
 
 
@@ -47,12 +47,13 @@ def opening_summary(config: Config, earlier: Summary | None) -> Summary:
     }
     if earlier:
         blank["created"], blank["full_data"] = earlier["created"], earlier["full_data"]
+        blank["precision"] = precision_of(earlier)
     return blank
 
 
 def describe_run(summary: Summary, context: RunContext) -> None:
     components, corpus = context.components, context.corpus
-    summary["device"] = context.device
+    summary["device"], summary["precision"] = context.hardware.device, context.hardware.precision
     summary["corpus"] = _corpus_record(corpus)
     summary["unit"] = getattr(components.budget, "unit", "cost")
     if corpus.sizes["dev"] and components.uses(Need.DEV):

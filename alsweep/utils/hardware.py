@@ -5,10 +5,23 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from alsweep.utils.errors import InputError
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+Precision: TypeAlias = Literal["float32", "bfloat16"]
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """Where a run computes, and how exactly."""
+
+    device: str = "cpu"
+    precision: Precision = "float32"
 
 
 def usable_cores() -> int:
@@ -30,6 +43,17 @@ def chosen_device(wanted: str) -> str:
             "Use device=cpu or device=auto, or install a CUDA build of PyTorch on a GPU machine."
         )
     return wanted
+
+
+def chosen_precision(wanted: Precision | Literal["auto"], device: str) -> Precision:
+    """`auto` takes bfloat16 where the hardware has instructions for it."""
+    if wanted != "auto":
+        return wanted
+    import torch
+
+    if device == "cpu":
+        return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"
+    return "bfloat16" if torch.cuda.get_device_capability(device)[0] >= 8 else "float32"
 
 
 def _gpu_count() -> int:

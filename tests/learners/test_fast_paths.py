@@ -13,6 +13,7 @@ from alsweep.learners.network import Network, NetworkModel, NetworkTrainer
 from alsweep.learners.packing import Packing
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf, LinCrf
 from alsweep.utils.arrays import ranges
+from alsweep.utils.hardware import Hardware
 from benchmarks.plain_tagger import Sentence, Tagger
 from tests.helpers import random_sentences
 
@@ -21,7 +22,7 @@ LEARNERS = {"lin_crf": LinCrf(), "bilstm_crf": BilstmCrf(), "bilstm_cnn_crf": Bi
 
 
 def training(device="cpu"):
-    return Training(None, Scorer("abc"), np.random.default_rng(0), device)
+    return Training(None, Scorer("abc"), np.random.default_rng(0), Hardware(device))
 
 
 def plain_sentences(batch, rows):

@@ -46,6 +46,24 @@ class Scorer:
         return tuple(np.bincount(ids, minlength=len(self.labels)).astype(float) for ids in groups)
 
 
+class MultilabelScorer(Scorer):
+    """F1 is the macro mean. Accuracy is the share of documents whose labels are all right."""
+
+    def scores(self, gold: Labelled, predicted: Ints) -> dict[str, float]:
+        right, claimed, wanted = (each.sum(keepdims=True) for each in self._counts(gold, predicted))
+        return super().scores(gold, predicted) | {
+            "accuracy": 1 - float(self.wrong_items(gold, predicted).mean()),
+            "micro_f1": _mean_ratio(2 * right, claimed + wanted),
+        }
+
+    def wrong_items(self, gold: Labelled, predicted: Ints) -> Mask:
+        return (gold.labels != predicted).any(axis=1)
+
+    def _counts(self, gold: Labelled, predicted: Ints) -> tuple[Floats, ...]:
+        groups = (predicted * gold.labels, predicted, gold.labels)
+        return tuple(rows.sum(axis=0).astype(float) for rows in groups)
+
+
 class SpanScorer(Scorer):
     """Micro-F1 over exact spans, for BIO tags."""
 

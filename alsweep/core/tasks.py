@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from alsweep.core.items import Item, Labels
-from alsweep.core.scoring import Scorer, SpanScorer
+from alsweep.core.scoring import MultilabelScorer, Scorer, SpanScorer
 from alsweep.core.spans import is_bio
 from alsweep.utils.arrays import Floats, Ints
 
@@ -87,7 +88,43 @@ class _Tagging(Task):
         return SpanScorer(labels) if is_bio(labels) else Scorer(labels)
 
 
+class _Multilabel(Task):
+    """A document's label ids are a row of 0 and 1, and each label has a probability of its own."""
+
+    purpose, items = "giving documents several labels", "documents with any number of labels"
+    defaults = _Classification.defaults
+
+    def written(self, answer: Labels) -> list[str]:
+        return list(answer)
+
+    def scorer(self, labels: Labels) -> Scorer:
+        return MultilabelScorer(labels)
+
+    def is_answer(self, answer: Sequence[str], positions: int, labels: Labels) -> bool:
+        return super().is_answer(answer, len(set(answer)), labels)
+
+    def label_ids(self, answers: Iterable[Labels], labels: Labels) -> Ints:
+        rows = [[label in answer for label in labels] for answer in answers]
+        return np.array(rows, np.int64).reshape(-1, len(labels))
+
+    def answers(self, ids: Ints, bounds: Ints, labels: Labels) -> list[Labels]:
+        return [tuple(compress(labels, row)) for row in ids]
+
+    def indicators(self, ids: Ints, label_count: int) -> Floats:
+        return ids.astype(float)
+
+    def frequencies(self, ids: Ints, label_count: int) -> Floats:
+        return (ids.sum(axis=0) + 1) / (len(ids) + 2)
+
+    def decide(self, probabilities: Floats) -> Ints:
+        return (probabilities > 0.5).astype(np.int64)
+
+    def choices(self, probabilities: Floats) -> Floats:
+        return np.stack([1 - probabilities, probabilities], axis=-1)
+
+
 CLASSIFICATION, TAGGING = _Classification("classification"), _Tagging("tagging")
-TaskName: TypeAlias = Literal["tagging", "classification"]
-TASKS: dict[str, Task] = {task: task for task in (TAGGING, CLASSIFICATION)}
+MULTILABEL = _Multilabel("multilabel")
+TaskName: TypeAlias = Literal["tagging", "classification", "multilabel"]
+TASKS: dict[str, Task] = {task: task for task in (TAGGING, CLASSIFICATION, MULTILABEL)}
 DOCUMENT_TASKS = tuple(task for task in TASKS.values() if not task.labels_words)

@@ -24,7 +24,7 @@ class Training:
     hardware: Hardware = field(default_factory=Hardware)
     pool: Inputs | None = None  # all of it, without labels
     label_names: Sequence[str] = ()  # each label in plain words
-    encode: Callable[[Sequence[str]], Matrix] | None = None  # further documents, as the pool was
+    name_vectors: Callable[[], Matrix] | None = None  # those names, encoded as documents
 
     @property
     def device(self) -> str:

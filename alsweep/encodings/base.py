@@ -23,6 +23,10 @@ class Pretrained(ABC):
     def download(self) -> object:
         """Fetch them, unless they are here."""
 
+    def coverage(self, texts: Texts) -> str | None:
+        """What a user should know of how well it can read these texts."""
+        return None
+
 
 def encoded(encoding: Encoding, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix:
     """The encoding's rows for these texts, computed once and then mapped from the cache."""

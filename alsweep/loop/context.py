@@ -144,7 +144,7 @@ class RunContext:
             hardware=self.hardware,
             pool=self.inputs(self.corpus.ids("pool")),
             label_names=self.corpus.plain_labels,
-            encode=lambda strings: self.new_inputs(Texts(tuple(strings))).rows,
+            name_vectors=lambda: self._label_names.rows,
         )
         return self.components.learner.fit(examples, training)
 
@@ -215,6 +215,10 @@ class RunContext:
         ]
         names = [item.id for item in self.corpus.splits["pool"]]
         return cluster_map(self.clustering, vectors, key, names, self.folder / "shared")
+
+    @cached_property
+    def _label_names(self) -> Inputs:
+        return self.new_inputs(Texts(self.corpus.plain_labels))
 
     @cached_property
     def _neutrality(self) -> dict[float, Floats]:

@@ -9,7 +9,7 @@ from typing import get_args
 
 from alsweep.config.identity import content_key
 from alsweep.core.needs import Need
-from alsweep.encodings.static import StaticVectors
+from alsweep.encodings.base import Pretrained
 from alsweep.loop.context import RunContext
 from alsweep.planning.options import SweepOptions
 from alsweep.results.folder import RunFolder
@@ -100,9 +100,8 @@ def prepare(runs: Sequence[PlannedRun]) -> None:
         except Exception as error:  # the runs that need it will fail, each with the traceback
             log.warning("Shared work failed: %s", one_line(error))
             continue
-        if isinstance(context.components.encoding, StaticVectors):
-            if (
-                line := context.components.encoding.coverage(context.encoded_corpus.texts)
-            ) not in said:
+        if isinstance(encoding := context.components.encoding, Pretrained):
+            line = encoding.coverage(context.encoded_corpus.texts)
+            if line and line not in said:
                 log.info(line)
-            said.add(line)
+                said.add(line)

@@ -37,8 +37,13 @@ def differing_keys(one: Factors, other: Factors) -> list[str]:
         key
         for key in sorted(one.keys() | other.keys(), key=_naming_order)
         if one.get(key) != other.get(key)
-        and (key == group_of(key) or one.get(group_of(key)) == other.get(group_of(key)))
+        and all(one.get(owner) == other.get(owner) for owner in _owners(key))
     ]
+
+
+def _owners(key: str) -> list[str]:
+    """Such as `oracle` and `oracle.inner`, for `oracle.inner.votes`."""
+    return [key[:place] for place, character in enumerate(key) if character == "."]
 
 
 def name_among(factors: Factors, everyone: Sequence[Factors], fallback: str) -> str:

@@ -1,7 +1,7 @@
 """All that decides a run's result, and the id that follows from it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +27,10 @@ def identity_of(
     code: dict[str, str] = {}
     for group, made in {"data": source_of(config), **parts}.items():
         node = price_node(config) if group == "price" else node_of(config, group)
-        of_group, targets = _described(node, made, group)
-        settings |= of_group
-        code[group] = "+".join(code_version(locate(name, group)) for name in targets)
+        for key, layer_node, layer in _layers(node, made, group):
+            settings |= _settings(layer_node, layer, key)
+            versions = (code_version(locate(name, key)) for name in _targets(layer_node))
+            code[key] = "+".join(versions)
     if subpool := subpool_of(config):
         settings["strategy.subpool"] = subpool
     del code["price"]
@@ -51,15 +52,18 @@ def run_id(identity: Identity) -> str:
     return "-".join([*names, f"s{identity['seed']}", digest(identity)[:10]])
 
 
-def _described(node: Config, made: Any, key: str) -> tuple[dict[str, Any], list[str]]:
-    """The settings that decide a component's results, and the classes that it is made of."""
-    if wraps(node, key):
-        settings, targets = _described({k: v for k, v in node.items() if k != INNER}, made, key)
-        if deciding_settings(type(made), {INNER: made.inner}, key):
-            inner_settings, inner_targets = _described(node[INNER], made.inner, f"{key}.{INNER}")
-            settings |= {f"{key}.{INNER}": to_snake(type(made.inner).__name__)} | inner_settings
-            targets += inner_targets
-        return settings, targets
+def _layers(node: Config, made: Any, key: str) -> Iterator[tuple[str, Config, Any]]:
+    """A wrapper and what it wraps count as components of their own, unless that is neutral."""
+    if not wraps(node, key):
+        yield key, node, made
+        return
+    yield key, {name: value for name, value in node.items() if name != INNER}, made
+    if deciding_settings(type(made), {INNER: made.inner}, key):
+        yield from _layers(node[INNER], made.inner, f"{key}.{INNER}")
+
+
+def _settings(node: Config, made: Any, key: str) -> dict[str, Any]:
+    """Those that decide the component's results."""
     target, given = locate(node[TARGET], key), checked_settings(node, key)
     if type(made) is target and not hasattr(made, "get_params"):
         # A default that the YAML file leaves out counts as much as one that it shows.
@@ -69,7 +73,7 @@ def _described(node: Config, made: Any, key: str) -> tuple[dict[str, Any], list[
     settings = plain(deciding_settings(target, given, key))
     if isinstance(made, NamesItsInputs):
         settings |= {f"{key}.{name}": value for name, value in made.input_names().items()}
-    return settings, _targets(node)
+    return settings | ({key: to_snake(target.__name__)} if key.endswith(f".{INNER}") else {})
 
 
 def _targets(node: Any) -> list[str]:

@@ -10,7 +10,8 @@ from alsweep.core.model import Training
 from alsweep.learners.epochs import EpochLearner
 from alsweep.utils.hardware import chosen_device
 from benchmarks import plain_tagger as plain
-from benchmarks.measuring import Row, context_for, seconds, side_by_side
+from benchmarks.measuring import Row, seconds, side_by_side
+from benchmarks.scaling import context_for
 
 # The BiLSTMs get a quarter of AURC's pool and dev set, which keeps the two in proportion.
 CASES = [

@@ -12,4 +12,11 @@ CREDITS = {
     "sraa": "SRAA (simulated/real aviation/auto Usenet posts), gathered by Andrew McCallum.",
     "hotel_reviews": "Hotel Reviews, by Datafiniti.",
     "movie_plots": "Wikipedia Movie Plots, by Wikipedia's authors, compiled by J. Robischon.",
+    "trec": "TREC questions, by Li and Roth (2002): Learning Question Classifiers.",
+    "ag_news": "AG News (non-commercial use only), gathered by Antonio Gulli and compiled by "
+    "Zhang, Zhao and LeCun (2015): Character-level Convolutional Networks for Text Classification.",
+    "banking77": "Banking77 (CC BY 4.0), by Casanueva, Temčinas, Gerz, Henderson and Vulić (2020): "
+    "Efficient Intent Detection with Dual Sentence Encoders.",
+    "goemotions": "GoEmotions (Apache 2.0), by Demszky, Movshovitz-Attias, Ko, Cowen, Nemade and "
+    "Ravi (2020): GoEmotions: A Dataset of Fine-Grained Emotions.",
 }

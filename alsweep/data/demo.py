@@ -10,6 +10,7 @@ from alsweep.core.items import ContentIds, Item
 from alsweep.core.spans import Span, split_words, tags_of, word_spans
 from alsweep.core.splitting import Splitting
 from alsweep.core.tasks import CLASSIFICATION, TAGGING
+from alsweep.data.label_names import NamesLabels
 
 _FOLDER = Path(__file__).parent / "embedded"
 _CAVEAT = "model-written and model-labelled, for trying the tool only"
@@ -31,7 +32,7 @@ class Demo:
 
 
 @dataclass(frozen=True)
-class DemoDocuments(Splitting):
+class DemoDocuments(Splitting, NamesLabels):
     def load(self) -> Corpus:
         ids = ContentIds()
         items = [
@@ -39,7 +40,8 @@ class DemoDocuments(Splitting):
             for label, topic, text in _rows("reviews.tsv")
         ]
         splits = self.complete({"pool": items})
-        return Corpus(CLASSIFICATION, splits, notes=[f"Demo reviews: {_CAVEAT}."])
+        notes = [f"Demo reviews: {_CAVEAT}."]
+        return self.with_label_names(Corpus(CLASSIFICATION, splits, notes=notes))
 
 
 def _rows(name: str) -> list[list[str]]:

@@ -18,6 +18,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "task": corpus.task,
         "items": dict(corpus.sizes),
         "labels": {label: counts[label] for label in corpus.labels},
+        "label_names": dict(zip(corpus.labels, corpus.plain_labels, strict=True)),
         "skipped": sum(corpus.skipped.values()),
         "skipped_by_reason": dict(corpus.skipped),
         "labels_by_split": {

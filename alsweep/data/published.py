@@ -36,12 +36,23 @@ def published_text(path: Path) -> str:
         return content.decode("latin-1")
 
 
-def published_rows(path: Path, columns: Sequence[str]) -> Iterator[Record]:
+def published_lines(path: Path, separator: str, columns: Sequence[str]) -> Iterator[Record]:
+    """The lines of a file that has neither a header nor quoting."""
+    for number, line in enumerate(published_text(path).rstrip().split("\n"), 1):
+        cells = line.split(separator, len(columns) - 1)
+        if len(cells) < len(columns):
+            raise error_at(path, number, "the line is cut short. Download the file again.")
+        yield Record(path, number, dict(zip(columns, cells, strict=True)))
+
+
+def published_rows(
+    path: Path, columns: Sequence[str], *, has_header: bool = True
+) -> Iterator[Record]:
     """The rows of a CSV or TSV file, without their empty cells. `columns` must all be there."""
     lines = io.StringIO(published_text(path), newline="")
     reader = csv.reader(lines, delimiter="\t" if path.suffix == ".tsv" else ",")
     try:
-        header = next(reader, [])
+        header = next(reader, []) if has_header else columns
         if missing := [column for column in columns if column not in header]:
             raise error_at(path, 1, f"no column '{missing[0]}'. For other layouts use data=file.")
         line = reader.line_num + 1

@@ -14,6 +14,7 @@ data:
   id_column: null  # names items in the results; null uses a column named id, or the texts
   topic_column: null  # groups items in the report; null uses a column named topic
   annotator_columns: []  # single annotators' labels, for oracle=crowd; * is a wildcard
+  label_names: null  # labels in plain words, as in {pos: positive, neg: negative}
   split_seed: 0  # draws the splits that the files do not give
   reserve: 0.0  # share kept for oracle=abstaining and the neutrality model
   dev: 0.1  # share for the dev set, unless the files give one

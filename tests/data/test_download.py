@@ -43,6 +43,9 @@ def archive(*names):
         for name in names:
             member = tarfile.TarInfo(name)
             member.size = len(name)
+            if " -> " in name:
+                member.name, member.linkname = name.split(" -> ")
+                member.type, member.size = tarfile.SYMTYPE, 0
             tar.addfile(member, io.BytesIO(name.encode()))
     return out.getvalue()
 
@@ -74,8 +77,14 @@ def test_a_downloaded_corpus_loads(publish):
     assert "already" in download_corpus("review_polarity")[0]
 
 
-def test_an_archive_cannot_write_outside_its_folder(publish, tmp_path):
-    publish("r.tar.gz", archive("fine.txt", "../../escaped.txt"))
+@pytest.mark.parametrize("way", ["upwards", "absolute", "link"])
+def test_an_archive_cannot_write_outside_its_folder(publish, tmp_path, way):
+    names = {
+        "upwards": ["../../escaped.txt"],
+        "absolute": [f"{tmp_path}/escaped.txt"],
+        "link": [f"door -> {tmp_path}", "door/escaped.txt"],
+    }
+    publish("r.tar.gz", archive("fine.txt", *names[way]))
     with pytest.raises(InputError, match="safely"):
         download_corpus("review_polarity")
     assert not list(tmp_path.rglob("escaped.txt"))

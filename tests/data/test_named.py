@@ -1,15 +1,16 @@
 import pytest
 
 from alsweep.data.aurc import Aurc
+from alsweep.data.benchmarks import AgNews, Banking77, GoEmotions, Trec
 from alsweep.data.demo import Demo, DemoDocuments
 from alsweep.data.documents import (
     HotelReviews,
     Imdb,
     MoviePlots,
-    ReviewPolarity,
     SentencePolarity,
     Sraa,
 )
+from alsweep.data.named import NamedDocuments
 from alsweep.data.wnut17 import Wnut17
 from alsweep.utils.errors import InputError
 
@@ -28,9 +29,7 @@ def test_the_demos_say_what_they_are():
         assert len(corpus.id_of) == len(corpus.items)
 
 
-@pytest.mark.parametrize(
-    "source", [Aurc, Wnut17, Imdb, ReviewPolarity, SentencePolarity, Sraa, HotelReviews, MoviePlots]
-)
+@pytest.mark.parametrize("source", [Aurc, Wnut17, *NamedDocuments.__subclasses__()])
 def test_a_missing_corpus_says_how_to_get_it(source, tmp_path):
     for path in (tmp_path / "absent", tmp_path):
         with pytest.raises(InputError, match="alsweep data download"):
@@ -88,3 +87,49 @@ def test_hotel_ratings_follow_the_paper(save):
 def test_films_of_several_genres_are_left_out(save):
     path = save("m.csv", 'Genre,Plot\ndrama,a\n"comedy, drama",b\nAction,c\nwestern,d\n')
     assert read(MoviePlots, path) == [("action", "c"), ("drama", "a")]
+
+
+def test_trec_has_coarse_labels_with_names_that_can_be_replaced(save):
+    save("train_5500.label", "LOC:city Where is it ?\nHUM:ind Who is it ?\n")
+    folder = save("TREC_10.label", "LOC:other Where ?\n").parent
+    corpus = Trec(folder, dev=0, label_names={"LOC": "place"}).load()
+    assert (corpus.labels, corpus.plain_labels) == (("HUM", "LOC"), ("person or group", "place"))
+    assert corpus.splits["test"][0].text == "Where ?"
+
+
+def test_ag_news_whole_and_as_its_test_file_alone(save):
+    rows = "".join(f'"{n % 4 + 1}","Title {n}","A\\nice body"\n' for n in range(20))
+    folder = save("test.csv", rows).parent
+    alone = AgNews(folder).load()
+    assert (alone.sizes["pool"], alone.sizes["test"]) == (14, 4)
+    assert "subset" in alone.notes[0]
+    save("train.csv", rows * 2)
+    whole = AgNews(folder).load()
+    assert (whole.sizes["pool"], whole.sizes["test"]) == (36, 20)
+    assert ("Title 3 A nice body", ("Sci/Tech",)) in {(i.text, i.labels) for i in whole.items}
+
+
+def test_banking77_names_its_intents_in_words(save):
+    for name in ("train.csv", "test.csv"):
+        path = save(name, "text,category\na,Refund_not_showing_up\nb,reverted_card_payment?\n")
+    names = Banking77(path.parent, dev=0).load().plain_labels
+    assert names == ("refund not showing up", "reverted card payment")
+
+
+def test_goemotions_numbers_are_places_in_its_list(save, tmp_path):
+    save("emotions.txt", "joy\nanger\nneutral")
+    for name in ("train", "dev", "test"):
+        save(f"{name}.tsv", '"Oh no\t0,1\te1\nFine\t2\te2\n')
+    assert set(read(GoEmotions, tmp_path)) == {("anger", "joy", '"Oh no'), ("neutral", "Fine")}
+    save("dev.tsv", "Fine\t3\te2\n")
+    with pytest.raises(InputError, match="line 1: '3' is no label"):
+        GoEmotions(tmp_path).load()
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [({"positiv": "good"}, "Did you mean 'positive'"), ({"positive": " "}, "empty name")],
+)
+def test_label_names_must_name_labels(names, message):
+    with pytest.raises(InputError, match=message):
+        DemoDocuments(label_names=names).load()

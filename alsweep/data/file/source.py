@@ -18,11 +18,12 @@ from alsweep.data.file.schemes import marks_spans
 from alsweep.data.formats.names import SPLIT_NAMES, folded
 from alsweep.data.formats.reading import Format
 from alsweep.data.formats.record import Contents, Record, as_text, quoted
+from alsweep.data.label_names import NamesLabels
 from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True)
-class File(ColumnSettings, Splitting):
+class File(ColumnSettings, Splitting, NamesLabels):
     path: Path
     format: Format | None = None
     encoding: str | None = None
@@ -56,7 +57,7 @@ class File(ColumnSettings, Splitting):
             ],
         )
         self._check_labels(corpus)
-        return corpus
+        return self.with_label_names(corpus)
 
     def _raw_items(self, part: Part, reader: ItemReader, skipped: Counter[str]) -> list[RawItem]:
         split_column = None if part.split else self.split_column_of(part.contents)

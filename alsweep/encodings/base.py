@@ -1,14 +1,16 @@
 """What an encoding is, and how its result is shared."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol
+from typing import Protocol, TypeGuard
 
 from alsweep.config.identity import content_key
 from alsweep.core.texts import Texts
+from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.utils.arrays import Matrix
 from alsweep.utils.cache import cached_matrix
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
+from alsweep.utils.storage import digest
 
 
 class Encoding(Protocol):
@@ -27,18 +29,55 @@ class Pretrained(ABC):
         """What a user should know of how well it can read these texts."""
         return None
 
+    def checkpoints(self) -> list[Checkpoint]:
+        """The Hugging Face models that it reads with."""
+        return []
+
+
+class OnHardware(Pretrained):
+    """An encoding that is told a run's precision, of which `encode` knows nothing."""
+
+    @abstractmethod
+    def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix: ...
+
+    @abstractmethod
+    def key(self, texts: Texts, pool: Texts, hardware: Hardware) -> object:
+        """All that decides these rows."""
+
+    def encode(self, texts: Texts, pool: Texts, device: str) -> Matrix:
+        return self.rows(texts, pool, Hardware(device))
+
 
 def encoded(encoding: Encoding, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix:
     """The encoding's rows for these texts, computed once and then mapped from the cache."""
+    arguments = (encoding, texts, pool, hardware)
+    return cached_matrix("encodings", key_of(*arguments), lambda: rows_of(*arguments))
 
-    def compute() -> Matrix:
-        rows = encoding.encode(texts, pool, hardware.device)
-        if rows.ndim != 2 or rows.shape[0] != texts.positions.sum():
-            raise InputError(
-                f"{type(encoding).__name__}.encode gave an array of shape {rows.shape}. It must "
-                f"have {texts.positions.sum()} rows: one for each word to tag, or each document."
-            )
-        return rows
 
-    key = [content_key(encoding), texts.fingerprint, pool.fingerprint]
-    return cached_matrix("encodings", key, compute)
+def rows_of(encoding: Encoding, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix:
+    if _takes_hardware(encoding):
+        return encoding.rows(texts, pool, hardware)
+    rows = encoding.encode(texts, pool, hardware.device)
+    if rows.ndim != 2 or rows.shape[0] != texts.positions.sum():
+        raise InputError(
+            f"{type(encoding).__name__}.encode gave an array of shape {rows.shape}. It must "
+            f"have {texts.positions.sum()} rows: one for each word to tag, or each document."
+        )
+    return rows
+
+
+def key_of(encoding: Encoding, texts: Texts, pool: Texts, hardware: Hardware) -> object:
+    if _takes_hardware(encoding):
+        return encoding.key(texts, pool, hardware)
+    models = encoding.checkpoints() if isinstance(encoding, Pretrained) else []
+    commits = [model.commit for model in models]
+    return [content_key(encoding), texts_key(texts), texts_key(pool), *commits]
+
+
+def texts_key(texts: Texts) -> str:
+    return digest([texts.fingerprint, texts.topics]) if texts.topics else texts.fingerprint
+
+
+def _takes_hardware(encoding: Encoding) -> TypeGuard[OnHardware]:
+    """Not so a user's subclass, whose own `encode` must be called."""
+    return isinstance(encoding, OnHardware) and type(encoding).__module__.startswith("alsweep.")

@@ -10,7 +10,7 @@ from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
-from alsweep.encodings.transformer import loading
+from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.utils.arrays import Floats, sum_runs
 
 
@@ -22,6 +22,9 @@ class SentenceModel(Pretrained):
     provides: ClassVar = (Need.DENSE,)
 
     model: NameOrFolder
+
+    def checkpoints(self) -> list[Checkpoint]:
+        return [Checkpoint.of(self.model)]
 
     def download(self) -> None:
         self._load("cpu")
@@ -36,8 +39,7 @@ class SentenceModel(Pretrained):
     def _load(self, device: str) -> Any:
         from sentence_transformers import SentenceTransformer
 
-        with loading(self.model):
-            return SentenceTransformer(self.model, device=device)
+        return Checkpoint.of(self.model).load(SentenceTransformer, device=device)
 
 
 def _parts_that_fit(model: Any, text: str) -> list[str]:

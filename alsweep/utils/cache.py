@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -59,6 +59,14 @@ def cached_arrays(kind: str, key: object, compute: Callable[[], Arrays]) -> Arra
         if (entry / "checksums.json").exists():
             log.warning("The cache entry %s is damaged; computing it again.", entry)
         return _store(entry, compute())
+
+
+def entries_with(kind: str, name: str, wanted: Callable[[NDArray[Any]], Any]) -> Iterator[Arrays]:
+    """The sound entries of a kind whose array of this name is wanted. No others are read whole."""
+    for finished in sorted((cache_folder() / kind).glob("*/checksums.json")):
+        with suppress(OSError, ValueError, EOFError):
+            if wanted(_map(finished.parent, name)) and (arrays := _open(finished.parent)):
+                yield arrays
 
 
 def cached_matrix(kind: str, key: object, compute: Callable[[], Matrix]) -> Matrix:

@@ -1,3 +1,8 @@
 # BERT large, cased (1.3 GB)
 _target_: alsweep.encodings.transformer.Transformer
 model: google-bert/bert-large-cased  # a Hugging Face name, or a folder
+model_revision: null  # a commit, tag or branch; null is the one last downloaded
+layers: null  # as in [6, 9]; null is the last
+scaled: false  # on the pool
+with_topic: false  # the model reads "topic : text"
+document_mean: words  # or pieces

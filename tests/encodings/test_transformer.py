@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alsweep.core.texts import Texts
+from alsweep.encodings.pieces import overlapping_windows
 from alsweep.encodings.sentence import SentenceModel
-from alsweep.encodings.transformer import ClsToken, Transformer, overlapping_windows
+from alsweep.encodings.transformer import ClsToken, Transformer
 from alsweep.testing import check_encoding
 from alsweep.utils.errors import InputError
 

@@ -1,0 +1,64 @@
+"""A model's vectors, cached by text: no text is encoded twice, in whichever corpus it comes up.
+
+They are stored in parts as they are made, so an encoding that is killed loses one part at most.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from alsweep.core.texts import Texts
+from alsweep.utils.arrays import Floats, Ints, bounds_of, ranges
+from alsweep.utils.cache import Arrays, cached_arrays, entries_with
+from alsweep.utils.progress import progress
+from alsweep.utils.storage import digest
+
+CHARACTERS_PER_PART = 100_000  # for BERT base on one core, a quarter of a minute or more
+
+
+def rows_by_item(key: object, texts: Texts, encode: Callable[[Texts], Floats], what: str) -> Floats:
+    """`key` identifies `encode`, whose rows for an item must depend on that item alone."""
+    kind = f"items/{digest(key)[:32]}"
+    names, starts = _names(texts), bounds_of(texts.positions)
+    missing = np.ones(len(texts), bool)
+
+    def compute(items: Ints) -> Arrays:
+        part = texts.take(items)
+        return {"names": names[items], "starts": bounds_of(part.positions), "rows": encode(part)}
+
+    def parts() -> Iterator[Arrays]:
+        yield from entries_with(kind, "names", lambda held: np.isin(held, names[missing]).any())
+        _, distinct = np.unique(names[missing], return_index=True)
+        for items in progress(what, _divided(texts, np.flatnonzero(missing)[distinct])):
+            yield cached_arrays(kind, names[items].tolist(), partial(compute, items))
+
+    rows = None
+    for part in parts():
+        if rows is None:
+            rows = np.empty((starts[-1], part["rows"].shape[1]), np.float32)
+        items = np.flatnonzero(missing & np.isin(names, part["names"]))
+        order = np.argsort(part["names"])
+        places = order[np.searchsorted(part["names"], names[items], sorter=order)]
+        sizes = texts.positions[items]
+        rows[ranges(starts[items], sizes)] = part["rows"][ranges(part["starts"][places], sizes)]
+        missing[items] = False
+    assert rows is not None
+    return rows
+
+
+def _names(texts: Texts) -> Ints:
+    """A hash of each item's text and topic."""
+    items = zip(texts.tokens or texts.strings, texts.topics or [None] * len(texts), strict=True)
+    hashes = (hashlib.sha256(json.dumps(item).encode()).digest()[:8] for item in items)
+    return np.frombuffer(b"".join(hashes), "<i8")
+
+
+def _divided(texts: Texts, items: Ints) -> list[Ints]:
+    """Parts of about the same work, each with items of like length."""
+    sizes = np.array([len(texts.strings[item]) for item in items], np.int64)
+    order = np.argsort(sizes, kind="stable")
+    part_of = bounds_of(sizes[order])[:-1] // CHARACTERS_PER_PART
+    return np.split(items[order], np.flatnonzero(np.diff(part_of)) + 1) if len(items) else []

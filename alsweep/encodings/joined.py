@@ -1,0 +1,70 @@
+"""Several encodings side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import MinLen
+
+from alsweep.config.identity import NamesItsInputs, deciding_settings, settings_of
+from alsweep.core.needs import Need, stated
+from alsweep.core.tasks import TASKS
+from alsweep.core.texts import Texts
+from alsweep.encodings.base import OnHardware, Pretrained, key_of, rows_of
+from alsweep.encodings.checkpoints import Checkpoint
+from alsweep.utils.arrays import Matrix, is_sparse
+from alsweep.utils.hardware import Hardware
+
+
+@dataclass(frozen=True)
+class Joined(OnHardware, NamesItsInputs):
+    """Each row is the parts' rows, one after another. It is sparse if one of them is."""
+
+    parts: Annotated[list[Any], MinLen(1)]
+
+    def __post_init__(self) -> None:
+        for part in self.parts:
+            if isinstance(part, str) or not hasattr(part, "encode"):
+                raise ValueError(f"each part needs the _target_ of an encoding, unlike {part!r}")
+
+    @property
+    def tasks(self) -> list[str]:
+        return [t for t in TASKS if all(t in getattr(part, "tasks", TASKS) for part in self.parts)]
+
+    @property
+    def provides(self) -> list[Need]:
+        return [Need.DENSE] * all(Need.DENSE in stated(part, "provides") for part in self.parts)
+
+    @property
+    def uses(self) -> list[str]:
+        return [word for part in self.parts for word in stated(part, "uses")]
+
+    def input_names(self) -> dict[str, object]:
+        kinds = [(type(part), settings_of(part)) for part in self.parts]
+        return {"parts": [deciding_settings(kind, given, kind.__name__) for kind, given in kinds]}
+
+    def checkpoints(self) -> list[Checkpoint]:
+        return [checkpoint for part in self._pretrained for checkpoint in part.checkpoints()]
+
+    def download(self) -> None:
+        for part in self._pretrained:
+            part.download()
+
+    def coverage(self, texts: Texts) -> str | None:
+        return "\n".join(filter(None, (part.coverage(texts) for part in self._pretrained))) or None
+
+    def key(self, texts: Texts, pool: Texts, hardware: Hardware) -> object:
+        return [key_of(part, texts, pool, hardware) for part in self.parts]
+
+    def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix:
+        blocks = [rows_of(part, texts, pool, hardware) for part in self.parts]
+        if not any(map(is_sparse, blocks)):
+            return np.hstack(blocks)
+        from scipy.sparse import csr_array, hstack
+
+        return hstack([csr_array(block) for block in blocks])
+
+    @property
+    def _pretrained(self) -> Sequence[Pretrained]:
+        return [part for part in self.parts if isinstance(part, Pretrained)]

@@ -2,7 +2,9 @@
 
 import json
 import os
+import pickle
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from alsweep.utils.errors import InputError
 from alsweep.utils.storage import is_held, lock, read_json, write_atomically, write_json
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class RunFolder:
     def config(self) -> dict[str, Any]:
         file = self.path / "config.yaml"
         try:
-            config = yaml.load(file.read_bytes(), Loader=_Loader)
+            config = pickle.loads(_parsed(file.read_bytes()))
         except (FileNotFoundError, yaml.YAMLError):
             config = None
         if not isinstance(config, dict) or "identity" not in config:
@@ -87,7 +90,7 @@ class RunFolder:
         return self._whole_lines().count(b"\n")
 
     def write_config(self, config: dict[str, Any]) -> None:
-        text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+        text = yaml.dump(config, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
         write_atomically(self.path / "config.yaml", text)
 
     def write_summary(self, summary: Summary) -> None:
@@ -100,7 +103,13 @@ class RunFolder:
             file.flush()
             os.fsync(file.fileno())
 
+    def attempts(self) -> list[int]:
+        """When each attempt at the run began: those that were cleared, and then the present one."""
+        cleared, summary = read_json(self.path / ".cleared.json") or [], self.summary()
+        return [*cleared, summary["created"]] if summary else cleared
+
     def clear(self) -> None:
+        write_json(self.path / ".cleared.json", self.attempts())
         for name in ("summary.json", "episodes.jsonl", "run.log"):
             (self.path / name).unlink(missing_ok=True)
 
@@ -126,4 +135,10 @@ def find_runs(sweep: Path) -> list[RunFolder]:
     """The runs in a sweep's folder; a run's own folder gives that run."""
     if (sweep / "config.yaml").is_file() and (sweep / "episodes.jsonl").is_file():
         return [RunFolder(sweep)]
-    return [RunFolder(file.parent) for file in sorted(sweep.glob("*/config.yaml"))]
+    return [RunFolder(file.parent) for file in sorted(sweep.glob("[!.]*/config.yaml"))]
+
+
+@lru_cache(maxsize=10_000)
+def _parsed(text: bytes) -> bytes:
+    """YAML is slow, and a command reads each config often. Pickled, so that each gets a copy."""
+    return pickle.dumps(yaml.load(text, Loader=_Loader))

@@ -27,8 +27,12 @@ def print_states(states: Mapping[RunFolder, State]) -> None:
     print_table(header, [[run.id, state.name, *_figures(run)] for run, state in states.items()])
     counts = Counter(state.name for state in states.values())
     print(", ".join(f"{count} {name}" for name, count in counts.items()) + ".")
+    queued = Counter(state.cause for state in states.values() if state.name == "queued")
+    for cause, count in queued.items():
+        if cause:
+            print(f"{count} queued: {cause}")
     for run, state in states.items():
-        if state.cause:
+        if state.cause and state.name != "queued":
             print(f"\n{run.id} {'is ' * (state.name == 'waiting')}{state.name}: {state.cause}")
             if state.log and state.log.exists():
                 print(f"  log: {shown(state.log)}")

@@ -39,16 +39,19 @@ class _Sweep:
     def __init__(self, runs: Sequence[PlannedRun], bar: tqdm) -> None:
         self.goals, self.bar = {run.folder: run.episodes for run in runs}, bar
         self.counts = {run: run.episode_count() for run in self.goals}  # of those not yet over
+        self.launched: set[RunFolder] = set()
         self.news = ""
         bar.n = bar.initial = self._done()
 
     def show(self) -> None:
         for run, before in list(self.counts.items()):
-            self.counts[run] = run.episode_count()
-            if self.counts[run] > before:
-                self.news = f". {_described(run.episodes()[-1])}"
-            if not run.job.exists():
+            if run.job.exists():
+                self.launched.add(run)
+            elif run in self.launched or run.episode_count() > before:
                 del self.counts[run]
+                continue
+            if run.journal.exists() and (count := run.episode_count()) > before:
+                self.counts[run], self.news = count, f". {_described(run.episodes()[-1])}"
         ended = len(self.goals) - len(self.counts)
         self.bar.set_postfix_str(f"{ended}/{len(self.goals)} runs{self.news}", refresh=False)
         self.bar.update(self._done() - self.bar.n)

@@ -1,32 +1,35 @@
 """Job arrays on a SLURM cluster, with the settings of Hydra's submitit launcher."""
 
 import logging
-import re
 import shutil
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, get_args
+
+from filelock import FileLock
 
 from alsweep.config.settings import Count
 from alsweep.encodings.base import Pretrained
-from alsweep.launchers.executor import executor_for
 from alsweep.launchers.monitor import monitoring
 from alsweep.planning.plan import Plan, PlannedRun, with_distinct_shared_work
 from alsweep.results.folder import RunFolder
-from alsweep.runs.state import assign_to_slurm, states_of
+from alsweep.runs.state import State, states_of
 from alsweep.tracking.background import mirroring
-from alsweep.tracking.location import is_sqlite
 from alsweep.utils.cache import is_cached
 from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import Hardware, Precision
 from alsweep.utils.storage import lock
+from alsweep.utils.wording import counted
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from alsweep.launchers.submission import Submission
 
 log = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_POLLS = 5
+SECONDS_BETWEEN_LOOKS = 2  # at the journals
+SECONDS_TO_FIRST_POLL, SECONDS_BETWEEN_POLLS = 6, 30  # of squeue, which burdens the controller
 
 
 @dataclass(frozen=True)
@@ -53,82 +56,88 @@ class Slurm:
             raise InputError(
                 "There is no sbatch here. Submit from a login node, or use launcher=local."
             )
-        with lock(plan.options.folder / "jobs" / ".submit.lock"):
-            states = states_of(run.folder for run in plan.to_do)
-            new = [
-                run for run in plan.to_do if plan.options.fresh or not states[run.folder].is_active
-            ]
-            if len(new) < len(plan.to_do):
-                log.info("%d runs are queued or running already.", len(plan.to_do) - len(new))
-            unprepared = [
-                run for run in with_distinct_shared_work(new) if not is_cached(run.context.prepare)
-            ]
-            for encoding in [encoding for run in unprepared for encoding in run.context.encodings]:
-                if isinstance(encoding, Pretrained):
-                    encoding.download()
-            plan.freeze(new)
-            self._submit(plan, new, unprepared)
+        with _submitting(plan):
+            submission = self._submission(plan)
+            submission.feed()
+        if left := len(submission.left):
+            then = "They follow as jobs end." if self.wait else "Repeat the command to submit them."
+            log.info("The site caps submitted jobs, so %s left. %s", _runs_are(left), then)
         if self.wait:
-            self._watch(plan)
+            _watch(plan, submission)
         return {}
 
-    def _submit(
-        self, plan: Plan, runs: Sequence[PlannedRun], unprepared: Sequence[PlannedRun]
-    ) -> None:
-        from submitit.core.utils import FailedJobError
+    def _submission(self, plan: Plan) -> "Submission":
+        """Of the runs that no job will carry out. They are frozen, and their models fetched."""
+        from alsweep.launchers.submission import Submission
 
-        from alsweep.launchers.jobs import Runs, SharedWork
-
-        options, settings = plan.options, dict(self.settings)
-        cpus = settings["cpus_per_task"] or options.threads * self.runs_per_job
-        if not settings.get("cpus_per_gpu"):
-            settings["cpus_per_task"] = cpus
-        uri = options.mirror_uri
-        node_uri = None if uri is None or is_sqlite(uri) else uri  # SQLite is not safe across nodes
-        bundles = _chunks([run.folder for run in runs], self.runs_per_job)
-        try:
-            if unprepared:
-                work = SharedWork([run.folder for run in unprepared])
-                first = executor_for(options.folder, "slurm", settings).submit(work).job_id
-                log.info("Job %s does the shared work; the runs wait for it.", first)
-                # Even if it fails: the runs then say why, where afterok would hold them for ever.
-                extra = settings["additional_parameters"]
-                earlier = [extra["dependency"]] if "dependency" in extra else []
-                settings["additional_parameters"] = extra | {
-                    "dependency": ",".join([*earlier, f"afterany:{first}"])
-                }
-            for array in _chunks(bundles, _array_limit()) if bundles else ():
-                work_list = [
-                    Runs(bundle, max(1, cpus // options.threads), node_uri) for bundle in array
-                ]
-                jobs = executor_for(options.folder, "slurm", settings).submit_array(work_list)
-                for job, bundle in zip(jobs, array, strict=True):
-                    for run in bundle:
-                        assign_to_slurm(run, job.job_id)
-                log.info("Submitted %s: %d job(s).", jobs[0].job_id.partition("_")[0], len(jobs))
-        except FailedJobError as error:
-            raise InputError(
-                f"SLURM refused the jobs: {' '.join(str(error).split())}\nCheck the launcher's "
-                "partition, account, gpus and mem_gb. Repeating the command submits the rest."
-            ) from None
-
-    def _watch(self, plan: Plan) -> None:
-        active = [run.folder for run in plan.to_do]
-        if active:
-            log.info("Waiting. Ctrl-C or closing this shell leaves the jobs running.")
-        with mirroring(plan.folders, plan.options.mirror_uri), monitoring(plan.to_do) as show:
-            while active:
-                time.sleep(SECONDS_BETWEEN_POLLS)
-                active = [run for run, state in states_of(active).items() if state.is_active]
-                show()
+        states = states_of(run.folder for run in plan.to_do)
+        stuck = _cancel_stuck(states)  # this command's settings may do better
+        active = {run for run, state in states.items() if state.is_active and run not in stuck}
+        new = [run for run in plan.to_do if plan.options.fresh or run.folder not in active]
+        if len(new) < len(plan.to_do):
+            log.info("%s queued or running already.", _runs_are(len(active)))
+        shared = with_distinct_shared_work(new)
+        unprepared = [run for run in shared if not _is_prepared(run)]
+        for encoding in [encoding for run in unprepared for encoding in run.context.encodings]:
+            if isinstance(encoding, Pretrained):
+                encoding.download()
+        plan.freeze(new)
+        for run in new:
+            run.folder.job.unlink(missing_ok=True)
+        return Submission(plan.options, self.settings, self.runs_per_job, new, unprepared)
 
 
-def _chunks(values: Sequence[T], size: int) -> list[Sequence[T]]:
-    return [values[start : start + size] for start in range(0, len(values), size)]
+def _is_prepared(run: PlannedRun) -> bool:
+    """What `precision=auto` comes to is known only on the node, so either will do."""
+    wanted = run.config["precision"]
+    return any(
+        is_cached(replace(run.context, hardware=Hardware(precision=precision)).prepare)
+        for precision in (get_args(Precision) if wanted == "auto" else [wanted])
+    )
 
 
-def _array_limit() -> int:
-    """The most jobs that this site takes in one array."""
-    shown = subprocess.run(["scontrol", "show", "config"], capture_output=True, text=True).stdout
-    limits = re.findall(r"(?:MaxArraySize\s*=\s*|max_array_tasks=)(\d+)", shown)
-    return max(1, min(map(int, limits), default=1000))
+def _submitting(plan: Plan) -> FileLock:
+    return lock(plan.options.folder / "jobs" / ".submit.lock")
+
+
+def _watch(plan: Plan, submission: "Submission") -> None:
+    """A run that ends says so in its folder. SLURM is asked only for those that cannot."""
+    if plan.to_do:
+        log.info("Waiting. Ctrl-C or closing this shell leaves the submitted jobs running.")
+    lost: set[RunFolder] = set()
+    reasons, next_poll = {""}, time.monotonic() + SECONDS_TO_FIRST_POLL
+
+    def in_flight() -> set[RunFolder]:
+        return {run.folder for run in plan.to_do if run.folder.job.exists()} - lost
+
+    with mirroring(plan.folders, plan.options.mirror_uri), monitoring(plan.to_do) as show:
+        while (before := in_flight()) or submission.left:
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+            show()
+            if polls := time.monotonic() >= next_poll:
+                states = states_of(before)
+                next_poll = time.monotonic() + SECONDS_BETWEEN_POLLS
+                lost |= {run for run, state in states.items() if not state.is_active}
+                if stuck := _cancel_stuck(states):
+                    raise InputError(f"{states[stuck[0]].cause}\nThose jobs have been cancelled.")
+                for reason in {s.cause for s in states.values() if s.name == "queued"} - reasons:
+                    log.info("Jobs are waiting. %s", reason)
+                    reasons.add(reason)
+            if submission.left and (polls or in_flight() < before):
+                with _submitting(plan):
+                    submission.feed()
+
+
+def _cancel_stuck(states: Mapping[RunFolder, State]) -> list[RunFolder]:
+    """The runs whose jobs could never have started."""
+    stuck = [run for run, state in states.items() if state.stuck_jobs]
+    if stuck:
+        jobs = {job for run in stuck for job in states[run].stuck_jobs}
+        subprocess.run(["scancel", "--quiet", *jobs], check=False)
+    for run in stuck:
+        run.job.unlink(missing_ok=True)
+    return stuck
+
+
+def _runs_are(count: int) -> str:
+    return f"{counted(count, 'run')} {'is' if count == 1 else 'are'}"

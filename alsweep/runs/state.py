@@ -1,8 +1,6 @@
 """How a run stands now. Files cannot say that their writer died, so this also asks the system."""
 
 import getpass
-import shutil
-import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from alsweep.results.folder import RunFolder
+from alsweep.runs.queue import advice_if_hopeless, queued_jobs
 from alsweep.utils.storage import is_held, read_json, write_json
 
 StateName: TypeAlias = Literal[
@@ -22,6 +21,7 @@ class State:
     name: StateName
     cause: str = ""
     log: Path | None = None
+    stuck_jobs: tuple[str, ...] = ()  # SLURM's, which it will never start
 
     @property
     def is_active(self) -> bool:
@@ -47,35 +47,47 @@ def assign_to_process(run: RunFolder, lock: Path) -> None:
     write_json(run.job, {"lock": lock.name})
 
 
-def assign_to_slurm(run: RunFolder, job: str) -> None:
-    write_json(run.job, {"slurm": job, "user": getpass.getuser()})
+def assign_to_slurm(run: RunFolder, job: str, after: str | None) -> None:
+    """`after` is the job that does the shared work first."""
+    write_json(run.job, {"slurm": job, "user": getpass.getuser(), "after": after})
 
 
 def states_of(runs: Iterable[RunFolder]) -> dict[RunFolder, State]:
-    queue = cache(_queued_jobs)  # one question to SLURM for all runs
+    queue = cache(queued_jobs)  # one question to SLURM for all runs
 
-    def is_alive(run: RunFolder, job: Mapping[str, str]) -> bool:
-        if "slurm" not in job:
-            return is_held(run.sweep / "jobs" / job["lock"])
-        jobs = queue(job["user"])
-        return jobs is None or job["slurm"] in jobs
+    def if_queued(run: RunFolder, job: Mapping[str, str]) -> State | None:
+        if "slurm" in job:
+            return _in_queue(job, queue(job["user"]))
+        return State("queued") if is_held(run.sweep / "jobs" / job["lock"]) else None
 
     states = {}
     for run in runs:
         # Read in the order in which a run changes, so that one that ends meanwhile is not "died".
         job = read_json(run.job)
-        is_queued = job is not None and is_alive(run, job)
-        states[run] = State("running") if run.is_locked() else _at_rest(run, job, is_queued)
+        queued = job and if_queued(run, job)
+        states[run] = State("running") if run.is_locked() else _at_rest(run, job, queued)
     return states
 
 
-def _at_rest(run: RunFolder, job: Mapping[str, str] | None, is_queued: bool) -> State:
+def _in_queue(job: Mapping[str, str], queue: Mapping[str, str] | None) -> State | None:
+    if queue is None:
+        return State("queued")
+    if job["slurm"] not in queue:
+        return None
+    jobs = tuple(name for name in (job.get("after"), job["slurm"]) if name and name in queue)
+    reason = queue[jobs[0]] or queue[jobs[-1]]
+    if advice := advice_if_hopeless(reason):
+        return State("queued", f"SLURM will never start it ({reason}). {advice}", stuck_jobs=jobs)
+    return State("queued", reason and f"SLURM gives the reason {reason}.")
+
+
+def _at_rest(run: RunFolder, job: Mapping[str, str] | None, queued: State | None) -> State:
     summary = run.summary()
     status, message = (summary["status"], summary["message"] or "") if summary else (None, "")
     if status == "finished" and is_done(run, run.config()):
         return State("finished")
-    if is_queued:
-        return State("queued")
+    if queued:
+        return queued
     if job and "slurm" in job and run.job.exists():
         return _lost_job(run, job["slurm"])
     if status == "failed":
@@ -93,15 +105,3 @@ def _lost_job(run: RunFolder, job: str) -> State:
     last_words = f" Its last words: {lines[-1].strip()}" if lines else ""
     cause = f"SLURM job {job} left the queue before the run ended.{last_words}"
     return State("died", cause, logs[0] if logs else None)
-
-
-def _queued_jobs(user: str) -> frozenset[str] | None:
-    """None if SLURM does not answer. squeue, unlike sacct, works without an accounting database."""
-    if not shutil.which("squeue"):
-        return frozenset()
-    command = ["squeue", "--noheader", "--array", "--all", "--format=%i", f"--user={user}"]
-    try:
-        listing = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
-    except subprocess.SubprocessError:
-        return None
-    return frozenset(listing.stdout.split())

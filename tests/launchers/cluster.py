@@ -8,7 +8,7 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.helpers import wait_for
+from tests.helpers import wait_for, write
 
 CONFIG = """\
 ClusterName=test
@@ -37,6 +37,28 @@ GresTypes=gpu
 NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} {resources}
 NodeName=n2 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} {resources}
 PartitionName=gpu Nodes=n1,n2 Default=YES State=UP
+PartitionName=short Nodes=n1,n2 MaxTime=10 State=UP
+"""
+ACCOUNTING = """\
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort={port}
+AccountingStoragePass={root}/munge.socket
+AccountingStorageEnforce=limits,qos
+"""
+ACCOUNTING_DAEMON = """\
+AuthInfo=socket={root}/munge.socket
+CommunicationParameters=NoInAddrAny
+DbdHost=localhost
+DbdAddr=127.0.0.1
+DbdPort={port}
+SlurmUser=root
+PidFile={root}/slurmdbd.pid
+LogFile={root}/slurmdbd.log
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StoragePort={database_port}
+StorageUser=root
 """
 
 
@@ -63,7 +85,26 @@ def daemon(*command):
 
 
 @contextmanager
-def running_cluster(monkeypatch):
+def accounting(root):
+    """slurmdbd on a database of its own. SLURM enforces a QOS only with that."""
+    port, database_port = free_ports(2)
+    with (root / "slurm.conf").open("a") as config:
+        config.write(ACCOUNTING.format(root=root, port=port))
+    settings = ACCOUNTING_DAEMON.format(root=root, port=port, database_port=database_port)
+    write(root / "slurmdbd.conf", settings).chmod(0o600)
+    place = ["--no-defaults", "--user=root", f"--datadir={root}/database"]
+    subprocess.run(["mariadb-install-db", *place], check=True, capture_output=True)
+    access = [f"--socket={root}/database.socket", f"--port={database_port}", "--skip-grant-tables"]
+    with daemon("mariadbd", *place, *access, "--bind-address=127.0.0.1"):
+        wait_for((root / "database.socket").exists)
+        with daemon("slurmdbd", "-D"):
+            wait_for(lambda: "normal" in slurm("sacctmgr", "--noheader", "show", "qos"))
+            slurm("sacctmgr", "--immediate", "add", "cluster", "test")
+            yield
+
+
+@contextmanager
+def running_cluster(monkeypatch, with_accounting=False):
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-")))
         root.chmod(0o755)
@@ -87,6 +128,8 @@ def running_cluster(monkeypatch):
         files = (f"--{name}={root}/munge.{end}" for name, end in _MUNGE_FILES.items())
         stack.enter_context(daemon("munged", "--foreground", "--force", *files))
         wait_for((root / "munge.socket").exists)
+        if with_accounting:
+            stack.enter_context(accounting(root))
         stack.enter_context(daemon("slurmctld", "-D"))
         for node in ("n1", "n2"):
             stack.enter_context(daemon("slurmd", "-D", "-N", node))

@@ -71,13 +71,19 @@ def test_a_grid_over_both_nodes_with_a_requeue_equals_the_local_sweep(cli, clust
     assert_mirrored_once(uri_for(Path("multirun")), SWEEP)
 
 
-def test_a_detached_sweep_is_not_submitted_twice_and_status_tells_what_slurm_hides(cli):
+def test_a_detached_sweep_is_not_submitted_twice_and_status_tells_what_slurm_hides(
+    cli, monkeypatch
+):
     command = f"{faults.COMMAND} {ON_SLURM} launcher.wait=false -m seed=0-2"
     write("raise-0", "")
     write("hold-1", "")
     cli(command)
     assert set(states()) == {"queued"} and not list(Path("cache").glob("encodings/*/*.npy"))
-    assert "Submitted" not in cli(command)
+    with monkeypatch.context() as user:
+        user.setenv("SQUEUE_PARTITION", "short")
+        user.setenv("SQUEUE_STATES", "CANCELLED")
+        assert not slurm("squeue", "--noheader"), "the variables do hide the jobs"
+        assert "Submitted" not in cli(command)
 
     wait_for(lambda: states() == ["failed", "running", "finished"], 240)
     slurm("scancel", "--signal=KILL", job_of(1))
@@ -108,3 +114,15 @@ def test_what_slurm_refuses_is_explained(cli):
     assert "invalid partition" in cli(
         f"{faults.COMMAND} launcher=slurm launcher.partition=nope", status=2
     )
+
+
+def test_a_job_that_can_never_start_is_explained_and_makes_way(cli):
+    command = f"{faults.COMMAND} launcher=slurm launcher.partition=short -m seed=0-1"
+    output = cli(command, status=2)
+    assert "PartitionTimeLimit" in output and "launcher.timeout_min" in output
+    assert not slurm("squeue", "--noheader")
+
+    cli(f"{command} launcher.wait=false")
+    wait_for(lambda: "2 queued: SLURM will never start it" in cli("status"))
+    assert "2 finished" in cli(f"{command} launcher.timeout_min=10 launcher.runs_per_job=2")
+    wait_for(lambda: not slurm("squeue", "--noheader"))

@@ -1,14 +1,11 @@
 """Spans of words and of characters, and their form as a tag per word."""
 
-import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
-from unicodedata import category
+
+from alsweep.core.words import token_places
 
 OUTSIDE = "O"
-
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Han, which have no spaces between words
 
 
 class Span(NamedTuple):
@@ -24,17 +21,7 @@ def is_bio(labels: Iterable[str]) -> bool:
 
 def split_words(text: str) -> list[Span]:
     """Words and punctuation marks with their places in the text; `label` is the word."""
-    marks = "" if text.isascii() else "".join(c for c in sorted(set(text)) if category(c)[0] == "M")
-    word = _word_pattern(marks)
-    return [Span(*match.span(), match.group()) for match in word.finditer(text)]
-
-
-@lru_cache(maxsize=1024)
-def _word_pattern(marks: str) -> re.Pattern[str]:
-    """Combining marks, such as the vowel signs of Hindi, are part of a word though not of \\w."""
-    letter = f"[^\\W{_UNSPACED}]"
-    run = f"{letter}(?:{letter}|[{marks}])*" if marks else f"{letter}+"
-    return re.compile(f"{run}(?:['’]{run})*|\\S")
+    return [Span(start, end, text[start:end]) for start, end in token_places(text)]
 
 
 def word_spans(words: Sequence[Span], character_spans: Iterable[Span]) -> list[Span]:

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, Task
+from alsweep.core.words import depends_on_script, first_words, words_of
 from alsweep.utils.arrays import Ints, read_only
 
 
@@ -38,7 +39,7 @@ class Texts:
         return map(self.words, range(len(self)))
 
     def words(self, index: int) -> Sequence[str]:
-        return self.strings[index].split() if self.tokens is None else self.tokens[index]
+        return words_of(self.strings[index]) if self.tokens is None else self.tokens[index]
 
     @cached_property
     def lengths(self) -> Ints:
@@ -56,6 +57,18 @@ class Texts:
             content.update(f"{len(text)}:{text}".encode(errors="surrogatepass"))
         return content.hexdigest()
 
+    @cached_property
+    def resegmented(self) -> float:
+        """The share of documents whose words release 1 got wrong, since it knew only English."""
+        if self.tokens is not None or not self.strings:
+            return 0.0
+        return sum(map(depends_on_script, self.strings)) / len(self)
+
+    @property
+    def cache_key(self) -> str:
+        """For what is computed from the words."""
+        return f"{self.fingerprint} by script" if self.resegmented else self.fingerprint
+
     def take(self, ids: Iterable[int]) -> "Texts":
         chosen = list(ids)
         tokens = None if self.tokens is None else tuple(self.tokens[i] for i in chosen)
@@ -64,4 +77,5 @@ class Texts:
 
     def prefixes(self, size: float = 1.0) -> "Texts":
         """The beginning of each item, as a document."""
-        return Texts(tuple(" ".join(words[: words_shown(len(words), size)]) for words in self))
+        counts = (words_shown(length, size) for length in self.lengths)
+        return Texts(tuple(map(first_words, self.strings, counts)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from alsweep.config.settings import Count
 from alsweep.core.texts import Texts
+from alsweep.core.words import terms_of
 from alsweep.utils.arrays import Matrix
 
 
@@ -21,7 +22,11 @@ class Hashing:
 
         if not texts.task.labels_words:
             bags = HashingVectorizer(
-                n_features=self.document_dim, alternate_sign=False, binary=True
+                tokenizer=terms_of,
+                token_pattern=None,
+                n_features=self.document_dim,
+                alternate_sign=False,
+                binary=True,
             )
             return bags.transform(texts.strings)
         vocabulary: dict[str, int] = {}

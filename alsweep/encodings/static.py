@@ -62,7 +62,7 @@ class StaticVectors(Pretrained):
             )
             for i in range(len(texts))
         ]
-        key = [content_key(self), texts.fingerprint]
+        key = [content_key(self), texts.cache_key]
         arrays = cached_arrays("words", key, lambda: {"table": self._read(list(vocabulary))})
         return arrays["table"], words_of_item
 

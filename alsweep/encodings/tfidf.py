@@ -8,6 +8,7 @@ import numpy as np
 from alsweep.config.settings import Count
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.core.texts import Texts
+from alsweep.core.words import terms_of
 from alsweep.utils.arrays import Matrix
 from alsweep.utils.errors import InputError
 
@@ -29,6 +30,8 @@ class Tfidf:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         vectorizer = TfidfVectorizer(
+            tokenizer=terms_of,
+            token_pattern=None,
             min_df=self.min_df,
             ngram_range=(1, self.ngrams),
             sublinear_tf=self.sublinear,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from alsweep.report import tables
 from alsweep.report.figures.canvas import Picture, drawing
 from alsweep.report.figures.clusters import cluster_pictures
+from alsweep.report.figures.fonts import fonts_for
 from alsweep.report.figures.queries import prefix_picture, selection_pictures, timing_picture
 from alsweep.report.figures.scores import curve_pictures, difference_picture
 from alsweep.report.formats import Table
@@ -13,7 +14,7 @@ from alsweep.report.prose.verdict import Verdict
 from alsweep.report.statistics.findings import Findings
 from alsweep.report.statistics.selection import selection
 from alsweep.report.statistics.timing import timing
-from alsweep.report.statistics.variants import Variant
+from alsweep.report.statistics.variants import CorpusResults, Variant
 from alsweep.report.statistics.view import COST
 
 
@@ -28,10 +29,28 @@ class Section:
 
 def sections(verdict: Verdict) -> list[Section]:
     findings, results = verdict.findings, verdict.results
-    with drawing():
+    if not results.variants:
+        return []
+    fonts = fonts_for(_names_in(results))
+    with drawing(fonts.families):
         if findings is None:
-            return list(_on_runs(results.variants)) if results.variants else []
-        return [*_on_scores(findings), *_on_runs([each.variant for each in findings.standings])]
+            found = list(_on_runs(results.variants))
+        else:
+            ranked = [each.variant for each in findings.standings]
+            found = [*_on_scores(findings), *_on_runs(ranked)]
+    if fonts.missing:
+        found[0].notes.append(
+            f"No font on this machine has '{min(fonts.missing)}', so the figures show boxes; the "
+            "tables have the text. Install the Noto font for that script, and report again."
+        )
+    return found
+
+
+def _names_in(results: CorpusResults) -> str:
+    """All of the user's text that a figure may show."""
+    corpus = results.runs[0].summary["corpus"]
+    settings = (value for variant in results.variants for value in variant.factors.values())
+    return "".join([results.name, *corpus["labels"], *corpus["pool"]["topics"], *settings])
 
 
 def _on_scores(findings: Findings) -> Iterator[Section]:

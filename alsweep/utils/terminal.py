@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from wcwidth import wcswidth
+
 
 def printable(text: str) -> str:
     """On one line, and with nothing that a terminal would obey."""
@@ -11,11 +13,10 @@ def printable(text: str) -> str:
 def aligned(rows: Sequence[Sequence[object]], text_columns: int) -> list[str]:
     """A line for each row. The first columns are text, set flush left; numbers follow."""
     grid = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    return [
-        "  ".join(
-            cell.ljust(width) if place < text_columns else cell.rjust(width)
-            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in grid
-    ]
+    widths = [max(map(wcswidth, column)) for column in zip(*grid, strict=True)]
+
+    def padded(cell: str, column: int) -> str:
+        padding = " " * (widths[column] - wcswidth(cell))  # a Chinese character is two wide
+        return cell + padding if column < text_columns else padding + cell
+
+    return ["  ".join(map(padded, row, range(len(row)))).rstrip() for row in grid]

@@ -44,10 +44,11 @@ class Picture:
 
 
 @contextmanager
-def drawing() -> Iterator[None]:
+def drawing(families: Sequence[str]) -> Iterator[None]:
     """Figures are made and rendered inside this, whatever the user's matplotlibrc says."""
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing")  # the tables have the text
+    style = _STYLE | {"font.family": list(families)}
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing")  # the page says so
         yield
 
 

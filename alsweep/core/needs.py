@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from enum import StrEnum
 from typing import Any, Literal, TypeAlias, get_args
 
+from alsweep.core.tasks import TASKS
 from alsweep.core.wrappers import layers
 
 Relation: TypeAlias = Literal["needs", "uses", "provides"]
@@ -39,6 +40,12 @@ def states(component: Any, need: Need, *relations: Relation) -> bool:
     return any(need in stated(layer, each) for layer in layers(component) for each in relations)
 
 
+def tasks_of(component: Any) -> Collection[str]:
+    """A user's component that names none was written for one label at each position."""
+    usual = [task for task in TASKS.values() if task.one_label or _is_built_in(component)]
+    return getattr(component, "tasks", usual)
+
+
 def misspellings(component: Any) -> Iterator[str]:
     """Other unknown words pass, since a user's class may have such an attribute for itself."""
     for relation in get_args(Relation):
@@ -50,8 +57,12 @@ def misspellings(component: Any) -> Iterator[str]:
 
 def _implied(component: Any, relation: Relation) -> Collection[str]:
     """What release 1 assumed of users' components, which could state only their `needs`."""
-    if relation == "needs" or type(component).__module__.startswith("alsweep."):
+    if relation == "needs" or _is_built_in(component):
         return ()
     if relation == "uses":
         return [Need.DEV] * hasattr(component, "patience")
     return [Need.DENSE, *[Need.DROPOUT] * bool(getattr(component, "dropout", 0))]
+
+
+def _is_built_in(component: Any) -> bool:
+    return type(component).__module__.startswith("alsweep.")

@@ -10,7 +10,7 @@ import numpy as np
 from alsweep.core.items import Item, Labels
 from alsweep.core.scoring import MultilabelScorer, Scorer, SpanScorer
 from alsweep.core.spans import is_bio
-from alsweep.utils.arrays import Floats, Ints
+from alsweep.utils.arrays import Floats, Ints, softmax
 
 _RANDOM = {"warm_start": "random", "strategy": "random"}
 
@@ -21,6 +21,7 @@ class Task(str, ABC):
     purpose: ClassVar[str]
     items: ClassVar[str]  # what they are called
     labels_words: ClassVar[bool] = False  # whether a position is a word, or a whole document
+    one_label: ClassVar[bool] = True  # whether a position takes just one
     defaults: ClassVar[Mapping[str, str]]  # by group, the option that holds unless one is chosen
 
     @abstractmethod
@@ -55,6 +56,9 @@ class Task(str, ABC):
         """The probabilities of a model that has seen only these labels, and no text."""
         counts = np.bincount(ids, minlength=label_count) + 1
         return counts / counts.sum()
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return softmax(scores)
 
     def decide(self, probabilities: Floats) -> Ints:
         """The likeliest label ids."""
@@ -92,6 +96,7 @@ class _Multilabel(Task):
     """A document's label ids are a row of 0 and 1, and each label has a probability of its own."""
 
     purpose, items = "giving documents several labels", "documents with any number of labels"
+    one_label = False
     defaults = _Classification.defaults
 
     def written(self, answer: Labels) -> list[str]:
@@ -115,6 +120,9 @@ class _Multilabel(Task):
 
     def frequencies(self, ids: Ints, label_count: int) -> Floats:
         return (ids.sum(axis=0) + 1) / (len(ids) + 2)
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return (1 + np.tanh(scores / 2)) / 2
 
     def decide(self, probabilities: Floats) -> Ints:
         return (probabilities > 0.5).astype(np.int64)

@@ -12,7 +12,7 @@ from alsweep.core.model import Model, Training
 from alsweep.learners.classifiers import Mlp
 from alsweep.learners.dropout import dropped
 from alsweep.learners.tensors import dropout, seeded, to_device
-from alsweep.utils.arrays import Floats, Matrix, is_sparse, softmax
+from alsweep.utils.arrays import Floats, Matrix, is_sparse
 from alsweep.utils.streams import draw_seed
 
 
@@ -31,7 +31,11 @@ class MlpTrainer:
         inner, inner_bias, outer, outer_bias = self.weights
         hidden = torch.relu(self._times(batch.inputs.rows, inner) + inner_bias)
         scores = dropout(hidden, self.rate, self.rng) @ outer + outer_bias
-        nn.functional.cross_entropy(scores, to_device(batch.labels, self.device)).backward()
+        gold = to_device(batch.labels, self.device)
+        if batch.inputs.task.one_label:
+            nn.functional.cross_entropy(scores, gold).backward()
+        else:
+            nn.functional.binary_cross_entropy_with_logits(scores, gold.float()).backward()
         self.optimizer.step()
         self.optimizer.zero_grad()
 
@@ -61,10 +65,11 @@ class MlpModel(Model):
         return self.features(inputs)
 
     def probabilities(self, inputs: Inputs) -> Floats:
-        return self._output(self.features(inputs))
+        return inputs.task.probabilities(self._scores(self.features(inputs)))
 
     def sample(self, inputs: Inputs, rng: Generator) -> Floats:
-        return self._output(dropped(self.features(inputs), self.dropout, draw_seed(rng)))
+        hidden = dropped(self.features(inputs), self.dropout, draw_seed(rng))
+        return inputs.task.probabilities(self._scores(hidden))
 
-    def _output(self, hidden: Floats) -> Floats:
-        return softmax(hidden @ self.weights[2] + self.weights[3])
+    def _scores(self, hidden: Floats) -> Floats:
+        return hidden @ self.weights[2] + self.weights[3]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from alsweep.core.corpus import Corpus
+from alsweep.core.items import Labels
 from alsweep.core.query import Answer, Query
 from alsweep.core.texts import words_shown
 from alsweep.loop.context import RunContext
@@ -68,12 +69,15 @@ def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:
     return record
 
 
+def labels_in(record: QueryRecord) -> Labels | None:
+    said = record["answer"]
+    return None if said is None else (said,) if isinstance(said, str) else tuple(said)
+
+
 def answers_in(history: Sequence[Episode], corpus: Corpus) -> list[Answer]:
     answers = []
     for episode in history:
         for record in episode["queries"]:
-            said = record["answer"]
-            labels = None if said is None else (said,) if isinstance(said, str) else tuple(said)
             query = Query(corpus.id_of[record["id"]], record["size"], record["cost"])
-            answers.append(Answer(query, labels, episode["episode"]))
+            answers.append(Answer(query, labels_in(record), episode["episode"]))
     return answers

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mode
 
+import numpy as np
+
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
 from alsweep.core.preflight import Checked, Preflight
@@ -14,7 +16,7 @@ from alsweep.utils.errors import InputError
 
 @dataclass(frozen=True)
 class Crowd(BuysVotes, Checked):
-    """Buys `votes` random opinions, each at the item's cost, and merges them word by word.
+    """Buys `votes` random opinions, each at the item's cost, and merges them label by label.
 
     A tie goes to the opinion drawn first.
     """
@@ -35,8 +37,8 @@ class Crowd(BuysVotes, Checked):
         return [self._majority(query.item, desk) for query in queries]
 
     def _majority(self, item: int, desk: Desk) -> Labels:
-        opinions = desk.corpus.items[item].opinions
-        bought = [
-            opinions[place] for place in desk.rng(item).permutation(len(opinions))[: self.votes]
-        ]
-        return tuple(mode(votes) for votes in zip(*bought, strict=True))
+        corpus, opinions = desk.corpus, desk.corpus.items[item].opinions
+        drawn = desk.rng(item).permutation(len(opinions))[: self.votes]
+        votes = np.stack([corpus.label_ids([opinions[place]]) for place in drawn])
+        merged = np.apply_along_axis(mode, 0, votes)
+        return corpus.task.answers(merged, np.array([0, len(merged)]), corpus.labels)[0]

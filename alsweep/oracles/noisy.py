@@ -70,7 +70,8 @@ class Noisy(Wrapper, Checked):
     def _distorted(self, truth: Labels, corpus: Corpus, rng: Generator) -> Labels:
         kinds, outside = corpus.kinds, corpus.outside
         if outside is None:
-            return tuple(self._relabelled(label, kinds, self.rate, rng) for label in truth)
+            said = [self._relabelled(label, kinds, self.rate, rng) for label in truth]
+            return tuple(said if corpus.task.one_label else sorted(set(said)))
         possible = [m for m in self.mistakes if m != "mislabelled" or len(kinds) > 1]
         spans = []
         for span in spans_of(truth, bio=corpus.has_spans, outside=outside):

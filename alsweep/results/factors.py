@@ -2,20 +2,23 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from alsweep.results.records import Identity
 
 Factors: TypeAlias = dict[str, str]  # a group or a dotted setting: its value as text
 
-_SELF_EXPLANATORY = ("strategy", "learner", "encoding", "data")  # named first, and without the key
+_SELF_EXPLANATORY = ("recipe", "strategy", "learner", "encoding", "data")  # first, with no key
 _HASH = re.compile(r"[0-9a-f]{16,}")
 
 
-def factors_of(identity: Identity) -> Factors:
-    revisions = {f"{group}.code": revision for group, revision in identity["code"].items()}
-    values = identity["choices"] | identity["settings"] | revisions
+def factors_of(identity: Identity, recipe: Mapping[str, str] | None = None) -> Factors:
+    """`recipe` is the frozen config's: its name, and what it chooses. Release 1 had none."""
+    recipe = recipe or {"name": "paper"}
+    values = identity["choices"] | identity["settings"] | {"recipe": recipe["name"]}
+    values |= {f"{group}.code": revision for group, revision in identity["code"].items()}
+    values |= {f"recipe.{group}": option for group, option in recipe.items()}
     return {key: as_text(value) for key, value in values.items()}
 
 
@@ -38,7 +41,17 @@ def differing_keys(one: Factors, other: Factors) -> list[str]:
         for key in sorted(one.keys() | other.keys(), key=_naming_order)
         if one.get(key) != other.get(key)
         and all(one.get(owner) == other.get(owner) for owner in _owners(key))
+        and not _follows_from_recipes(key, one, other)
     ]
+
+
+def _follows_from_recipes(key: str, one: Factors, other: Factors) -> bool:
+    if one.get("recipe") == other.get("recipe"):
+        return key.startswith("recipe.")
+    chosen = f"recipe.{key}"
+    return chosen in one | other and all(
+        side.get(chosen, side[key]) == side[key] for side in (one, other)
+    )
 
 
 def _owners(key: str) -> list[str]:

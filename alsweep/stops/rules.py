@@ -55,7 +55,7 @@ class _Rule(ABC):
 
     def judge(self, evidence: Evidence) -> StopRecord | None:
         # A model that says the same everywhere is stable, sure and often accurate, and useless.
-        is_trivial = not len(evidence.pool) or np.ptp(evidence.predictions) == 0
+        is_trivial = not len(evidence.pool) or not np.ptp(evidence.predictions, axis=0).any()
         value = None if is_trivial else self.measure(evidence)
         recent = [*(record["value"] for record in evidence.earlier), value][-self.patience :]
         good = [value is not None and self.is_enough(value) for value in recent]
@@ -89,7 +89,7 @@ class Agreement(_Rule):
         if evidence.previous is None:
             return None
         before = evidence.previous.predict(evidence.pool)
-        return float(cohen_kappa_score(before, evidence.predictions))
+        return float(cohen_kappa_score(before.ravel(), evidence.predictions.ravel()))
 
     def is_enough(self, value: float) -> bool:
         return value >= self.kappa

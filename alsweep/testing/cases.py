@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from alsweep.budgets.options import Items, Prefix, Tokens
 from alsweep.core.needs import Need
-from alsweep.core.tasks import CLASSIFICATION, TAGGING, Task
+from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING, Task
 from alsweep.core.texts import Texts
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
@@ -47,6 +47,8 @@ def _cases() -> Iterator[tuple[str, Task, int, Components]]:
         60,
         replace(network, budget=Items(1, 9, 3)),
     )
+    yield "several labels, sparse", MULTILABEL, 60, sparse
+    yield "several labels, dense", MULTILABEL, 60, replace(network, budget=Items(1, 9, 3))
     yield "prefixes and abstentions", CLASSIFICATION, 60, prefixes
     yield "dense prefixes", CLASSIFICATION, 60, replace(network, budget=Prefix(6, 14, 3))
     yield "documents that run out", CLASSIFICATION, 7, replace(prefixes, budget=Prefix(2, 14))

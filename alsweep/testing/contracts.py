@@ -48,13 +48,17 @@ def check_learner(learner: Learner) -> None:
         probabilities = model.probabilities(inputs)
         shape = (inputs.bounds[-1], len(context.corpus.labels))
         _require(probabilities.shape == shape, f"Probabilities must have the shape {shape}.")
-        _require(np.allclose(probabilities.sum(axis=1), 1, atol=1e-4), "Rows must add up to 1.")
-        _require(model.predict(inputs).shape == shape[:1], "It must predict a label per position.")
+        choices = inputs.task.choices(probabilities)
+        adds_up = np.allclose(choices.sum(axis=-1), 1, atol=1e-4) and (choices > -1e-6).all()
+        _require(bool(adds_up), "Rows must add up to 1, or with several labels lie in 0 to 1.")
+        same_form = model.predict(inputs).shape == context.gold("dev").labels.shape
+        _require(same_form, "It must predict a label per position, in the form of the examples'.")
         _require(model.embed(inputs).shape[0] == len(inputs), "It must embed each item as one row.")
         singly = np.vstack([model.probabilities(one) for one in inputs.chunks(1)])
         _require(np.allclose(singly, probabilities, atol=1e-4), "Items must not affect each other.")
 
-        last = np.flatnonzero(train.inputs.item_means(1.0 * (train.labels == 0)) == 0)
+        has_first = inputs.task.indicators(train.labels, shape[1])[:, 0]
+        last = np.flatnonzero(train.inputs.item_means(has_first) == 0)
         without_a_label = context.fit(train.subset(last)).probabilities(inputs)
         _require(
             without_a_label.shape == shape, "A label not seen in training must keep its column."

@@ -1,5 +1,7 @@
 """Small made-up corpora whose labels follow from their words."""
 
+from itertools import cycle
+
 import numpy as np
 from numpy.random import Generator
 
@@ -28,6 +30,8 @@ def _item(name: str, task: Task, rng: Generator) -> Item:
         labels = tuple(map(str, np.repeat(rng.choice(LABELS, 2), rng.integers([1, 0], 6))))
         words = tuple(map(word, labels))
         return Item(name, " ".join(words), labels, words, opinions=(labels,) * 5)
-    label = str(rng.choice(LABELS))
-    text = " ".join(word(label) for _ in range(rng.integers(1, 15)))
-    return Item(name, text, (label,), opinions=((label,),) * 5)
+    count = 1 if task.one_label else rng.choice([0, 1, 1, 2, 2])
+    labels = tuple(sorted({str(rng.choice(LABELS)) for _ in range(count)}))
+    sources = cycle(labels or ["any"])
+    text = " ".join(word(next(sources)) for _ in range(rng.integers(1, 15)))
+    return Item(name, text, labels, opinions=(labels,) * 5)

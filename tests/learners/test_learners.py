@@ -13,9 +13,10 @@ from alsweep.core.items import Item
 from alsweep.core.model import Training
 from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import CLASSIFICATION, TAGGING
-from alsweep.learners.classifiers import Estimator, Logreg, Mlp
+from alsweep.learners.classifiers import Logreg, Mlp
 from alsweep.learners.context import ContextFeatures, chain_objective, word_objective
 from alsweep.learners.epochs import EpochLearner
+from alsweep.learners.estimator import Estimator
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf, ContextCrf, LinCrf
 from alsweep.testing import check_learner
 from alsweep.testing.corpora import planted_corpus

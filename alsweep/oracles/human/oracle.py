@@ -69,7 +69,7 @@ class Human(AsksPeople, Checked):
         ledger.answers |= read_answers(folder, ledger, items, corpus)
         for key in ledger.answers.keys() & items.keys():
             said, places = ledger.answers[key], len(items[key].tokens or "1")
-            if said != SKIP and (len(said) != places or set(said) - set(corpus.labels)):
+            if said != SKIP and not corpus.task.is_answer(said, places, corpus.labels):
                 raise InputError(
                     f"Item {key} was labelled {' '.join(said)}, which does not fit this task "
                     "and its labels. Restore data.labels, or label it anew in a file in "
@@ -85,7 +85,8 @@ def _text(item: Item) -> str:
 def _instructions(file: Path, missing: Sequence[str], total: int, corpus: Corpus) -> str:
     some = f" (such as {', '.join(missing[:3])})" if len(missing) < total else ""
     if not corpus.task.labels_words:
-        how = f"In its column 'label', write one of: {', '.join(corpus.labels)}."
+        which = "one of" if corpus.task.one_label else "none, or all that apply with ; between them"
+        how = f"In its column 'label', write {which}: {', '.join(corpus.labels)}."
     else:
         how = (
             f'Set each "label" to [[start, end, name], ...], or to [] for no span; the names are '

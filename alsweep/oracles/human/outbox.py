@@ -22,7 +22,8 @@ def write_batch(
     """Suggestions never stand where answers are read, so that none is taken for a person's."""
     if not corpus.task.labels_words:
         header = ["id", "text", "label", *(["suggestion"] if suggested else [])]
-        rows = [[key, item.text, "", *suggested.get(key, ())] for key, item in items.items()]
+        cells = {key: ["; ".join(labels) or "none"] for key, labels in suggested.items()}
+        rows = [[key, item.text, "", *cells.get(key, ())] for key, item in items.items()]
         write_atomically(file, "\ufeff" + as_csv(header, rows))  # the mark tells Excel it is UTF-8
         return
     spans = {key: _character_spans(items[key], tags, corpus) for key, tags in suggested.items()}

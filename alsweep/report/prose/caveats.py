@@ -1,7 +1,7 @@
 """What a reader must know before trusting a verdict."""
 
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -12,6 +12,7 @@ from alsweep.report.statistics.options import ReportOptions
 from alsweep.report.statistics.variants import CorpusResults
 from alsweep.report.statistics.view import View, shared_axes
 from alsweep.results.factors import group_of
+from alsweep.results.records import precision_of
 from alsweep.utils.wording import counted, listed, seed_list
 
 
@@ -23,6 +24,7 @@ def caveats(findings: Findings, options: ReportOptions) -> list[str]:
         *_uncompared(findings),
         *_short_runs(findings.results),
         *_missing_scores(findings, options),
+        *_mixed_precision(findings.results),
         *_outside_budget(findings.results),
         _scope(findings),
     ]
@@ -145,18 +147,25 @@ def _missing_scores(findings: Findings, options: ReportOptions) -> Iterator[str]
         yield f"There is no full-data fit{whose}, and so no thresholds. Run with full_data=true."
 
 
+def _mixed_precision(results: CorpusResults) -> Iterator[str]:
+    used = Counter(precision_of(run.summary) for run in results.runs)
+    if len(used) > 1:
+        counts = listed(
+            f"{counted(count, 'run')} in {name}" for name, count in sorted(used.items())
+        )
+        yield f"These results mix two precisions, which round differently: {counts}."
+
+
 def _outside_budget(results: CorpusResults) -> Iterator[str]:
     users: dict[str, list[str]] = defaultdict(list)
     for variant in results.variants:
         for part, count in variant.first_run.summary["outside_budget"].items():
             if count:
                 users[counted(count, f"labelled {part} item")].append(variant.name)
-    uses = [
-        f"{labels} by {'every variant' if len(names) == len(results.variants) else listed(names)}"
-        for labels, names in users.items()
-    ]
-    if uses:
-        yield f"Used outside the budget: {'; '.join(uses)}."
+    for labels, names in users.items():
+        who = "Every variant" if len(names) == len(results.variants) else listed(names)
+        verb = "learn" if 1 < len(names) < len(results.variants) else "learns"
+        yield f"{who} also {verb} from {labels}, which these costs do not include."
 
 
 def _scope(findings: Findings) -> str:

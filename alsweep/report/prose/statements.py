@@ -89,8 +89,9 @@ def _race(comparison: Comparison, view: View) -> str:
     if result is None or result.variant_at == result.baseline_at:
         return ""
     ours, theirs, axis = result.variant_at, result.baseline_at, view.axis
-    whose = "the" if result.same_full_score else "the baseline's"
-    goal = f"{result.threshold}% of {whose} full-data score"
+    goal = f"{result.threshold}% of the full-data score"
+    if result.threshold is None:
+        goal = f"the score that {comparison.baseline.name} ends with"
     joint = " and" if (ours < theirs) == (comparison.verdict == "better") else ", but"
     if isinf(ours):
         return (
@@ -101,6 +102,8 @@ def _race(comparison: Comparison, view: View) -> str:
     if theirs == 0:
         return f"{joint} needs {axis.quantity(ours)} for {goal}, where the baseline starts"
     change = f"{abs(ours / theirs - 1):.0%} {axis.less if ours < theirs else axis.more}"
+    if result.threshold is None:
+        return f"{joint} needs {change} for {goal} ({amount(ours)} against {amount(theirs)})"
     return f"{joint} reaches {goal} with {change}"
 
 

@@ -16,6 +16,8 @@ _DEFAULTS: tuple[Factors, ...] = (
     {"warm_start": "random"},
     {"oracle": "gold"},
     {"oracle.votes": "1"},
+    {"recipe": "paper"},
+    {"recipe": "quick"},
 )
 _TERM = re.compile(r"(?:\[[^\]]*\]|[^,\s])+")  # commas inside brackets belong to a list
 

@@ -31,10 +31,9 @@ class Crossing:
 class Race:
     """Where a variant's mean curve and its baseline's reach the same score."""
 
-    threshold: str
+    threshold: str | None  # a share of the full-data score; None: the baseline's last score
     variant_at: float
     baseline_at: float
-    same_full_score: bool  # if not, the threshold is a share of the baseline's
 
 
 def crossings(variant: Variant, view: View) -> list[Crossing]:
@@ -65,19 +64,22 @@ def crossings(variant: Variant, view: View) -> list[Crossing]:
 
 
 def race(variant: Variant, baseline: Variant, view: View) -> Race | None:
-    """To the lowest threshold that the first batch does not settle, if either reaches it."""
+    """To the lowest threshold that is not already reached after the first batch.
+
+    Different models share no full-data score, so they race to what the baseline ends with.
+    """
     our_runs, their_runs = paired_runs(variant, baseline)
-    if not (full := view.full_scores(their_runs)):
-        return None
     ours, theirs = (SeedCurves.of(view.curves(runs)).mean for runs in (our_runs, their_runs))
-    for threshold in THRESHOLDS:
-        target = _share(threshold) * float(np.mean(full))
+    targets: dict[str | None, float] = {None: theirs.y[-1]}
+    if (full := view.full_scores(their_runs)) and full == view.full_scores(our_runs):
+        targets = {threshold: _share(threshold) * float(np.mean(full)) for threshold in THRESHOLDS}
+    for threshold, target in targets.items():
         our_x, their_x = _reaches(ours, target), _reaches(theirs, target)
         if our_x == ours.x[0] and their_x == theirs.x[0]:
             continue
         if min(our_x, their_x) > min(ours.x[-1], theirs.x[-1]):
             return None  # the shorter curve might have been first
-        return Race(threshold, our_x, their_x, view.full_scores(our_runs) == full)
+        return Race(threshold, our_x, their_x)
     return None
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from alsweep.results.factors import Factors, factors_of, group_of, name_among
 from alsweep.results.folder import RunFolder
-from alsweep.results.records import Episode, Identity, Summary, variant_key
+from alsweep.results.records import Episode, Summary, variant_key
 from alsweep.utils.errors import InputError
 
 _UNFINISHED = {"running": "not finished", "waiting": "waiting for labels"}
@@ -54,7 +54,7 @@ class CorpusResults:
         return [run for variant in self.planned for run in variant.runs.values()]
 
 
-_Planned = tuple[Identity, RunFolder]
+_Planned = tuple[Mapping[str, Any], RunFolder]  # with its frozen config
 
 
 def read_results(folders: Iterable[RunFolder]) -> tuple[list[CorpusResults], list[str]]:
@@ -71,7 +71,7 @@ def read_results(folders: Iterable[RunFolder]) -> tuple[list[CorpusResults], lis
             identity = config["identity"]
             if identity["corpus"] not in sources:
                 sources[identity["corpus"]] = _source_factors(config)
-            by_corpus[identity["corpus"]][variant_key(identity)].append((identity, folder))
+            by_corpus[identity["corpus"]][variant_key(identity)].append((config, folder))
     variants = {corpus: _variants(list(groups.values())) for corpus, groups in by_corpus.items()}
     names = _corpus_names(sources)
     corpora = [CorpusResults(names[corpus], members) for corpus, members in variants.items()]
@@ -85,15 +85,17 @@ def paired_runs(one: Variant, other: Variant) -> tuple[list[Run], list[Run]]:
 
 
 def _variants(groups: Sequence[list[_Planned]]) -> list[Variant]:
-    everyone = [factors_of(group[0][0]) for group in groups]
+    configs = [group[0][0] for group in groups]
+    everyone = [factors_of(config["identity"], config.get("recipe")) for config in configs]
     variants = []
     for factors, group in zip(everyone, groups, strict=True):
         variant = Variant(name_among(factors, everyone, fallback="strategy"), factors)
-        for identity, folder in sorted(group, key=lambda planned: planned[0]["seed"]):
+        folders = {config["identity"]["seed"]: folder for config, folder in group}
+        for seed, folder in sorted(folders.items()):
             try:
-                variant.runs[identity["seed"]] = _finished_run(folder)
+                variant.runs[seed] = _finished_run(folder)
             except InputError as reason:
-                variant.left_out[identity["seed"]] = str(reason)
+                variant.left_out[seed] = str(reason)
         variants.append(variant)
     return sorted(variants, key=lambda variant: variant.name)
 

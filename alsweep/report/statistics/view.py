@@ -44,7 +44,7 @@ class View:
 
     @property
     def metric_name(self) -> str:
-        return "F1" if self.metric == "f1" else self.metric
+        return self.metric.replace("f1", "F1").replace("_", " ")
 
     @property
     def score_name(self) -> str:

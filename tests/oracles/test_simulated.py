@@ -8,7 +8,7 @@ from alsweep.budgets.options import Items, Prefix, Price
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
 from alsweep.core.spans import spans_of
-from alsweep.core.tasks import CLASSIFICATION, TAGGING
+from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.oracles.base import Gold
 from alsweep.oracles.crowd import Crowd
@@ -37,7 +37,15 @@ def answers(oracle, corpus, size=1.0, **settings):
 
 
 @pytest.mark.parametrize(
-    "oracle", [Gold(), Abstaining(), Noisy(), Noisy(rate=0.5, abstain=True), Crowd(3)]
+    "oracle",
+    [
+        Gold(),
+        Abstaining(),
+        Noisy(),
+        Noisy(rate=0.5, abstain=True),
+        Crowd(3),
+        Abstaining(inner=Noisy(inner=Crowd(3))),
+    ],
 )
 def test_the_contract(oracle):
     check_oracle(oracle)
@@ -128,3 +136,37 @@ def test_every_vote_is_paid_for():
     )
     last = history_of(context)[-1]
     assert (last["labeled"], last["cost"], last["price"]) == (8, 24, 48)
+
+
+def test_wrappers_change_only_what_is_theirs():
+    crowd = Corpus(
+        CLASSIFICATION,
+        DOCUMENTS.splits
+        | {"pool": [replace(item, opinions=(("red",),)) for item in DOCUMENTS.splits["pool"]]},
+    )
+    alone, over_crowd = (answers(Abstaining(inner=inner), crowd) for inner in (Gold(), Crowd()))
+    assert over_crowd == [said and ("red",) for said in alone] and None in alone
+    assert set(answers(Noisy(rate=1, inner=Crowd()), crowd)) == {("blue",), ("green",)}
+    either_way = Noisy(inner=Abstaining()), Abstaining(inner=Noisy()), Noisy(abstain=True)
+    assert len({tuple(answers(oracle, DOCUMENTS)) for oracle in either_way}) == 1
+
+
+def test_two_layers_of_noise_are_independent():
+    said = answers(Noisy(rate=0.2, inner=Noisy(rate=0.2)), DOCUMENTS)
+    right = np.mean([a == item.labels for a, item in zip(said, DOCUMENTS.items, strict=False)])
+    assert right == pytest.approx(0.8 * 0.8 + 0.2 * 0.1, abs=0.03)
+
+
+def test_a_wrapped_crowd_is_still_paid_for_each_vote():
+    history = history_of(context_of(DOCUMENTS, oracle=Noisy(inner=Crowd(5))))
+    assert [(line["labeled"], line["cost"]) for line in history] == [(10, 50), (12, 60), (14, 70)]
+
+
+def test_several_labels_get_noise_and_votes_label_by_label():
+    opinions = (("a", "b"), ("a",), ("b", "c"))
+    items = [Item(str(n), "w", ("a", "b"), opinions=opinions) for n in range(1000)]
+    corpus = Corpus(MULTILABEL, {"pool": items}, ("a", "b", "c", "d"))
+    assert set(answers(Crowd(3), corpus)) == {("a", "b")}
+    said = Counter(answers(Noisy(confusion={"a": {"b": 0.2, "d": 0.3}}), corpus))
+    shares = {("a", "b"): 500, ("b",): 200, ("b", "d"): 300}
+    assert said == pytest.approx(shares, abs=50)

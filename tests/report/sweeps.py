@@ -53,6 +53,7 @@ def write_run(
     code=None,
     pool=None,
     summary=None,
+    recipe=None,
     **choices,
 ):
     """By default an episode buys 10 items of 10 words. Dev scores are a tenth above test scores."""
@@ -107,7 +108,7 @@ def write_run(
     }
     folder = RunFolder(sweep / f"run-{digest(identity)[:12]}")
     folder.path.mkdir(parents=True)
-    (folder.path / "config.yaml").write_text(json.dumps({"identity": identity}))
+    (folder.path / "config.yaml").write_text(json.dumps({"identity": identity, "recipe": recipe}))
     (folder.path / "summary.json").write_text(json.dumps(record | (summary or {})))
     folder.journal.write_text("".join(json.dumps(episode) + "\n" for episode in episodes))
     return folder

@@ -35,3 +35,14 @@ def test_an_export_reads_back_and_predictions_are_the_last_models(cli, command, 
     ]
     assert sum(right) / len(right) == pytest.approx(run.episodes()[-1]["test"]["accuracy"])
     assert "one of the inputs" in cli("predict multirun/default new.jsonl -o new.jsonl", status=2)
+
+
+def test_labels_are_exported_from_a_changed_corpus_only_beside_their_own_texts(cli):
+    rows = [f"text number {n},{'ab'[n % 2]}\n" for n in range(20)]
+    write("mine.csv", "".join(["text,label\n", *rows]))
+    cli(f"{DOCUMENTS} data=file data.path=mine.csv data.dev=0 data.test=0 encoding=hashing")
+    before = cli("export multirun/default")
+    write("mine.csv", "".join(["text,label\n", *rows, "one more,a\n"]))
+    assert cli("export multirun/default") == before
+    write("mine.csv", "".join(["text,label\n", *rows[1:]]))
+    assert "no longer has the item" in cli("export multirun/default", status=2)

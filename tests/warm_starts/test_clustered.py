@@ -86,7 +86,9 @@ def test_umap_keeps_planted_clusters_apart_also_for_items_above_the_cap(method, 
     monkeypatch.setattr(projection, "MAX_POINTS", 100)
     vectors, planted = blobs([150, 150, 150], dim=10)
     points = projection.project(vectors)
-    assert metrics.homogeneity_score(planted, method.cluster(points, method.tune(points))) > 0.9
+    found = method.cluster(points, method.tune(points))
+    assert len(set(found)) == 3
+    assert metrics.adjusted_rand_score(planted, found) > 0.95
 
 
 @pytest.mark.parametrize("method", [*METHODS, Dbscan(min_points=999)])

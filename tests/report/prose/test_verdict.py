@@ -16,7 +16,7 @@ def test_a_win_in_plain_words(tmp_path):
         # 5 ± 4.303 × 1 / √3; and .54 is reached with 20 labels against 30.
         "  atlas beats random by 5.0 F1 points (95% interval 2.5 to 7.5, 3 paired seeds) "
         "and reaches 90% of the full-data score with 33% fewer labels.",
-        "  - Used outside the budget: 600 labelled dev items by random.",
+        "  - random also learns from 600 labelled dev items, which these costs do not include.",
         "  - Intervals cover the luck of the seed, and hold for this split of this corpus only.",
     ]
 
@@ -94,12 +94,34 @@ def test_budgets_in_different_units_are_compared_by_words(tmp_path):
     assert findings_of(tmp_path).view.axis.name == "tokens"
 
 
-def test_another_learner_is_raced_to_the_baselines_score(tmp_path):
+def test_another_learner_is_raced_to_what_the_baseline_ends_with(tmp_path):
     write_variant(tmp_path, [0, 0, 0])
     write_variant(tmp_path, [0.04, 0.05, 0.06], learner="context_crf", full=0.9)
-    assert "90% of the baseline's full-data score with 33% fewer labels" in verdict_of(
-        tmp_path, baseline="learner=lin_crf"
+    race = "needs 33% fewer labels for the score that lin_crf ends with (20 against 30)"
+    assert race in verdict_of(tmp_path, baseline="learner=lin_crf")
+
+
+def test_recipes_go_by_their_names_and_release_1_had_the_papers(tmp_path):
+    quick = {"learner": "ridge", "encoding": "layers", "warm_start": "herding"}
+    recipe = {"name": "quick", **quick, "strategy": "herding"}
+    write_variant(tmp_path, [0, 0, 0], full=None)
+    write_variant(
+        tmp_path, [0.29, 0.3, 0.31], full=None, recipe=recipe, strategy="herding", **quick
     )
+    verdict = verdict_of(tmp_path)
+    assert "quick beats paper by 30.0" in verdict and "mixes" not in verdict
+    assert "67% fewer labels for the score that paper ends with (10 against 30)" in verdict
+    assert "paper loses to quick" in verdict_of(tmp_path, baseline="recipe=quick")
+
+    write_variant(tmp_path, [0.1] * 3, full=None, recipe=recipe, **quick)
+    assert "quick (herding) beats quick (random) by 20.0" in verdict_of(tmp_path)
+
+
+def test_a_mix_of_precisions_is_named(tmp_path):
+    write_variant(tmp_path, [0, 0])
+    assert "precision" not in verdict_of(tmp_path)
+    write_variant(tmp_path, [0], strategy="atlas", summary={"precision": "bfloat16"})
+    assert "1 run in bfloat16 and 2 runs in float32" in verdict_of(tmp_path)
 
 
 def test_runs_that_do_not_count_are_named(tmp_path):

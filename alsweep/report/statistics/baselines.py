@@ -48,12 +48,12 @@ def pair_with_baselines(
     }
 
 
-def _distance(variant: Variant, baseline: Variant) -> tuple[int, int, int]:
-    """The first batch and the stop rule matter least; between equals, the plainer one is nearer."""
+def _distance(variant: Variant, baseline: Variant) -> tuple[int, ...]:
+    """A recipe matters most, the first batch and the stop rule least. A tie goes to the plainer."""
     keys = differing_keys(variant.factors, baseline.factors)
     major = sum(group_of(key) not in ("warm_start", "stop") for key in keys)
     plain = sum(wanted.items() <= baseline.factors.items() for wanted in _DEFAULTS)
-    return major, len(keys), -plain
+    return "recipe" in keys, major, len(keys), -plain
 
 
 def _matching(wanted: Factors, variants: Sequence[Variant]) -> list[Variant]:

@@ -1,9 +1,11 @@
 """Handing jobs to SLURM, as many at a time as the site takes."""
 
+import io
 import logging
 import re
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stderr
 from typing import Any
 
 from submitit.core.utils import FailedJobError
@@ -54,9 +56,10 @@ class Submission:
         size, fitted = min(self.array_size, len(self.left)), 0
         while self.left and size:
             try:
-                if self.unprepared:
-                    self._submit_shared_work()
-                fitted += self._submit_array(size)
+                with redirect_stderr(io.StringIO()):  # submitit prints what it also raises
+                    if self.unprepared:
+                        self._submit_shared_work()
+                    fitted += self._submit_array(size)
             except FailedJobError as error:
                 _refuse_unless_capped(error)
                 for pickle in (self.folder / "jobs").glob(_UNSENT_PICKLES):

@@ -1,6 +1,6 @@
 """A run's components, joined to their corpus, with all that follows from the two."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -32,7 +32,7 @@ from alsweep.stops.rules import Never, Stop
 from alsweep.strategies.answering import NeutralityModel
 from alsweep.strategies.base import Strategy, sizes_of
 from alsweep.strategies.random import Random
-from alsweep.utils.arrays import Floats, Matrix, read_only
+from alsweep.utils.arrays import Floats, Ints, Matrix, read_only
 from alsweep.utils.hardware import Hardware
 from alsweep.utils.streams import stream
 from alsweep.warm_starts.cluster_map import ClusterMap, cluster_map
@@ -148,11 +148,18 @@ class RunContext:
         )
         return self.components.learner.fit(examples, training)
 
-    def scores(self, model: Model) -> dict[str, Scores | None]:
+    def predictions(self, model: Model) -> dict[str, Ints]:
+        """For each split that is scored."""
+        return {split: model.predict(gold.inputs) for split, gold in self.held_out.items() if gold}
+
+    def scores_of(self, predictions: Mapping[str, Ints]) -> dict[str, Scores | None]:
         return {
-            split: self.scorer.scores(gold, model.predict(gold.inputs)) if gold else None
+            split: self.scorer.scores(gold, predictions[split]) if gold else None
             for split, gold in self.held_out.items()
         }
+
+    def scores(self, model: Model) -> dict[str, Scores | None]:
+        return self.scores_of(self.predictions(model))
 
     def predicted_labels(self, model: Model, inputs: Inputs) -> list[Labels]:
         return self.corpus.task.answers(model.predict(inputs), inputs.bounds, self.corpus.labels)

@@ -1,7 +1,7 @@
 """The one loop: ask, get answers, fit, score, record."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -17,15 +17,22 @@ from alsweep.results.milestones import ending_of
 from alsweep.results.records import Ending, Episode
 from alsweep.stops.rules import Evidence
 from alsweep.strategies.base import NothingLeftToAsk, check_batch
+from alsweep.utils.arrays import Ints
 from alsweep.utils.streams import stream
 
 STAND_IN = "The answers hold fewer than two labels, so their frequencies stood in for the model."
 
 
 def run_episodes(
-    context: RunContext, done: Sequence[Episode], record: Callable[[Episode], None]
+    context: RunContext,
+    done: Sequence[Episode],
+    record: Callable[[Episode], None],
+    keep: Callable[[Episode, Mapping[str, Ints]], None] = lambda *_: None,
 ) -> Ending:
-    """Carry on after the episodes that are `done`, exactly as if there had been no break."""
+    """Carry on after the episodes that are `done`, exactly as if there had been no break.
+
+    `keep` gets each episode's dev and test predictions, and `record` then its line.
+    """
     history = list(done)
     if ending := ending_of(history, context.components.budget.episodes):
         return ending  # before the refit, which only a further episode needs
@@ -50,7 +57,8 @@ def run_episodes(
         if isinstance(model, LabelFrequencies):
             pool.note(STAND_IN)
         with _timed(seconds, "score"):
-            scores = context.scores(model)
+            predictions = context.predictions(model)
+            scores = context.scores_of(predictions)
             earlier = [line["stop"] for line in history if "stop" in line]
             previous = pool.model if history else None
             evidence = Evidence(model, previous, context.unasked(answers), scores["dev"], earlier)
@@ -61,6 +69,7 @@ def run_episodes(
                 context, history, bought, scores, seconds, model.epochs, stop, pool.notes
             )
         )
+        keep(history[-1], predictions)
         record(history[-1])
     return ending
 

@@ -8,6 +8,7 @@ from alsweep.core.items import Labels
 from alsweep.core.query import Answer, Query
 from alsweep.core.texts import words_shown
 from alsweep.loop.context import RunContext
+from alsweep.results.predictions import HeldOut
 from alsweep.results.records import Episode, QueryRecord, Scores, StopRecord
 
 
@@ -52,6 +53,14 @@ def episode_record(
     if notes:
         episode["notes"] = notes
     return episode
+
+
+def held_out_records(context: RunContext) -> dict[str, HeldOut]:
+    return {
+        split: HeldOut([item.id for item in context.corpus.splits[split]], gold.labels, gold.bounds)
+        for split, gold in context.held_out.items()
+        if gold
+    }
 
 
 def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:

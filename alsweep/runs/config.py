@@ -12,7 +12,7 @@ from alsweep.config.groups import GROUPS
 from alsweep.config.settings import Count
 from alsweep.core.corpus import Source
 from alsweep.core.wrappers import INNER, Wrapper, in_role, layers
-from alsweep.learners.classifiers import Estimator
+from alsweep.learners.estimator import Estimator
 from alsweep.loop.context import Components
 from alsweep.strategies.base import PicksFirstBatch
 from alsweep.strategies.subpool import Subpool

@@ -11,6 +11,7 @@ from alsweep.planning.planner import Planner
 from alsweep.results.folder import RunFolder, find_runs
 from alsweep.runs.config import plain
 from alsweep.runs.execution import execute
+from alsweep.runs.hydra_hooks import command_hooks
 from alsweep.tracking.background import mirroring
 from alsweep.utils.errors import InputError
 
@@ -27,11 +28,12 @@ def run(settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> "DataF
     given = {**(settings or {}), **keywords}
     command = {key: [plain(node_for(value))] for key, value in given.items()}
     plan = Planner().plan(command, multirun=False)
-    prepare(plan.to_do)
-    plan.freeze(plan.to_do)
-    with mirroring(plan.folders, plan.options.mirror_uri):
-        for planned in plan.to_do:
-            execute(planned.folder)
+    with command_hooks(plan.hydra_config):
+        prepare(plan.to_do)
+        plan.freeze(plan.to_do)
+        with mirroring(plan.folders, plan.options.mirror_uri):
+            for planned in plan.to_do:
+                execute(planned.folder)
     return _frame(plan.folders)
 
 

@@ -33,7 +33,7 @@ groups (see `alsweep list`):
   data recipe learner encoding warm_start strategy oracle budget stop launcher experiment
 
 common settings:
-  seed=0-9  name=NAME  output_dir=multirun  device=auto  threads=1  fresh=false
+  seed=0-9  name=NAME  output_dir=multirun  device=auto  precision=auto  fresh=false
   budget.initial=64  budget.batch=64  budget.episodes=15  tracking.enabled=true
 
 commands (each has its own --help):
@@ -52,10 +52,10 @@ def parse(arguments: Sequence[str]) -> tuple[str, Namespace]:
     command = arguments[0] if arguments and arguments[0] in COMMANDS else "run"
     if command == "run" and arguments and arguments[0].isalpha():
         raise InputError(f"There is no command '{arguments[0]}'. {suggest(arguments[0], COMMANDS)}")
-    return command, _parser(command).parse_intermixed_args(arguments[command != "run" :])
+    return command, parser_of(command).parse_intermixed_args(arguments[command != "run" :])
 
 
-def _parser(command: str) -> ArgumentParser:
+def parser_of(command: str) -> ArgumentParser:
     parser = _Parser(
         prog="alsweep" if command == "run" else f"alsweep {command}",
         description=COMMANDS.get(command, _OVERVIEW),
@@ -90,7 +90,11 @@ def _parser(command: str) -> ArgumentParser:
     if command == "report":
         add("--baseline", metavar="KEY=VALUE", help="compare with this instead of strategy=random")
         add("--split", default="test", help="test (the default) for verdicts, dev for choosing")
-        add("--metric", default="f1", help="f1 (the default), accuracy, precision or recall")
+        add(
+            "--metric",
+            default="f1",
+            help="f1 (the default), micro_f1, accuracy, precision or recall",
+        )
         add("--axis", help="items, tokens, cost or price; by default the budget's unit")
     if command in ("ui", "sync"):
         purpose = "a sweep's folder or one of sweeps (default: multirun); also tracking.uri=URI"

@@ -1,22 +1,20 @@
 """`alsweep OVERRIDES [-m]`."""
 
 import logging
-import sys
 from argparse import Namespace
-from typing import Any
 
-import yaml
-
+from alsweep.cli.hydra_flags import hand_to_hydra, show_config
 from alsweep.cli.output import print_states, shown
 from alsweep.data.inspection import summary_lines
 from alsweep.launchers.choice import launcher_of
-from alsweep.planning.catalogue import BUILT_IN, Catalogue
+from alsweep.launchers.slurm import Slurm
+from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.grid import Axes, parse_overrides
 from alsweep.planning.plan import Plan
 from alsweep.planning.planner import Planner
+from alsweep.runs.hydra_hooks import command_hooks
 from alsweep.runs.state import State, states_of
 from alsweep.tracking.location import without_passwords
-from alsweep.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -30,21 +28,24 @@ def request(arguments: Namespace) -> tuple[Planner, Axes]:
 
 def run(arguments: Namespace) -> int:
     if arguments.info or arguments.hydra_help or arguments.shell_completion:
-        return _hand_to_hydra(arguments)
+        return hand_to_hydra(arguments)
     planner, command = request(arguments)
     if arguments.cfg:
-        return _show_config(planner.compositions(command)[0].resolved(), arguments)
+        return show_config(planner.compositions(command)[0], arguments)
     plan = planner.plan(command, multirun=arguments.multirun)
     launcher = launcher_of(plan.options)
     _introduce(plan)
-    failures = launcher.launch(plan)
+    with command_hooks(plan.hydra_config):
+        failures = launcher.launch(plan)
 
     states = states_of(plan.folders)
     states |= {run: State("failed", cause, run.log) for run, cause in failures.items()}
     print()
     print_states(states)
     _conclude(plan, [state.name for state in states.values()])
-    return int(any(state.is_bad or state.name == "not started" for state in states.values()))
+    is_detached = isinstance(launcher, Slurm) and not launcher.wait  # a site's cap may leave some
+    is_short = not is_detached and any(state.name == "not started" for state in states.values())
+    return int(is_short or any(state.is_bad for state in states.values()))
 
 
 def _introduce(plan: Plan) -> None:
@@ -78,28 +79,3 @@ def _conclude(plan: Plan, states: list[str]) -> None:
             else ""
         )
         print(f"MLflow: alsweep ui {folder}{uri}")
-
-
-def _show_config(config: dict[str, Any], arguments: Namespace) -> int:
-    hydra = {"hydra": config.pop("hydra")}
-    config.pop("corpus_budget", None)
-    part: Any = {"job": config, "hydra": hydra, "all": hydra | config}[arguments.cfg]
-    for name in arguments.package.split(".") if arguments.package else ():
-        if not isinstance(part, dict) or name not in part:
-            raise InputError(f"--package: the config has no {arguments.package}.")
-        part = part[name]
-    print(yaml.safe_dump(part, sort_keys=False, allow_unicode=True), end="")
-    return 0
-
-
-def _hand_to_hydra(arguments: Namespace) -> int:
-    """For the flags that are about Hydra itself, and run nothing."""
-    import hydra
-
-    flags = ["--info", arguments.info] if arguments.info else ["--hydra-help"]
-    if arguments.shell_completion:
-        flags = ["--shell-completion"]
-    folders = Catalogue(arguments.config_dir).user_folders
-    sys.argv[1:] = [*arguments.overrides, *flags, *(f"--config-dir={f}" for f in folders[:1])]
-    hydra.main(str(BUILT_IN), arguments.config_name, version_base="1.3")(lambda _: None)()
-    return 0

@@ -10,6 +10,8 @@ from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.composer import Composition
 from alsweep.utils.errors import InputError, suggest
 
+_NO_SETTINGS = ("corpus_budget", "hydra.runtime", "hydra.overrides", "hydra.run", "hydra.sweep")
+
 
 def unknown_key(key: str, compositions: list[Composition], catalogue: Catalogue) -> InputError:
     group, _, setting = key.partition(".")
@@ -18,13 +20,13 @@ def unknown_key(key: str, compositions: list[Composition], catalogue: Catalogue)
         return InputError(
             f"{group}={chosen} has no setting {key}. These options have: {', '.join(owners)}."
         )
-    if key in ("hydra.run.dir", "hydra.sweep.dir"):
-        return InputError(f"{key} is not used: results go to <output_dir>/<name>. Set those.")
+    if key.startswith("hydra.launcher.") and len(compositions[0].config["hydra"]["launcher"]) == 1:
+        return InputError(f"The local launcher has no setting {key}. Add launcher=slurm.")
     known = {*GROUP_NAMES, *(key for c in compositions for key in _keys(c.config))}
     same_name = [other for other in sorted(known) if other.endswith(f".{key}")]
     advice = f"Did you mean '{same_name[0]}'?" if same_name else suggest(key, known)
     if advice.startswith("Choose"):
-        advice = "See every setting with alsweep --cfg job."
+        advice = f"See every setting with alsweep --cfg {'hydra' if group == 'hydra' else 'job'}."
     return InputError(f"There is no setting {key}. {advice}")
 
 
@@ -32,7 +34,7 @@ def _keys(node: Any, prefix: str = "") -> Iterator[str]:
     if TARGET in node:
         yield from (f"{prefix}{name}" for name in parameters(locate(node[TARGET], prefix)))
     for name, value in node.items():
-        if name not in (TARGET, "corpus_budget"):
+        if f"{prefix}{name}" not in _NO_SETTINGS and name != TARGET:
             yield f"{prefix}{name}"
             if isinstance(value, dict):
                 yield from _keys(value, f"{prefix}{name}.")

@@ -33,7 +33,7 @@ class Catalogue:
             folder for folder in dict.fromkeys(folders) if folder.is_dir() and folder not in ours
         ]
 
-    @property
+    @cached_property
     def import_folders(self) -> list[str]:
         beside_configs = [
             place for folder in self.user_folders for place in (folder, folder.parent)

@@ -1,13 +1,14 @@
 """Combinations that cannot work, refused before any work starts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from alsweep.core.needs import Need, misspellings, stated, states
+from alsweep.core.needs import Need, misspellings, stated, states, tasks_of
 from alsweep.core.preflight import Checked
 from alsweep.core.tasks import TASKS, Task
 from alsweep.core.wrappers import layers
 from alsweep.loop.context import RunContext
+from alsweep.planning.misfits import as_misfit_of
 from alsweep.utils.errors import InputError
 
 _WANTED = {
@@ -27,22 +28,29 @@ def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
     """A component may state its `tasks` and its `needs`, and be `Checked`."""
     unmet = _unmet(context)
     for group, layer in _layers(context):
-        name = f"{group}={choices[group]}"
-        _check_task(layer, group, context.corpus.task, choices)
-        for need in stated(layer, "needs"):
-            if need in unmet:
-                raise InputError(f"{name} needs {unmet[need]}.")
-        if isinstance(layer, Checked):
-            layer.check(context.preflight)
-    _check_allowance(context)
+        with as_misfit_of(group):
+            _check_task(layer, group, context.corpus.task, choices)
+            for need in stated(layer, "needs"):
+                if need in unmet:
+                    raise InputError(f"{group}={choices[group]} needs {unmet[need]}.")
+            if isinstance(layer, Checked):
+                layer.check(context.preflight)
+    with as_misfit_of("warm_start"):
+        for clustered in context.encodings[1:]:
+            if isinstance(clustered, Checked):
+                clustered.check(context.preflight)
+    with as_misfit_of("budget"):
+        _check_allowance(context)
 
 
-def warnings_on(context: RunContext) -> list[str]:
-    return [
+def warnings_on(contexts: Iterable[RunContext]) -> list[str]:
+    distinct = {id(layer): (group, layer) for c in contexts for group, layer in _layers(c)}
+    warnings = (
         f"The {group} {type(layer).__name__} {problem}"
-        for group, layer in _layers(context)
+        for group, layer in distinct.values()
         for problem in misspellings(layer)
-    ]
+    )
+    return list(dict.fromkeys(warnings))
 
 
 def _layers(context: RunContext) -> Iterator[tuple[str, Any]]:
@@ -65,14 +73,16 @@ def _unmet(context: RunContext) -> dict[str, str]:
 
 
 def _check_task(component: Any, group: str, task: Task, choices: Mapping[str, str]) -> None:
-    tasks = getattr(component, "tasks", (task,))
+    tasks = tasks_of(component)
     if task not in tasks:
         purposes = [known.purpose for known in TASKS.values() if known in tasks]
         default = task.defaults.get(group)
+        advice = f"Try {group}={default}." if default else "See the options with alsweep list."
+        if not hasattr(component, "tasks"):
+            advice = f"If it can serve that task, list '{task}' in its attribute tasks."
         raise InputError(
             f"{group}={choices[group]} is for {' or '.join(purposes) or tasks}, and "
-            f"data={choices['data']} is for {task.purpose}. "
-            + (f"Try {group}={default}." if default else "See the options with alsweep list.")
+            f"data={choices['data']} is for {task.purpose}. {advice}"
         )
 
 

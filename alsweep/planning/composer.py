@@ -1,29 +1,23 @@
-"""Hydra's composition of one point of a sweep."""
+"""The config of one point of a sweep: the chosen options' files, and then its settings."""
 
-import warnings
 from collections.abc import Mapping
-from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
-
-import yaml
-from hydra import compose, initialize_config_dir
-from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException
-from omegaconf import OmegaConf
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from alsweep.config.building import TARGET, locate
 from alsweep.config.groups import GROUP_NAMES, GROUPS
 from alsweep.config.identity import parameters
 from alsweep.core.wrappers import INNER
-from alsweep.planning.catalogue import BUILT_IN, Catalogue
-from alsweep.planning.grid import DELETED, Point
+from alsweep.planning.catalogue import Catalogue
+from alsweep.planning.config_files import ConfigFiles
+from alsweep.planning.grammar import written
+from alsweep.planning.grid import DELETED, Point, as_overrides
+from alsweep.planning.hydra_settings import GRID, TABLES, filled_in, honoured, refuse_if_unused
+from alsweep.planning.interpolation import Interpolations, MissingValue
+from alsweep.planning.misfits import Misfit
+from alsweep.planning.spelling import TEXTS, Spelt, as_declared, type_within
 from alsweep.runs.config import Config, node_of, wraps
-from alsweep.utils.downloads import data_folder
 from alsweep.utils.errors import InputError
-
-OmegaConf.register_new_resolver("data_folder", lambda *_: str(data_folder()), replace=True)
 
 
 @dataclass
@@ -32,73 +26,89 @@ class Composition:
 
     config: Config
     choices: dict[str, Any]
+    point: Point
+    interpolations: Interpolations
     unused: list[str] = field(default_factory=list)  # keys that these options do not have
 
     def set(self, key: str, value: Any) -> None:
         *path, last = key.split(".")
-        node = self.config
+        if key.startswith(f"{GRID}."):  # whose own keys have dots
+            path, last = GRID.split("."), key.removeprefix(f"{GRID}.")
+        node: Any = self.config
+        declared: Any = TEXTS
         for depth, name in enumerate([*path, last]):
-            if not isinstance(node, dict) or not (
-                name in node or self._admits(node, path[:depth], name)
-            ):
+            if (place := _place(node, path[:depth], name)) is None:
                 self.unused.append(key)
                 return
+            declared = type_within(declared, node, place)
             if depth < len(path):
-                node[name] = {} if node.get(name) is None else node[name]
-                node = node[name]
-        if value is DELETED:
-            node.pop(last, None)
-        else:
-            node[last] = deepcopy(value)
+                if isinstance(node, dict) and node.get(place) is None:
+                    node[place] = {}
+                node = node[place]
+        if value is not DELETED:
+            node[place] = as_declared(value, declared)
+        elif isinstance(node, list) or place in node:
+            del node[place]
 
-    def _admits(self, node: Config, path: list[str], name: str) -> bool:
-        """A component takes what its class takes, and a setting that is a table takes any key."""
-        if TARGET in node:
-            return name in parameters(locate(node[TARGET], ".".join(path)))
-        return len(path) > 2 or (len(path) == 2 and path[0] in GROUPS)
-
-    def resolved(self, only: str | None = None) -> Any:
+    def resolved(self, *path: str) -> Any:
         try:
-            config = OmegaConf.create(self.config)
-            part = config[only] if only else config
-            return OmegaConf.to_container(part, resolve=True, throw_on_missing=True)
-        except MissingMandatoryValue as error:
-            group = str(error.full_key).partition(".")[0]
+            return self.interpolations.resolved(self.config, *path)
+        except MissingValue as missing:
+            group = str(missing).partition(".")[0]
             owner = f"{group}={self.choices[group]}" if group in self.choices else "This config"
-            raise InputError(f"{owner} needs a value: add {error.full_key}=...") from None
-        except OmegaConfBaseException as error:
-            raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+            raise Misfit(group, f"{owner} needs a value: add {missing}=...") from None
+
+    def job_config(self) -> Config:
+        """Resolved, but for the variants: those are overrides still."""
+        return {
+            key: node if key == "variants" else self.resolved(key)
+            for key, node in self.config.items()
+            if key != "hydra"
+        }
 
 
-@dataclass
+def _place(node: Any, path: list[str], name: str) -> str | int | None:
+    """A component takes what its class takes, and a setting that is a table takes any key."""
+    if isinstance(node, list):
+        return int(name) if name.isdecimal() and int(name) < len(node) else None
+    if not isinstance(node, dict):
+        return None
+    if name in node:
+        return name
+    if TARGET in node:
+        return name if name in parameters(locate(node[TARGET], ".".join(path))) else None
+    is_table = len(path) > 1 and (path[0] != "hydra" or ".".join(path).startswith(TABLES))
+    return name if is_table else None
+
+
 class Composer:
-    catalogue: Catalogue
-    config_name: str = "config"
-    _composed: dict[tuple[str, ...], Composition] = field(default_factory=dict)
+    def __init__(self, catalogue: Catalogue, config_name: str = "config") -> None:
+        self.catalogue = catalogue
+        self.files = ConfigFiles(catalogue, config_name)
+        self._interpolations = Interpolations()
 
-    def compose(self, point: Point) -> Composition:
+    def compose(self, point: Point, defaults: Point | None = None, number: int = 0) -> Composition:
         """A group's value is an option's name, or a whole node from the Python API."""
-        groups = {key: value for key, value in point.items() if key in GROUP_NAMES or "/" in key}
+        chosen = (defaults or {}) | point
+        groups = {key: value for key, value in chosen.items() if _is_group(key)}
         nodes = {group: node for group, node in groups.items() if isinstance(node, Mapping)}
         names = {group: name for group, name in groups.items() if group not in nodes}
-        if names.get("experiment", "") in (None, DELETED):
-            del names["experiment"]
-        for group, name in names.items():
-            if name is DELETED:
-                raise InputError(f"Every run needs a {group}. See its options with alsweep list.")
-            if group in GROUP_NAMES:
-                self.catalogue.check(group, name)
-
-        composition = self._from_files(tuple(sorted(f"{g}={name}" for g, name in names.items())))
+        composition = Composition(*self._from_files(names), point, self._interpolations)
+        config, choices = composition.config, composition.choices
         for group, node in nodes.items():
-            composition.config[group] = {"subpool": None} if group == "strategy" else {}
-            composition.config[group] |= node
-            composition.choices[group] = str(node.get(TARGET)).rpartition(".")[2].lower()
+            config[group] = {"subpool": None} if group == "strategy" else {}
+            config[group] |= as_declared(node)
+            choices[group] = str(node.get(TARGET)).rpartition(".")[2].lower()
         settings = {key: value for key, value in point.items() if key not in groups}
         for group in GROUPS:
-            self._wrap(composition.config.get(group) or {}, group, settings)
+            self._wrap(config.get(group) or {}, group, settings)
         for key, value in settings.items():
             composition.set(key, value)
+        for key in composition.unused:
+            refuse_if_unused(key)
+        hydra = honoured(config.get("hydra"), self.files.hydras_defaults)
+        overrides = as_overrides({key: [value] for key, value in point.items()})
+        config["hydra"] = filled_in(hydra, self.files.config_name, choices, overrides, number)
         return composition
 
     def _wrap(self, node: Config, key: str, settings: Point) -> None:
@@ -106,51 +116,31 @@ class Composer:
         if not wraps(node, key):
             return
         group, key = key.partition(".")[0], f"{key}.{INNER}"
-        node[INNER] = settings.pop(key, node[INNER])
+        node[INNER] = as_declared(settings.pop(key, node[INNER]))
         if not isinstance(node[INNER], Mapping) or TARGET not in node[INNER]:
-            self.catalogue.check(group, node[INNER])
-            option = self._from_files((f"{group}={node[INNER]}",))
-            node[INNER] = node_of(option.config, group)
+            node[INNER] = node_of(self._from_files({group: node[INNER]})[0], group)
         self._wrap(node[INNER], key, settings)
 
-    def _from_files(self, overrides: tuple[str, ...]) -> Composition:
-        if overrides not in self._composed:
-            self._composed[overrides] = self._ask_hydra(overrides)
-        return deepcopy(self._composed[overrides])
+    def _from_files(self, options: Point) -> tuple[Config, dict[str, Any]]:
+        names: dict[str, str | tuple[str, ...]] = {}
+        for group, option in options.items():
+            if group == "experiment" and is_no_option(option):
+                continue
+            if option is DELETED:
+                refuse_if_unused(group.replace("/", "."))
+                raise InputError(f"Every run needs a {group}. See its options with alsweep list.")
+            if isinstance(option, list) and group not in GROUP_NAMES:  # as of hydra/callbacks
+                names[group] = tuple(map(written, option))
+            else:
+                names[group] = str(option) if isinstance(option, str) else written(option)
+            if group in GROUP_NAMES:
+                self.catalogue.check(group, names[group])
+        return self.files.composed(names)
 
-    def _ask_hydra(self, overrides: tuple[str, ...]) -> Composition:
-        folders = [BUILT_IN, *self.catalogue.user_folders]
-        file = self.config_name.removesuffix(".yaml") + ".yaml"
-        primary = next((folder for folder in folders if (folder / file).is_file()), None)
-        if primary is None:
-            raise InputError(
-                f"--config-name: there is no {file}. Name its folder with --config-dir."
-            )
-        others = ",".join(f"'file://{folder}'" for folder in folders if folder != primary)
-        callers_hydra = GlobalHydra.instance().hydra  # the API may be used inside a Hydra app
-        GlobalHydra.instance().clear()
-        try:
-            with (
-                warnings.catch_warnings(action="ignore"),
-                initialize_config_dir(str(primary), version_base="1.3"),
-            ):
-                composed = compose(
-                    self.config_name, [*overrides, f"hydra.searchpath=[{others}]"], True
-                )
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
-            cause = str(error).partition("Config search path")[0].strip()
-            raise InputError(f"Cannot compose the config. {cause}") from None
-        finally:
-            GlobalHydra.instance().hydra = callers_hydra
-        config: Any = OmegaConf.to_container(composed)
-        hydra = config["hydra"]
-        if not set(GROUP_NAMES) <= hydra["runtime"]["choices"].keys():
-            raise InputError(f"{primary / file} must begin with `defaults: [config, _self_]`.")
-        config["hydra"] = {
-            "job": {"name": hydra["job"]["name"]},
-            "mode": None,
-            "launcher": {**hydra["launcher"]},
-            "sweeper": {"params": hydra["sweeper"].get("params")},
-        }
-        config["hydra"]["launcher"].pop("submitit_folder", None)  # always <sweep>/jobs
-        return Composition(config, hydra["runtime"]["choices"])
+
+def is_no_option(option: Any) -> bool:
+    return (option.value if isinstance(option, Spelt) else option) in (None, DELETED)
+
+
+def _is_group(key: str) -> bool:
+    return key in GROUP_NAMES or "/" in key.removeprefix(GRID).partition(".")[0]

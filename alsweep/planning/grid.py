@@ -6,17 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any, TypeAlias
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, QuotedString
-from hydra.errors import HydraException
-
+from alsweep.core.wrappers import INNER
 from alsweep.planning.catalogue import Catalogue
+from alsweep.planning.grammar import MAX_RUNS, check_size, values_of, written
+from alsweep.planning.spelling import as_declared
+from alsweep.tracking.location import without_passwords
 from alsweep.utils.errors import InputError
 
 Axes: TypeAlias = dict[str, list[Any]]  # each key with the values to try
 Point: TypeAlias = dict[str, Any]
 
-MAX_RUNS = 100_000
 DELETED = object()  # the value of ~key
 
 _KEY = re.compile(r"(\+{0,2}|~)([A-Za-z_][\w./@-]*)(=.*)?", re.DOTALL)
@@ -36,8 +35,18 @@ def parse_overrides(overrides: Iterable[str], catalogue: Catalogue) -> Axes:
         elif key == "seed" and _SEEDS.fullmatch(value):
             axes[key] = seed_range(value)
         else:
-            axes[key] = _values(key, value, catalogue)
+            group = key.replace(f".{INNER}", "")
+            axes[key] = values_of(key, value, list(catalogue.options.get(group, ())))
     return axes
+
+
+def as_overrides(axes: Axes) -> list[str]:
+    """For the record, and so without passwords."""
+    overrides = (
+        f"~{key}" if values[0] is DELETED else f"{key}={','.join(map(written, values))}"
+        for key, values in axes.items()
+    )
+    return list(map(without_passwords, overrides))
 
 
 def seed_range(text: str) -> list[int]:
@@ -51,42 +60,11 @@ def seed_range(text: str) -> list[int]:
     return list(dict.fromkeys(seeds))
 
 
-def _values(key: str, text: str, catalogue: Catalogue) -> list[Any]:
-    try:
-        override: Override = OverridesParser.create().parse_override(f"{key}={text}")
-    except HydraException as error:
-        if text.startswith(("[", "{", "'", '"')) or "," in text:
-            cause = str(error).splitlines()[0]
-            raise InputError(
-                f"Cannot read {key}={text}: {cause}. Check quotes and brackets."
-            ) from None
-        return [text]  # such as a file name with brackets or accents, which the grammar lacks
-    if not override.is_sweep_override():
-        return [_unquoted(override.value())]
-    if override.is_interval_sweep():
-        raise InputError(f"{key}={text}: a grid needs a list of values, as in {key}=1,2,3.")
-    if hasattr(pattern := override.value(), "filter"):
-        return pattern.filter(list(catalogue.options.get(key, ())))  # type: ignore[union-attr]
-    values = []
-    for value in override.sweep_iterator():
-        values.append(_unquoted(value))
-        _check_size(len(values))
-    return values
-
-
-def _unquoted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _unquoted(part) for key, part in value.items()}
-    if isinstance(value, list):
-        return [_unquoted(part) for part in value]
-    return value.text if isinstance(value, QuotedString) else value
-
-
 def points_of(axes: Axes) -> list[Point]:
     """Seeds vary fastest: neighbours then share a corpus, and do not wait for one full-data fit."""
     if empty := [key for key, values in axes.items() if not values]:
         raise InputError(f"{empty[0]} has no value to try.")
-    _check_size(math.prod(map(len, axes.values())))
+    check_size(math.prod(map(len, axes.values())))
     keys = sorted(axes, key=lambda key: (key != "data", key == "seed"))
     return [
         dict(zip(keys, values, strict=True)) for values in product(*(axes[key] for key in keys))
@@ -119,7 +97,7 @@ def study_points(grid: Axes, lists: Sequence[Sequence[Axes]], command: Axes) -> 
         named = {key: values for variant in variants for key, values in variant.items()}
         selectors = {next(iter(variant)) for variant in variants if variant}
         points += points_of(grid | named | {k: v for k, v in command.items() if k not in selectors})
-    _check_size(len(points))
+        check_size(len(points))
     return points
 
 
@@ -132,11 +110,7 @@ def _chosen(variants: Sequence[Axes], command: Mapping[str, list[Any]]) -> list[
         return [{key: command.get(key, values) for key, values in v.items()} for v in variants]
     assert selector is not None
     return [
-        next((v for v in variants if value in v[selector]), variants[-1]) | {selector: [value]}
+        next((v for v in variants if as_declared(value) in as_declared(v[selector])), variants[-1])
+        | {selector: [value]}
         for value in command[selector]
     ]
-
-
-def _check_size(runs: int) -> None:
-    if runs > MAX_RUNS:
-        raise InputError(f"This grid has over {MAX_RUNS:,} runs. Split it, or check its ranges.")

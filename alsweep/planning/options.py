@@ -12,17 +12,7 @@ from alsweep.runs.config import Config
 from alsweep.tracking.location import uri_for
 from alsweep.utils.errors import InputError, suggest
 
-_OTHER_KEYS = (
-    "seed",
-    "recipe",
-    "full_data",
-    "price",
-    "tracking",
-    "launcher",
-    "corpus_budget",
-    "variants",
-    "hydra",
-)
+_OF_A_RUN = (*GROUPS, "seed", "recipe", "full_data", "price", "corpus_budget", "variants")
 
 
 @dataclass(frozen=True)
@@ -63,14 +53,14 @@ class SweepOptions:
         return uri_for(self.output_dir, self.tracking_uri) if self.tracking_enabled else None
 
     @classmethod
-    def of(cls, config: Config) -> "SweepOptions":
+    def of(cls, config: Config, hydra_launcher: Config) -> "SweepOptions":
         tracking = converted(config.get("tracking"), dict[str, Any], "tracking")
         given = {
             **config,
             **{f"tracking_{name}": value for name, value in tracking.items()},
-            "hydra_launcher": config["hydra"]["launcher"],
+            "hydra_launcher": hydra_launcher,
         }
-        known = [*GROUPS, *_OTHER_KEYS, *(field.name for field in fields(cls))]
+        known = [*_OF_A_RUN, "tracking", *(field.name for field in fields(cls))]
         if unknown := [key for key in given if key not in known]:
             key = unknown[0].replace("tracking_", "tracking.")
             raise InputError(f"There is no setting {key}. {suggest(key, known)}")
@@ -82,6 +72,11 @@ class SweepOptions:
                 for f in fields(cls)
             }
         )
+
+
+def sweep_keys(config: Config) -> list[str]:
+    """All but those that may differ between runs."""
+    return [key for key in config if key not in (*_OF_A_RUN, "hydra")]
 
 
 def run_options(config: Config) -> dict[str, Any]:

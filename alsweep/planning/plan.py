@@ -48,6 +48,7 @@ class PlannedRun:
 class Plan:
     options: SweepOptions
     runs: Sequence[PlannedRun]
+    hydra_config: Config | None = None  # for the callbacks of the whole command
 
     @cached_property
     def to_do(self) -> list[PlannedRun]:
@@ -94,14 +95,13 @@ def prepare(runs: Sequence[PlannedRun]) -> None:
     for run in with_distinct_shared_work(runs):
         context = run.on_this_machine()
         try:
+            if isinstance(encoding := context.components.encoding, Pretrained):
+                line = encoding.coverage(context.encoded_corpus.texts)
+                if line and line not in said:
+                    log.warning(line)  # which a notebook shows too
+                    said.add(line)
             context.prepare()
         except (InputError, OSError):
             raise
         except Exception as error:  # the runs that need it will fail, each with the traceback
             log.warning("Shared work failed: %s", one_line(error))
-            continue
-        if isinstance(encoding := context.components.encoding, Pretrained):
-            line = encoding.coverage(context.encoded_corpus.texts)
-            if line and line not in said:
-                log.info(line)
-                said.add(line)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from alsweep.config.groups import GROUPS
 from alsweep.core.wrappers import in_role
@@ -13,9 +12,9 @@ from alsweep.oracles.base import AsksPeople
 from alsweep.planning.advice import unknown_key
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.compatibility import check_compatible, warnings_on
-from alsweep.planning.composer import Composer, Composition
+from alsweep.planning.composer import Composer, Composition, is_no_option
+from alsweep.planning.grammar import Globbed
 from alsweep.planning.grid import (
-    DELETED,
     Axes,
     Point,
     parse_overrides,
@@ -23,15 +22,21 @@ from alsweep.planning.grid import (
     study_points,
     variant_lists,
 )
-from alsweep.planning.options import SweepOptions, run_options
+from alsweep.planning.hydra_jobs import as_hydra_job, for_the_command
+from alsweep.planning.hydra_settings import GRID
+from alsweep.planning.misfits import Misfit, as_misfit_of, fitting
+from alsweep.planning.options import SweepOptions, run_options, sweep_keys
+from alsweep.planning.parts import Parts
 from alsweep.planning.plan import Plan, PlannedRun
 from alsweep.planning.recipes import recipe_choices
 from alsweep.results.folder import RunFolder
-from alsweep.runs.config import assemble, import_from, parts_of, source_of, with_checked_settings
-from alsweep.runs.ids import identity_of, run_id
+from alsweep.runs.config import Config, assemble, import_from, source_of
+from alsweep.runs.ids import identity_from, run_id
 from alsweep.utils.errors import InputError
 
 log = logging.getLogger(__name__)
+
+_ONE_AT_A_TIME = "People label for one run at a time. Give one seed and one strategy."
 
 
 @dataclass
@@ -41,51 +46,50 @@ class Planner:
 
     def __post_init__(self) -> None:
         import_from(self.catalogue.import_folders)
-        self._composer = Composer(self.catalogue, self.config_name)
+        self.composer = Composer(self.catalogue, self.config_name)
         self._corpora: dict[str, EncodedCorpus] = {}
 
     def plan(self, command: Axes, *, multirun: bool) -> Plan:
-        has_preset = any(name not in (None, DELETED) for name in command.get("experiment", ()))
-        multirun = multirun or has_preset or command.get("hydra.mode") == ["MULTIRUN"]
+        multirun = multirun or self._implies_multirun(command)
         if not multirun and (swept := [key for key, values in command.items() if len(values) > 1]):
             raise InputError(
                 f"{swept[0]} has several values. Add -m to run them all, "
                 f"or write {swept[0]}=[a,b] if you mean one list."
             )
         compositions = self.compositions(command)
+        points, parts = [composition.point for composition in compositions], Parts()
+        sweep, multirun = _sweep_options(compositions), multirun or len(points) > 1
+
+        def planned(number: int) -> PlannedRun:
+            run = self._planned(compositions[number], parts, sweep)
+            if isinstance(points[number].get("oracle"), Globbed) and _asks_people(run):
+                raise Misfit("oracle", _ONE_AT_A_TIME)
+            run.config.update(as_hydra_job(compositions[number], run.folder, multirun))
+            return run
+
         runs: dict[str, PlannedRun] = {}
-        sweep = None
-        for composition in compositions:
-            config = composition.resolved()
-            options = SweepOptions.of(config)
-            sweep = _same_options(sweep or options, options)
-            run = self._planned(config, composition, sweep)
+        for run in fitting(points, planned).values():
             # Points that differ only in what is not in the id are one run: the longest.
             if run.folder.id not in runs or run.episodes > runs[run.folder.id].episodes:
                 runs[run.folder.id] = run
-        assert sweep is not None
-        for warning in dict.fromkeys(w for run in runs.values() for w in warnings_on(run.context)):
+        for warning in warnings_on(run.context for run in runs.values()):
             log.warning("Warning: %s", warning)
-        if len(runs) > 1 and any(
-            in_role(run.context.components.oracle, AsksPeople) for run in runs.values()
-        ):
-            raise InputError("People label for one run at a time. Give one seed and one strategy.")
-        return Plan(sweep, list(runs.values()))
+        if len(runs) > 1 and any(map(_asks_people, runs.values())):
+            raise InputError(_ONE_AT_A_TIME)
+        configs = (run.config for run in runs.values())
+        return Plan(sweep, list(runs.values()), for_the_command(configs, command))
 
     def compositions(self, command: Axes) -> list[Composition]:
         """A setting goes to the runs whose options have it, and is refused if none has."""
         points = list(self._points(command))
-        compositions = [self._for_task(point) for point in points]
-        used = {
-            key for p, c in zip(points, compositions, strict=True) for key in p.keys() - c.unused
-        }
+        compositions = list(fitting(points, lambda n: self._for_task(points[n], n)).values())
+        used = {key for c in compositions for key in c.point.keys() - c.unused}
         if unknown := [key for key in command if key not in used]:
             raise unknown_key(unknown[0], compositions, self.catalogue)
         # A preset's key may belong to an option that was overruled.
-        for composition in compositions:
-            for key in set(composition.unused) - used:
-                if not self.catalogue.options_with(*key.partition(".")[::2]):
-                    raise unknown_key(key, compositions, self.catalogue)
+        for key in dict.fromkeys(key for c in compositions for key in c.unused if key not in used):
+            if not self.catalogue.options_with(*key.partition(".")[::2]):
+                raise unknown_key(key, compositions, self.catalogue)
         return compositions
 
     def encoded_corpus(self, composition: Composition) -> EncodedCorpus:
@@ -94,12 +98,27 @@ class Planner:
                 raise unknown_key(key, [composition], self.catalogue)
         node = composition.resolved("data")
         if repr(node) not in self._corpora:
-            self._corpora[repr(node)] = EncodedCorpus(source_of({"data": node}).load())
+            source = source_of({"data": node})
+            with as_misfit_of("data"):
+                self._corpora[repr(node)] = EncodedCorpus(source.load())
         return self._corpora[repr(node)]
 
+    def _presets(self, command: Axes) -> Iterator[tuple[Point, Config]]:
+        """Each with its config, as far as that decides what the grid is."""
+        keys = [
+            key for key in command if key in ("experiment", "hydra.mode") or key.startswith(GRID)
+        ]
+        for preset in points_of({key: command[key] for key in keys}):
+            yield preset, self.composer.compose(preset).config
+
+    def _implies_multirun(self, command: Axes) -> bool:
+        return any(
+            not is_no_option(preset.get("experiment")) or config["hydra"]["mode"] == "MULTIRUN"
+            for preset, config in self._presets(command)
+        )
+
     def _points(self, command: Axes) -> Iterator[Point]:
-        for preset in points_of({key: command[key] for key in ("experiment",) if key in command}):
-            config = self._composer.compose(preset).config
+        for preset, config in self._presets(command):
             grid = config["hydra"]["sweeper"]["params"] or {}
             if isinstance(config["seed"], str) and "${" not in config["seed"]:
                 grid = {"seed": config["seed"], **grid}
@@ -112,47 +131,55 @@ class Planner:
             ]
             yield from study_points(axes, variants, command | {k: [v] for k, v in preset.items()})
 
-    def _for_task(self, point: Point) -> Composition:
-        composition = self._composer.compose(point)
+    def _for_task(self, point: Point, number: int) -> Composition:
+        composition = self.composer.compose(point, number=number)
         defaults = recipe_choices(composition, self.encoded_corpus(composition).corpus.task)
         missing = {
             group: name for group, name in defaults.items() if not composition.choices[group]
         }
-        return self._composer.compose(missing | point) if missing else composition
+        return self.composer.compose(point, missing, number) if missing else composition
 
-    def _planned(self, resolved: Any, composition: Composition, sweep: SweepOptions) -> PlannedRun:
-        encoded_corpus = self.encoded_corpus(composition)
-        config = with_checked_settings(
-            {
-                "name": sweep.name,
-                "device": sweep.device,
-                "precision": sweep.precision,
-                "threads": sweep.threads,
-                **run_options(resolved),
-                **{group: resolved[group] for group in GROUPS},
-                "import_from": self.catalogue.import_folders,
-            }
-        )
-        corpus, choices = (
-            encoded_corpus.corpus,
-            {group: composition.choices[group] for group in GROUPS},
-        )
+    def _planned(self, composition: Composition, known: Parts, sweep: SweepOptions) -> PlannedRun:
+        resolved, encoded_corpus = composition.job_config(), self.encoded_corpus(composition)
+        corpus, options = encoded_corpus.corpus, run_options(resolved)
+        parts = known.of(resolved | options)
+        choices = {group: composition.choices[group] for group in GROUPS}
+        config = {
+            "name": sweep.name,
+            "device": sweep.device,
+            "precision": sweep.precision,
+            "threads": sweep.threads,
+            **options,
+            **{group: parts[group].node for group in GROUPS},
+            "import_from": self.catalogue.import_folders,
+            "recipe": {"name": composition.choices["recipe"]}
+            | recipe_choices(composition, corpus.task),
+        }
         config["full_data"] &= corpus.pool_is_labelled and bool(
             corpus.sizes["dev"] or corpus.sizes["test"]
         )
-        config["recipe"] = {"name": composition.choices["recipe"]}
-        config["recipe"] |= recipe_choices(composition, corpus.task)
-        parts = parts_of(config)
-        context = RunContext(assemble(parts, config), encoded_corpus, sweep.folder)
+        made = {group: part.made for group, part in parts.items() if group != "data"}
+        context = RunContext(assemble(made, config), encoded_corpus, sweep.folder)
         check_compatible(context, choices)
-        config["identity"] = identity_of(config, choices, parts, corpus)
+        descriptions = [part.description for part in parts.values()]
+        config["identity"] = identity_from(descriptions, config, choices, corpus)
         folder = RunFolder(sweep.folder / run_id(config["identity"]))
         return PlannedRun(folder, config, context, sweep.fresh)
 
 
-def _same_options(first: SweepOptions, other: SweepOptions) -> SweepOptions:
-    if differing := [key for key, value in vars(first).items() if value != getattr(other, key)]:
-        raise InputError(
-            f"{differing[0]} must be the same for the whole sweep. Use a command for each."
-        )
+def _asks_people(run: PlannedRun) -> bool:
+    return in_role(run.context.components.oracle, AsksPeople) is not None
+
+
+def _sweep_options(compositions: list[Composition]) -> SweepOptions:
+    every = (
+        ({key: c.resolved(key) for key in sweep_keys(c.config)}, c.resolved("hydra", "launcher"))
+        for c in compositions
+    )
+    first, *others = (SweepOptions.of(*given) for given in {repr(g): g for g in every}.values())
+    for other in others:
+        if differing := [key for key, value in vars(first).items() if value != getattr(other, key)]:
+            raise InputError(
+                f"{differing[0]} must be the same for the whole sweep. Use a command for each."
+            )
     return first

@@ -3,6 +3,7 @@
 from alsweep.config.building import converted
 from alsweep.core.tasks import Task, TaskName
 from alsweep.planning.composer import Composition
+from alsweep.planning.misfits import Misfit
 from alsweep.utils.errors import InputError, suggest
 
 
@@ -11,7 +12,9 @@ def recipe_choices(composition: Composition, task: Task) -> dict[str, str]:
     name = f"recipe={composition.choices['recipe']}"
     by_task = converted(composition.config.get("recipe", {}), dict[TaskName, dict[str, str]], name)
     if by_task and task not in by_task:
-        raise InputError(f"{name} has no entry for {task}. Add one, or choose another recipe.")
+        raise Misfit(
+            "recipe", f"{name} has no entry for {task}. Add one, or choose another recipe."
+        )
     choices = by_task.get(task, {})
     if unknown := sorted(choices.keys() - task.defaults.keys()):
         raise InputError(

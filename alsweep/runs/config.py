@@ -29,6 +29,8 @@ def import_from(folders: Iterable[str]) -> None:
 def node_of(config: Mapping[str, Any], group: str) -> dict[str, Any]:
     """A group's node, without the one setting that is ours and not its component's."""
     node = config[group]
+    if group == "price":
+        return {TARGET: f"{Price.__module__}.{Price.__name__}", **node}
     if not isinstance(node, Mapping) or TARGET not in node:
         raise InputError(f"The YAML file of this {group} needs a line `_target_: module.Class`.")
     return {name: value for name, value in node.items() if (group, name) != ("strategy", "subpool")}
@@ -36,7 +38,7 @@ def node_of(config: Mapping[str, Any], group: str) -> dict[str, Any]:
 
 def component(config: Mapping[str, Any], group: str) -> Any:
     made = build(node_of(config, group), group)
-    for layer in layers(made):
+    for layer in layers(made) if group in GROUPS else ():
         if not callable(getattr(layer, GROUPS[group], None)):
             raise InputError(
                 f"{type(layer).__name__} is no {group}: it has no method {GROUPS[group]}."
@@ -54,8 +56,7 @@ def subpool_of(config: Config) -> int | None:
 
 def parts_of(config: Config) -> dict[str, Any]:
     """The components but the data, each as its node describes it, and the price."""
-    parts = {group: component(config, group) for group in GROUPS if group != "data"}
-    return parts | {"price": build(price_node(config), "price")}
+    return {group: component(config, group) for group in (*GROUPS, "price") if group != "data"}
 
 
 def assemble(parts: Mapping[str, Any], config: Config) -> Components:
@@ -68,11 +69,9 @@ def assemble(parts: Mapping[str, Any], config: Config) -> Components:
     return components
 
 
-def with_checked_settings(config: Config) -> Config:
-    """Each value in its declared type, and each path absolute, so that any node can run it."""
-    return config | {
-        group: config[group] | _checked(node_of(config, group), group) for group in GROUPS
-    }
+def checked_node(config: Config, group: str) -> Config:
+    """Each value in its declared type, and each path absolute, so that any machine can run it."""
+    return config[group] | _checked(node_of(config, group), group)
 
 
 def wraps(node: Mapping[str, Any], key: str) -> bool:
@@ -88,10 +87,6 @@ def _checked(node: Config, key: str) -> Config:
     if wraps(node, key):
         settings[INNER] = _checked(node[INNER], f"{key}.{INNER}")
     return node | settings
-
-
-def price_node(config: Config) -> dict[str, Any]:
-    return {TARGET: f"{Price.__module__}.{Price.__name__}", **config["price"]}
 
 
 def plain(value: Any) -> Any:

@@ -1,19 +1,23 @@
 """Carrying out one frozen run, in whichever process a launcher gives it."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from alsweep.core.needs import Need
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.context import Components, RunContext
 from alsweep.loop.episodes import run_episodes
+from alsweep.loop.journal import held_out_records
 from alsweep.oracles.base import Waiting
 from alsweep.results.folder import RunFolder
+from alsweep.results.predictions import store_held_out, store_predictions
 from alsweep.results.records import Episode, Scores, Summary, precision_of
 from alsweep.runs.config import Config, assemble, import_from, parts_of, source_of
+from alsweep.runs.hydra_hooks import in_hydra_job, log_levels
 from alsweep.runs.ids import identity_of
+from alsweep.runs.logs import run_log
 from alsweep.runs.state import is_done
 from alsweep.runs.summary import add_thresholds, describe_run, opening_summary
 from alsweep.utils.errors import InputError, one_line
@@ -28,9 +32,8 @@ from alsweep.utils.storage import digest, shared_json
 
 log = logging.getLogger(__name__)
 
-_corpora: dict[
-    str, EncodedCorpus
-] = {}  # the last corpus, which a worker's next run most likely shares
+# The last corpus, which a worker's next run most likely shares.
+_corpora: dict[str, EncodedCorpus] = {}
 
 
 def execute(run: RunFolder) -> None:
@@ -39,8 +42,8 @@ def execute(run: RunFolder) -> None:
         config = run.config()
         try:
             if not is_done(run, config):
-                with _logging_to(run.log), limited_threads(config["threads"]):
-                    _carry_out(run, config)
+                with run_log(run.log, log_levels(config)), limited_threads(config["threads"]):
+                    in_hydra_job(run, config, partial(_carry_out, run, config))
         except Exception:
             run.job.unlink(missing_ok=True)
             raise
@@ -135,7 +138,8 @@ def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
             episode["dev"],
         )
 
-    summary["ended"] = run_episodes(context, done, record)
+    store_held_out(run, context.corpus.fingerprint, held_out_records(context))
+    summary["ended"] = run_episodes(context, done, record, partial(store_predictions, run))
 
     def fit_on_everything() -> dict[str, Scores | None]:
         log.info("Fitting on the whole pool.")
@@ -147,27 +151,3 @@ def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
         full_data = shared_json(file, fit_on_everything)
     if full_data is not None:
         add_thresholds(summary, run.episodes(), full_data)
-
-
-@contextmanager
-def _logging_to(file: Path) -> Iterator[None]:
-    """Our messages and the libraries' warnings go to the run's log, and not to the terminal."""
-    handler = logging.FileHandler(file, encoding="utf-8")
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    loggers = [logging.getLogger(name) for name in ("alsweep", "py.warnings")]
-    before = [(logger.handlers, logger.level, logger.propagate) for logger in loggers]
-    for logger in loggers:
-        logger.handlers, logger.propagate = [handler], False
-        logger.setLevel(logging.INFO)
-    logging.captureWarnings(True)
-    raising, logging.raiseExceptions = logging.raiseExceptions, False  # a full disk prints no trace
-    try:
-        yield
-    finally:
-        logging.raiseExceptions = raising
-        logging.captureWarnings(False)
-        for logger, (handlers, level, propagate) in zip(loggers, before, strict=True):
-            logger.handlers, logger.propagate = handlers, propagate
-            logger.setLevel(level)
-        with suppress(OSError):
-            handler.close()

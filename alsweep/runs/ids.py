@@ -1,9 +1,9 @@
 """All that decides a run's result, and the id that follows from it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic.alias_generators import to_snake
 
@@ -14,25 +14,46 @@ from alsweep.config.versions import code_version
 from alsweep.core.corpus import Corpus
 from alsweep.core.wrappers import INNER
 from alsweep.results.records import Identity
-from alsweep.runs.config import Config, node_of, plain, price_node, source_of, subpool_of, wraps
+from alsweep.runs.config import Config, node_of, plain, source_of, subpool_of, wraps
 from alsweep.utils.storage import digest
 
 _LEFT_OUT_OF_SLUG = {"warm_start": "random", "oracle": "gold", "budget": "items", "stop": "never"}
 
 
+class Description(NamedTuple):
+    """A part's share of the identity, by dotted key."""
+
+    settings: dict[str, Any]
+    code: dict[str, str]
+
+
 def identity_of(
     config: Config, choices: Mapping[str, str], parts: Mapping[str, Any], corpus: Corpus
 ) -> Identity:
+    parts = {"data": source_of(config), **parts}
+    descriptions = [description_of(config, group, made) for group, made in parts.items()]
+    return identity_from(descriptions, config, choices, corpus)
+
+
+def description_of(config: Config, group: str, made: Any) -> Description:
     settings: dict[str, Any] = {}
     code: dict[str, str] = {}
-    for group, made in {"data": source_of(config), **parts}.items():
-        node = price_node(config) if group == "price" else node_of(config, group)
-        for key, layer_node, layer in _layers(node, made, group):
-            settings |= _settings(layer_node, layer, key)
-            versions = (code_version(locate(name, key)) for name in _targets(layer_node))
-            code[key] = "+".join(versions)
+    for key, layer_node, layer in _layers(node_of(config, group), made, group):
+        settings |= _settings(layer_node, layer, key)
+        code[key] = "+".join(code_version(locate(name, key)) for name in _targets(layer_node))
+    return Description(settings, code)
+
+
+def identity_from(
+    descriptions: Sequence[Description], config: Config, choices: Mapping[str, str], corpus: Corpus
+) -> Identity:
+    settings = {key: value for part in descriptions for key, value in part.settings.items()}
+    code = {key: version for part in descriptions for key, version in part.code.items()}
     if subpool := subpool_of(config):
         settings["strategy.subpool"] = subpool
+    # Release 1 split a Chinese or Hindi text into other words: its runs must not pass for these.
+    if corpus.texts.resegmented > 0.05:
+        settings["data.words"] = "by script"
     del code["price"]
     return {
         "seed": config["seed"],

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.grid import parse_overrides, points_of, study_points
+from alsweep.planning.spelling import as_declared
 from alsweep.utils.errors import InputError
 
 CATALOGUE = Catalogue()
@@ -41,7 +42,7 @@ def test_any_text_is_parsed_or_refused_cleanly(text):
     ],
 )
 def test_values_follow_hydras_grammar(override, values):
-    assert list(parsed(override).values()) == [values]
+    assert as_declared(list(parsed(override).values())) == [values]
 
 
 @pytest.mark.parametrize(

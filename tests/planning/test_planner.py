@@ -7,6 +7,8 @@ import yaml
 
 from alsweep.config.building import build
 from alsweep.planning.catalogue import Catalogue
+from alsweep.planning.composer import Composer
+from alsweep.runs.config import node_of
 from tests.helpers import plan, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -152,6 +154,10 @@ def test_input_files_count_by_their_content():
 def test_each_yaml_file_shows_every_setting_with_its_class_default(group):
     for name, file in Catalogue().options[group].items():
         node = yaml.safe_load(file.read_text())
+        if "inner" in node:
+            node["inner"] = node_of(Composer(Catalogue()).compose({group: name}).config, group)[
+                "inner"
+            ]
         made = build(node, group)
         assert node.keys() - {"_target_"} == {field.name for field in dataclasses.fields(made)}, (
             name

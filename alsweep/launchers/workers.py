@@ -15,6 +15,7 @@ from multiprocessing.connection import Connection, wait
 from alsweep.results.folder import RunFolder
 from alsweep.runs.execution import execute, record_death
 from alsweep.utils.errors import one_line
+from alsweep.utils.hardware import worker_number
 
 SECONDS_BETWEEN_TICKS = 0.5
 
@@ -25,7 +26,7 @@ def run_in_workers(
     """The cause for each run that failed: with a full disk, its folder cannot tell."""
     waiting = deque(runs)
     failures: dict[RunFolder, str] = {}
-    workers = [_Worker() for _ in range(min(count, len(runs)))]
+    workers = [_Worker(number) for number in range(min(count, len(runs)))]
     try:
         while waiting or any(worker.run for worker in workers):
             for worker in workers:
@@ -44,7 +45,8 @@ def run_in_workers(
 class _Worker:
     pipe: Connection
 
-    def __init__(self) -> None:
+    def __init__(self, number: int) -> None:
+        self.number = number
         self.run: RunFolder | None = None
         self.process: multiprocessing.process.BaseProcess | None = None
 
@@ -52,7 +54,7 @@ class _Worker:
         if self.process is None:
             context = multiprocessing.get_context("spawn")  # a fork would inherit CUDA and threads
             self.pipe, their_end = context.Pipe()
-            self.process = context.Process(target=_serve, args=(their_end,))
+            self.process = context.Process(target=_serve, args=(their_end, self.number))
             # Inherited, so that Ctrl-C reaches this process alone even while the worker starts.
             handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
             try:
@@ -89,7 +91,8 @@ class _Worker:
         return f"Its process was killed by {signal.Signals(-code).name}{hint}."
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, number: int) -> None:
+    worker_number.set(number)
     # SLURM's warnings go to every process of a job; it is for the parent to act on them.
     if "SLURM_JOB_ID" in os.environ:
         for warning in (signal.SIGUSR2, signal.SIGTERM):

@@ -1,27 +1,36 @@
 """The cores and the GPU that a run may use."""
 
 import ctypes
+import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from typing import Literal, TypeAlias
 
-from alsweep.utils.errors import InputError
-
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-
+from alsweep.utils.errors import InputError, is_out_of_gpu_memory, one_line
 
 Precision: TypeAlias = Literal["float32", "bfloat16"]
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_CPU_INFO = Path("/proc/cpuinfo")
+
+log = logging.getLogger(__name__)
+worker_number = ContextVar("worker_number", default=0)  # workers take a machine's cards in turn
 
 
 @dataclass(frozen=True)
 class Hardware:
-    """Where a run computes, and how exactly."""
+    """Where a run computes, how exactly, and with which versions of its models."""
 
     device: str = "cpu"
     precision: Precision = "float32"
+    # By model, those that a resumed run began with.
+    commits: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 def usable_cores() -> int:
@@ -32,38 +41,80 @@ def usable_cores() -> int:
 
 
 def chosen_device(wanted: str) -> str:
+    """A card is chosen only once it has run a kernel, and is then set up to repeat its results."""
     if wanted == "cpu":
         return wanted
-    gpus = _gpu_count()
-    if wanted == "auto":
-        return "cuda" if gpus else "cpu"
-    if int(wanted.partition(":")[2] or 0) >= gpus:
+    count, named = _gpu_count(), wanted.partition(":")[2]
+    if wanted != "auto" and int(named or 0) >= count:
         raise InputError(
-            f"device={wanted}, but PyTorch sees {gpus or 'no'} CUDA GPU(s) here. "
+            f"device={wanted}, but PyTorch sees {count or 'no'} CUDA GPU(s) here. "
             "Use device=cpu or device=auto, or install a CUDA build of PyTorch on a GPU machine."
         )
-    return wanted
+    cards = [int(named)] if named else [(worker_number.get() + n) % count for n in range(count)]
+    for card in cards:
+        if not (fault := _fault_of(card)):
+            _take(card)
+            return f"cuda:{card}" if card or named else "cuda"
+    if wanted == "auto":
+        return "cpu"
+    raise InputError(
+        f"device={wanted}, but this PyTorch cannot use the card: {fault}\n"
+        "Install a build that suits the card and its driver, or use device=cpu."
+    )
 
 
 def chosen_precision(wanted: Precision | Literal["auto"], device: str) -> Precision:
-    """`auto` takes bfloat16 where the hardware has instructions for it."""
+    """`auto` takes bfloat16 where the hardware multiplies it faster than float32."""
     if wanted != "auto":
         return wanted
-    import torch
+    if device == "cpu":  # without AMX, Intel's instructions for it are no wider than for float32
+        faster = "amx_bf16" in cpu_features() or {"avx512_bf16", "AuthenticAMD"} <= cpu_features()
+    else:
+        import torch
 
-    if device == "cpu":
-        return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"
-    return "bfloat16" if torch.cuda.get_device_capability(device)[0] >= 8 else "float32"
+        faster = torch.cuda.get_device_capability(device)[0] >= 8
+    return "bfloat16" if faster else "float32"
+
+
+@cache
+def cpu_features() -> frozenset[str]:
+    """The words in which Linux describes the processor; asking torch would take seconds."""
+    return frozenset(_CPU_INFO.read_text().split() if _CPU_INFO.exists() else ())
 
 
 def _gpu_count() -> int:
-    try:  # without a driver there is no need to import torch, which takes seconds
+    try:  # without a driver there is no need to import torch
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return 0
     import torch
 
     return torch.cuda.device_count()
+
+
+@cache
+def _fault_of(card: int) -> str | None:
+    """PyTorch also counts cards that are too old for it, or whose driver is."""
+    import torch
+
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # or cuDNN's LSTM does not repeat
+    try:
+        torch.ones(1, device=f"cuda:{card}").item()
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
+        if is_out_of_gpu_memory(error):
+            raise InputError(one_line(error)) from error
+        fault = str(error).strip().partition("\n")[0]
+        log.warning("PyTorch cannot use GPU %d: %s", card, fault)
+        return fault
+    return None
+
+
+def _take(card: int) -> None:
+    import torch
+
+    torch.cuda.set_device(card)
+    cudnn = torch.backends.cudnn
+    cudnn.deterministic, cudnn.benchmark, cudnn.allow_tf32 = True, False, False
 
 
 @contextmanager

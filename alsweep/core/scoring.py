@@ -1,12 +1,13 @@
 """Scores of predicted labels against gold ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from alsweep.core.spans import OUTSIDE
+from alsweep.core.spans import OUTSIDE, span_kinds
 from alsweep.utils.arrays import Floats, Ints, Mask
 
 
@@ -20,85 +21,122 @@ class Labelled(Protocol):
     def bounds(self) -> Ints: ...
 
 
+class Tally(NamedTuple):
+    """A row for each item, or one for them all, and a column for each of the scorer's kinds."""
+
+    right: Ints
+    claimed: Ints
+    wanted: Ints
+    hits: Ints  # for accuracy, in one column
+    chances: Ints
+
+
 @dataclass(frozen=True)
 class Scorer:
-    """Macro-F1 over all positions, pooled."""
+    """Macro-F1 over all positions, pooled. Every score is the mean of some fractions of counts."""
+
+    metrics: ClassVar[tuple[str, ...]] = ("f1", "accuracy", "precision", "recall")
+    micro: ClassVar[bool] = False  # whether the kinds are added up before dividing
 
     labels: Sequence[str]
 
+    @property
+    def kinds(self) -> Sequence[str]:
+        """What has a score of its own, as `f1:KIND`."""
+        return self.labels
+
     def scores(self, gold: Labelled, predicted: Ints) -> dict[str, float]:
-        right, claimed, wanted = self._counts(gold, predicted)
-        return {
-            "f1": _mean_ratio(2 * right, claimed + wanted),
-            "accuracy": float(np.mean(gold.labels == predicted)),
-            "precision": _mean_ratio(right, claimed),
-            "recall": _mean_ratio(right, wanted),
-        }
+        tally = self.tally(gold, predicted)
+        return {metric: self.score(metric, tally) for metric in self.metrics}
+
+    def score(self, metric: str, tally: Tally) -> float:
+        return float(_mean_ratios(*self._fractions(metric, tally))[0])
+
+    def without_each_item(self, metric: str, gold: Labelled, predicted: Ints) -> Floats:
+        """For each item, the score of all the others."""
+        fractions = self._fractions(metric, self.tally(gold, predicted, by_item=True))
+        return _mean_ratios(*(counts.sum(axis=0) - counts for counts in fractions))
 
     def wrong_items(self, gold: Labelled, predicted: Ints) -> Mask:
         """Items with at most half their positions right."""
-        right = np.add.reduceat(1 * (gold.labels == predicted), gold.bounds[:-1])
-        return 2 * right <= np.diff(gold.bounds)
+        tally = self.tally(gold, predicted, by_item=True)
+        return (2 * tally.hits <= tally.chances).ravel()
 
-    def _counts(self, gold: Labelled, predicted: Ints) -> tuple[Floats, ...]:
-        """For each thing that F1 is averaged over: how many were right, claimed and wanted."""
-        groups = (predicted[predicted == gold.labels], predicted, gold.labels)
-        return tuple(np.bincount(ids, minlength=len(self.labels)).astype(float) for ids in groups)
+    def tally(self, gold: Labelled, predicted: Ints, *, by_item: bool = False) -> Tally:
+        bounds = gold.bounds if by_item else np.array([0, len(predicted)])
+        rows, width = len(bounds) - 1, len(self.kinds)
+        row_of = np.repeat(np.arange(rows), np.diff(bounds))
+        right, claimed, wanted = (
+            np.bincount(row_of[places] * width + kinds, minlength=rows * width).reshape(rows, width)
+            for places, kinds in self._occurrences(gold, predicted)
+        )
+        is_hit = (gold.labels == predicted).reshape(len(predicted), -1).all(axis=1)
+        hits = np.bincount(row_of[is_hit], minlength=rows)
+        return Tally(right, claimed, wanted, hits[:, None], np.diff(bounds)[:, None])
+
+    def _occurrences(self, gold: Labelled, predicted: Ints) -> Iterable[tuple[Any, ...]]:
+        """Of what is right, what is claimed and what is wanted: the positions, and the kinds."""
+        right, everywhere = gold.labels == predicted, slice(None)
+        return (right, predicted[right]), (everywhere, predicted), (everywhere, gold.labels)
+
+    def _fractions(self, metric: str, tally: Tally) -> tuple[Ints, Ints]:
+        if metric == "accuracy":
+            return tally.hits, tally.chances
+        name, _, kind = metric.removeprefix("micro_").partition(":")
+        if name == "f1":
+            part, whole = 2 * tally.right, tally.claimed + tally.wanted
+        else:
+            part, whole = tally.right, tally.claimed if name == "precision" else tally.wanted
+        if kind:
+            return part[:, [self.kinds.index(kind)]], whole[:, [self.kinds.index(kind)]]
+        if self.micro or metric.startswith("micro_"):
+            return part.sum(axis=1, keepdims=True), whole.sum(axis=1, keepdims=True)
+        return part, whole
 
 
 class MultilabelScorer(Scorer):
-    """F1 is the macro mean. Accuracy is the share of documents whose labels are all right."""
+    """Accuracy is the share of documents whose labels are all right."""
 
-    def scores(self, gold: Labelled, predicted: Ints) -> dict[str, float]:
-        right, claimed, wanted = (each.sum(keepdims=True) for each in self._counts(gold, predicted))
-        return super().scores(gold, predicted) | {
-            "accuracy": 1 - float(self.wrong_items(gold, predicted).mean()),
-            "micro_f1": _mean_ratio(2 * right, claimed + wanted),
-        }
+    metrics = (*Scorer.metrics, "micro_f1")
 
-    def wrong_items(self, gold: Labelled, predicted: Ints) -> Mask:
-        return (gold.labels != predicted).any(axis=1)
-
-    def _counts(self, gold: Labelled, predicted: Ints) -> tuple[Floats, ...]:
-        groups = (predicted * gold.labels, predicted, gold.labels)
-        return tuple(rows.sum(axis=0).astype(float) for rows in groups)
+    def _occurrences(self, gold: Labelled, predicted: Ints) -> Iterable[tuple[Any, ...]]:
+        return map(np.nonzero, (predicted * gold.labels, predicted, gold.labels))
 
 
 class SpanScorer(Scorer):
     """Micro-F1 over exact spans, for BIO tags."""
 
+    micro = True
+
+    @cached_property
+    def kinds(self) -> Sequence[str]:
+        return span_kinds(self.labels)
+
     def wrong_items(self, gold: Labelled, predicted: Ints) -> Mask:
         """Items with any span wrong."""
-        (kinds, begins), (gold_kinds, gold_begins) = (
-            self._read_tags(tags, gold.bounds) for tags in (predicted, gold.labels)
+        tally = self.tally(gold, predicted, by_item=True)
+        return (2 * tally.right < tally.claimed + tally.wanted).any(axis=1)
+
+    def _occurrences(self, gold: Labelled, predicted: Ints) -> Iterable[tuple[Any, ...]]:
+        shape = (len(predicted), len(predicted) + 1, len(self.kinds))
+        claimed, wanted = (
+            np.ravel_multi_index(self._spans(tags, gold.bounds), shape)
+            for tags in (predicted, gold.labels)
         )
-        differs = (kinds != gold_kinds) | (begins != gold_begins)
-        return np.logical_or.reduceat(differs, gold.bounds[:-1])
-
-    def _counts(self, gold: Labelled, predicted: Ints) -> tuple[Floats, ...]:
-        claimed, wanted = (self._spans(tags, gold.bounds) for tags in (predicted, gold.labels))
         groups = (np.intersect1d(claimed, wanted, assume_unique=True), claimed, wanted)
-        return tuple(np.array([len(spans)], float) for spans in groups)
+        return (np.unravel_index(spans, shape)[::2] for spans in groups)
 
-    def _read_tags(self, tags: Ints, bounds: Ints) -> tuple[Ints, Mask]:
-        """For each word, the kind of span that it is in (0: none), and whether it begins one."""
-        names = [label[2:] for label in self.labels]
-        kinds = np.array(
-            [0 if label == OUTSIDE else 1 + names.index(label[2:]) for label in self.labels]
-        )[tags]
-        begins = np.array([label.startswith("B-") for label in self.labels])[tags]
-        begins[1:] |= kinds[1:] != kinds[:-1]
-        begins[bounds[:-1]] = True
-        return kinds, begins & (kinds > 0)
-
-    def _spans(self, tags: Ints, bounds: Ints) -> Ints:
-        """Each span as one number, made of its start, its end and its kind."""
-        kinds, begins = self._read_tags(tags, bounds)
-        starts = np.flatnonzero(begins)
-        breaks = np.append(np.flatnonzero(begins | (kinds == 0)), len(tags))
-        ends = breaks[np.searchsorted(breaks, starts, side="right")]
-        return (starts * (len(tags) + 1) + ends) * (len(self.labels) + 1) + kinds[starts]
+    def _spans(self, tags: Ints, bounds: Ints) -> tuple[Ints, Ints, Ints]:
+        """Each span's start, end and kind. An I- tag that continues nothing begins one."""
+        of_label = [-1 if tag == OUTSIDE else self.kinds.index(tag[2:]) for tag in self.labels]
+        kinds = np.array(of_label)[tags]
+        breaks = np.array([label.startswith("B-") for label in self.labels])[tags]
+        breaks[1:] |= kinds[1:] != kinds[:-1]
+        breaks[bounds[:-1]] = True
+        starts = np.flatnonzero(breaks)
+        inside = kinds[starts] >= 0
+        return starts[inside], np.append(starts[1:], len(tags))[inside], kinds[starts[inside]]
 
 
-def _mean_ratio(part: Floats, whole: Floats) -> float:
-    return float(np.mean(part / np.maximum(whole, 1)))
+def _mean_ratios(parts: Ints, wholes: Ints) -> Floats:
+    return (parts / np.maximum(wholes, 1)).mean(axis=1)

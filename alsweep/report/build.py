@@ -14,7 +14,7 @@ from alsweep.data.writing import as_csv
 from alsweep.report.exports import exports
 from alsweep.report.formats import as_latex, as_lines
 from alsweep.report.prose.verdict import Verdict, judge
-from alsweep.report.sections import Section, sections
+from alsweep.report.sections import Section, overall_sections, sections
 from alsweep.report.statistics.options import ReportOptions
 from alsweep.report.tables import score_table, threshold_table
 from alsweep.results.folder import find_runs
@@ -43,9 +43,10 @@ class Chapter:
 def write_report(sweep: Path, options: ReportOptions) -> list[str]:
     """Returns the lines for the terminal."""
     judgement = judge(find_runs(sweep), options)
-    scored = [verdict.findings for verdict in judgement.verdicts if verdict.findings]
     chapters = _chapters(judgement.verdicts)
-    data = exports(scored)
+    if opening := judgement.opening:
+        chapters.insert(0, Chapter(opening, overall_sections(judgement), "overall/"))
+    data = {f"{name}.csv": as_csv(*table) for name, table in exports(judgement).items()}
     page = _page(
         title=sweep.resolve().name, chapters=chapters, unreadable=judgement.unreadable, exports=data
     )
@@ -53,7 +54,7 @@ def write_report(sweep: Path, options: ReportOptions) -> list[str]:
     _replace(sweep / "report", {**data, **illustrations, "index.html": page})
 
     lines = judgement.lines()
-    for findings in scored:
+    for findings in judgement.findings:
         table = threshold_table if findings.has_thresholds else score_table
         lines += ["", *as_lines(table(findings, brief=True))]
     return [*lines, "", f"The full report: {sweep / 'report' / 'index.html'}"]
@@ -84,6 +85,7 @@ def _replace(report: Path, files: dict[str, str | bytes]) -> None:
     for folder in ("figures", "tables"):  # an earlier report's must not pass for this one's
         shutil.rmtree(report / folder, ignore_errors=True)
     try:
+        (report / "overall.csv").unlink(missing_ok=True)
         for name, content in files.items():
             write_atomically(report / name, content)
     except OSError as error:

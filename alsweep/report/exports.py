@@ -1,11 +1,12 @@
-"""The three CSV files whose columns scripts may rely on. Scores are unrounded fractions."""
+"""The tables whose columns scripts may rely on. Scores are unrounded fractions."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from math import isinf
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from alsweep.data.writing import as_csv
+from alsweep.report.prose.verdict import Judgement
 from alsweep.report.statistics.findings import Findings
+from alsweep.report.statistics.overall import Overall
 from alsweep.report.statistics.variants import Variant
 
 _Rows: TypeAlias = Iterator[tuple[Variant, list[object]]]
@@ -13,28 +14,36 @@ _COMMON = "corpus variant strategy metric split axis"
 _NO_INTERVAL = (None, None)
 
 
-def exports(everything: Sequence[Findings]) -> dict[str, str]:
-    """By file name."""
+class Export(NamedTuple):
+    header: list[str]
+    rows: list[list[object]]
 
-    def export(columns: str, rows_of: Callable[[Findings], _Rows]) -> str:
-        rows = (
+
+def exports(judgement: Judgement) -> dict[str, Export]:
+    """By name. `overall` is there only for several corpora."""
+
+    def export(columns: str, rows_of: Callable[[Findings], _Rows]) -> Export:
+        rows = [
             [*_common(findings, variant), *values]
-            for findings in everything
+            for findings in judgement.findings
             for variant, values in rows_of(findings)
-        )
-        return as_csv(f"{_COMMON} {columns}".split(), rows)
+        ]
+        return Export(f"{_COMMON} {columns}".split(), rows)
 
-    return {
-        "curves.csv": export("episode x seeds mean low high full_data", _curves),
-        "thresholds.csv": export(
-            "threshold target crossing low high reached_by seeds", _thresholds
-        ),
-        "comparisons.csv": export(
+    tables = {
+        "curves": export("episode x seeds mean low high full_data", _curves),
+        "thresholds": export("threshold target crossing low high reached_by seeds", _thresholds),
+        "comparisons": export(
             "baseline changes start end seeds difference low high p p_adjusted verdict "
-            "seeds_for_one_point",
+            "seeds_for_one_point seed_low seed_high items outcome",
             _comparisons,
         ),
+        "labels": export("label count f1", _labels),
     }
+    if judgement.overall:
+        columns = "variant baseline corpora wins losses mean_rank difference low high verdict"
+        tables["overall"] = Export(columns.split(), list(map(_overall, judgement.overall)))
+    return tables
 
 
 def _common(findings: Findings, variant: Variant) -> list[str]:
@@ -68,5 +77,21 @@ def _comparisons(findings: Findings) -> _Rows:
             *(each.baseline.name, "; ".join(each.changes.values()), *each.span),
             *(difference.seeds, difference.mean, *(difference.interval or _NO_INTERVAL)),
             *(difference.p_value, each.p_adjusted, each.verdict, difference.seeds_for_one_point),
+            *(difference.over_seeds_alone.interval or _NO_INTERVAL),
+            *(difference.items or None, each.outcome),
         ]
         yield each.variant, values
+
+
+def _labels(findings: Findings) -> _Rows:
+    if scores := findings.label_scores:
+        for variant, by_label in scores.f1.items():
+            yield from (
+                (variant, [label, scores.counts[label], f1]) for label, f1 in by_label.items()
+            )
+
+
+def _overall(each: Overall) -> list[object]:
+    counts = [len(each.by_corpus), each.wins, each.losses]
+    difference = [each.difference.mean, *(each.difference.interval or _NO_INTERVAL)]
+    return [each.variant, each.baseline, *counts, each.mean_rank, *difference, each.verdict]

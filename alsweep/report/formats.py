@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from alsweep.utils.terminal import aligned, printable
 
+NONE = "n/a"
+
 _LATEX = str.maketrans(
     {character: rf"\{character}" for character in "&%$#_{}"}
     | {

@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from alsweep.report import tables
 from alsweep.report.figures.canvas import Picture, drawing
 from alsweep.report.figures.clusters import cluster_pictures
+from alsweep.report.figures.differences import difference_picture, overall_picture
 from alsweep.report.figures.fonts import fonts_for
 from alsweep.report.figures.queries import prefix_picture, selection_pictures, timing_picture
-from alsweep.report.figures.scores import curve_pictures, difference_picture
+from alsweep.report.figures.scores import curve_pictures
 from alsweep.report.formats import Table
-from alsweep.report.prose.verdict import Verdict
+from alsweep.report.prose.method import commands, method
+from alsweep.report.prose.verdict import Judgement, Verdict
+from alsweep.report.run_tables import prefix_table, run_table, selection_table, timing_table
 from alsweep.report.statistics.findings import Findings
 from alsweep.report.statistics.selection import selection
 from alsweep.report.statistics.timing import timing
@@ -37,13 +40,27 @@ def sections(verdict: Verdict) -> list[Section]:
             found = list(_on_runs(results.variants))
         else:
             ranked = [each.variant for each in findings.standings]
-            found = [*_on_scores(findings), *_on_runs(ranked)]
+            found = [*_on_scores(findings), *_on_runs(ranked), _on_method(findings)]
     if fonts.missing:
         found[0].notes.append(
             f"No font on this machine has '{min(fonts.missing)}', so the figures show boxes; the "
             "tables have the text. Install the Noto font for that script, and report again."
         )
     return found
+
+
+def overall_sections(judgement: Judgement) -> list[Section]:
+    names = "".join(_names_in(findings.results) for findings in judgement.findings)
+    with drawing(fonts_for(names).families):
+        picture = overall_picture(judgement.overall, judgement.findings[0].view)
+    return [
+        Section("Differences from the baseline", [picture], tables.overall_table(judgement.overall))
+    ]
+
+
+def _on_method(findings: Findings) -> Section:
+    repeats = [f"To repeat it: {command}" for command in commands(findings.results)]
+    return Section("Method", notes=[method(findings), *repeats])
 
 
 def _names_in(results: CorpusResults) -> str:
@@ -63,6 +80,9 @@ def _on_scores(findings: Findings) -> Iterator[Section]:
         yield Section("Differences from the baseline", [difference_picture(findings)], table)
     if findings.has_thresholds:
         yield Section("Reaching the full-data score", table=tables.threshold_table(findings))
+    if scores := findings.label_scores:
+        table = tables.label_table(scores, findings.view.split)
+        yield Section("Scores by label", table=table, folded=len(table.rows) > 30)
     if findings.stoppings:
         yield Section("Stop rules", table=tables.stopping_table(findings))
 
@@ -72,7 +92,7 @@ def _on_runs(variants: Sequence[Variant]) -> Iterator[Section]:
     yield Section(
         "What was chosen",
         selection_pictures(selections),
-        tables.selection_table(selections),
+        selection_table(selections),
         [
             "The items that each variant asked for, against those that it left, over all seeds. "
             "Labels are the oracle's answers. A long run counts only until half the pool is used."
@@ -80,14 +100,14 @@ def _on_runs(variants: Sequence[Variant]) -> Iterator[Section]:
         folded=True,
     )
     if any(each.abstentions or each.sizes.keys() - {1} for each in selections):
-        table = tables.prefix_table(selections)
+        table = prefix_table(selections)
         yield Section("Prefixes and abstentions", [prefix_picture(selections)], table, folded=True)
     pictures, notes = cluster_pictures(variants)
     if pictures or notes:
         yield Section("Clusters", pictures, notes=notes)
     timings = [timing(variant) for variant in variants]
-    yield Section("Time", [timing_picture(timings)], tables.timing_table(timings), folded=True)
-    yield Section("Corpus and runs", table=tables.run_table(variants), notes=_about(variants))
+    yield Section("Time", [timing_picture(timings)], timing_table(timings), folded=True)
+    yield Section("Corpus and runs", table=run_table(variants), notes=_about(variants))
 
 
 def _about(variants: Sequence[Variant]) -> list[str]:

@@ -1,21 +1,16 @@
-"""The tables that a reader sees. Scores are in points. A brief table is for the terminal."""
+"""The tables of scores, in points. A brief table is for the terminal."""
 
-from collections import Counter
 from collections.abc import Sequence
 from math import isinf
-from typing import Any
 
-from alsweep.report.formats import Table
+from alsweep.report.formats import NONE, Table
 from alsweep.report.statistics.estimates import Estimate
 from alsweep.report.statistics.findings import Findings
-from alsweep.report.statistics.selection import Selection, Tally
+from alsweep.report.statistics.labels import LabelScores
+from alsweep.report.statistics.overall import Overall
 from alsweep.report.statistics.thresholds import Crossing
-from alsweep.report.statistics.timing import STEPS, Timing
-from alsweep.report.statistics.variants import Variant
 from alsweep.results.records import THRESHOLDS
-from alsweep.utils.wording import amount, counted, points, seed_list
-
-_NONE = "n/a"
+from alsweep.utils.wording import amount, counted, points
 
 
 def score_table(findings: Findings, brief: bool = False) -> Table:
@@ -27,7 +22,8 @@ def score_table(findings: Findings, brief: bool = False) -> Table:
     columns["Last episode" if findings.has_curves else "Score"] = [each.last for each in standings]
     if any(each.full for each in standings):
         columns["Full data"] = [each.full for each in standings]
-    what = f"Each variant's {view.score_name} on {findings.results.name}, with its 95% interval"
+    what = f"Each variant's {view.score_name} on {findings.results.name}"
+    what += ", with its 95% interval over seeds"
     warning = "Intervals may overlap where a paired comparison finds a clear difference."
     return Table(
         "scores",
@@ -45,20 +41,30 @@ def comparison_table(findings: Findings) -> Table:
         "comparisons",
         f"The variant's mean {findings.view.score_name} minus the baseline's, in points, over the "
         "range that both cover. The p-values are corrected for the number of comparisons (Holm); "
-        "the intervals are not. The last column counts the seeds for an interval one point wide.",
+        "the intervals are not. The last column counts the seeds for an interval one point wide, "
+        "if any number would do.",
         [
-            *("Variant", "Baseline", "Verdict", "Difference", "95% interval", "p"),
+            *(
+                "Variant",
+                "Baseline",
+                "Verdict",
+                "Difference",
+                "95% interval",
+                "Over seeds alone",
+                "p",
+            ),
             *("Range", "Seeds", "Seeds for one point"),
         ],
         [
             [
                 *(each.variant.name, each.baseline.name, each.verdict),
                 points(each.difference.mean, "+"),
-                _interval(each.difference) or _NONE,
+                _interval(each.difference) or NONE,
+                _interval(each.difference.over_seeds_alone) or NONE,
                 _p_value(each.p_adjusted),
                 findings.view.axis.quantity(*each.span),
                 str(each.difference.seeds),
-                str(each.difference.seeds_for_one_point or _NONE),
+                str(each.difference.seeds_for_one_point or NONE),
             ]
             for each in findings.comparisons
         ],
@@ -86,6 +92,41 @@ def threshold_table(findings: Findings, brief: bool = False) -> Table:
     )
 
 
+def label_table(scores: LabelScores, split: str) -> Table:
+    rarest_first = sorted(scores.counts, key=scores.counts.__getitem__)
+    return Table(
+        "labels",
+        f"Each label's {split} F1 at the last episode, as a mean over seeds, the rarest first. "
+        "To compare the variants on one label, use --metric f1:LABEL.",
+        ["Label", f"In the {split} set", *(variant.name for variant in scores.f1)],
+        [
+            [label, amount(scores.counts[label]), *(points(f1[label]) for f1 in scores.f1.values())]
+            for label in rarest_first
+        ],
+    )
+
+
+def overall_table(everything: Sequence[Overall]) -> Table:
+    return Table(
+        "overall",
+        "The mean of the corpora's differences, in points. A win is a corpus on which the variant "
+        "is ahead, however slightly. Rank 1 is the best.",
+        [
+            *("Variant", "Baseline", "Verdict", "Difference"),
+            *("Corpora", "Wins", "Losses", "Mean rank"),
+        ],
+        [
+            [
+                *(each.variant, each.baseline, each.verdict, _estimate(each.difference)),
+                *map(str, (len(each.by_corpus), each.wins, each.losses)),
+                f"{each.mean_rank:.2f}" if each.mean_rank else NONE,
+            ]
+            for each in everything
+        ],
+        text_columns=3,
+    )
+
+
 def stopping_table(findings: Findings) -> Table:
     return Table(
         "stopping",
@@ -108,80 +149,8 @@ def stopping_table(findings: Findings) -> Table:
     )
 
 
-def selection_table(selections: Sequence[Selection]) -> Table:
-    rows = []
-    for each in selections:
-        sides = (each.chosen, each.rest)
-        rows.append([each.variant.name, "words per item", "", *map(_mean_length, sides)])
-        for kind, chosen, rest in (
-            ("label", each.chosen.labels, each.rest.labels),
-            ("topic", each.chosen.topics, each.rest.topics),
-        ):
-            rows += (
-                [each.variant.name, kind, name, _share(chosen, name), _share(rest, name)]
-                for name in sorted(chosen + rest)
-            )
-    return Table(
-        "selection",
-        "The chosen items against the rest of the pool. Labels and topics are in percent.",
-        ["Variant", "Measure", "Of", "Chosen", "Rest"],
-        rows,
-        text_columns=3,
-    )
-
-
-def prefix_table(selections: Sequence[Selection]) -> Table:
-    sizes = sorted({size for each in selections for size in each.sizes})
-    return Table(
-        "prefixes",
-        "Queries after the first batch, in percent: by the share of the item that was shown, and "
-        "those on which the oracle abstained.",
-        ["Variant", *(f"{size:.0%} shown" for size in sizes), "Abstained"],
-        [
-            [
-                each.variant.name,
-                *(_share(each.sizes, size) for size in sizes),
-                points(each.abstention_rate),
-            ]
-            for each in selections
-        ],
-    )
-
-
-def timing_table(timings: Sequence[Timing]) -> Table:
-    return Table(
-        "time",
-        "Median seconds: for each step of an episode, for an epoch, and for a whole run.",
-        ["Variant", *map(str.capitalize, STEPS), "Epoch", "Run"],
-        [
-            [
-                each.variant.name,
-                *map(_seconds, (*each.per_episode.values(), each.per_epoch, each.per_run)),
-            ]
-            for each in timings
-        ],
-    )
-
-
-def run_table(variants: Sequence[Variant]) -> Table:
-    return Table(
-        "runs",
-        "The runs that count, and the fallbacks that they took most often.",
-        ["Variant", "Finished", "Fallbacks"],
-        [[each.name, seed_list(each.runs), _fallbacks(each)] for each in variants],
-        text_columns=3,
-    )
-
-
-def _fallbacks(variant: Variant) -> str:
-    episodes = (episode for run in variant.runs.values() for episode in run.episodes)
-    notes = Counter(note for episode in episodes for note in episode.get("notes", []))
-    told = (f"In {counted(count, 'episode')}: {note}" for note, count in notes.most_common(3))
-    return " ".join(told) or "none"
-
-
 def _estimate(estimate: Estimate | None) -> str:
-    return f"{points(estimate.mean)} {_interval(estimate)}".rstrip() if estimate else _NONE
+    return f"{points(estimate.mean)} {_interval(estimate)}".rstrip() if estimate else NONE
 
 
 def _interval(estimate: Estimate) -> str:
@@ -190,7 +159,7 @@ def _interval(estimate: Estimate) -> str:
 
 def _p_value(p: float | None) -> str:
     if p is None:
-        return _NONE
+        return NONE
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
@@ -204,15 +173,3 @@ def _crossing(crossing: Crossing, brief: bool) -> str:
     if crossing.interval and not isinf(crossing.interval[0]):
         at += f" [{' to '.join(interval)}]"
     return f"{at}\nreached by {crossing.reached_by} of {counted(crossing.seeds, 'seed')}"
-
-
-def _mean_length(tally: Tally) -> str:
-    return _NONE if tally.mean_length is None else f"{tally.mean_length:.1f}"
-
-
-def _share(counts: Counter[Any], key: object) -> str:
-    return points(counts[key] / counts.total()) if counts else _NONE
-
-
-def _seconds(seconds: float | None) -> str:
-    return _NONE if seconds is None else f"{seconds:,.{3 if seconds < 10 else 0}f}"

@@ -6,8 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from alsweep.results.records import Identity
+from alsweep.utils.storage import digest
 
 Factors: TypeAlias = dict[str, str]  # a group or a dotted setting: its value as text
+
+SPLIT_SEED = "data.split_seed"
 
 _SELF_EXPLANATORY = ("recipe", "strategy", "learner", "encoding", "data")  # first, with no key
 _HASH = re.compile(r"[0-9a-f]{16,}")
@@ -20,6 +23,12 @@ def factors_of(identity: Identity, recipe: Mapping[str, str] | None = None) -> F
     values |= {f"{group}.code": revision for group, revision in identity["code"].items()}
     values |= {f"recipe.{group}": option for group, option in recipe.items()}
     return {key: as_text(value) for key, value in values.items()}
+
+
+def method_key(identity: Identity) -> str:
+    """The same for runs that differ only in their seed and in the split that they were given."""
+    settings = identity["settings"] | {SPLIT_SEED: None}
+    return digest([identity["choices"], settings, identity["code"]])
 
 
 def as_text(value: object) -> str:

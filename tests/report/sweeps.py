@@ -8,6 +8,7 @@ import numpy as np
 from alsweep.report.prose.verdict import judge, verdict_lines
 from alsweep.report.statistics.options import ReportOptions
 from alsweep.results.folder import RunFolder, find_runs
+from alsweep.results.predictions import HeldOut, store_held_out, store_predictions
 from alsweep.utils.storage import digest
 
 CHOICES = {
@@ -120,6 +121,17 @@ def write_variant(sweep, gains, scores=(0.3, 0.5, 0.55), **arguments):
         write_run(sweep, seed, [score + gain for score in scores], **arguments)
         for seed, gain in enumerate(gains)
     ]
+
+
+def write_predicted(sweep, seed, gold, episodes, **arguments):
+    """A run that stored its test predictions, for documents labelled pro (0) or con (1)."""
+    held_out = HeldOut([f"i{n}" for n in range(len(gold))], gold, np.arange(len(gold) + 1))
+    scores = [2 * np.mean(gold == predicted) for predicted in episodes]  # accuracy is half of that
+    run = write_run(sweep, seed, scores, **arguments)
+    store_held_out(run, "c0", {"test": held_out})
+    for episode, predicted in zip(run.episodes(), episodes, strict=True):
+        store_predictions(run, episode, {"test": np.array(predicted)})
+    return run
 
 
 def write_rich_sweep(sweep, strategies, labels, seeds=3, episodes=5, batch=8):

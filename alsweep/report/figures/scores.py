@@ -1,6 +1,5 @@
-"""Learning curves, and differences from the baseline."""
+"""Learning curves."""
 
-from itertools import groupby
 from math import ceil
 from typing import Any
 
@@ -14,15 +13,13 @@ from alsweep.report.figures.canvas import (
     FAINT,
     GREY,
     INK,
-    VERMILION,
     Picture,
     new_figure,
     render,
     row_chart,
+    whisker,
     wrapped,
 )
-from alsweep.report.statistics.comparisons import Comparison
-from alsweep.report.statistics.estimates import Estimate
 from alsweep.report.statistics.findings import Findings, VariantScores
 from alsweep.report.statistics.variants import Variant
 from alsweep.results.records import THRESHOLDS
@@ -31,7 +28,6 @@ from alsweep.utils.terminal import printable
 _MOST_BANDS = 4  # more than these hide each other, so each variant then gets a panel too
 _MARKERS = "os^Dv"  # five of these and six colours give thirty looks
 _DASHES = ("-", "--", "-.")
-_VERDICT_LOOKS = {"better": (BLUE, ">"), "worse": (VERMILION, "<"), "inconclusive": (GREY, "o")}
 _FULL_DATA_DASH = (0, (6, 3))
 
 
@@ -41,31 +37,6 @@ def curve_pictures(findings: Findings) -> list[Picture]:
     if len(findings.standings) <= _MOST_BANDS:
         return [_overview(findings, bands=True)]
     return [_overview(findings, bands=False), _panels(findings)]
-
-
-def difference_picture(findings: Findings) -> Picture:
-    rows: list[Comparison | str] = []  # each baseline's name, and under it its comparisons
-    for baseline, comparisons in groupby(findings.comparisons, key=lambda each: each.baseline):
-        rows += [f"against {baseline.name}", *comparisons]
-    names = [each if isinstance(each, str) else each.variant.name for each in rows]
-    figure, (axes,) = row_chart(names, extra=0.3)
-    axes.axvline(0, color=INK, linewidth=1)
-    handles = {}
-    for row, (each, label) in enumerate(zip(rows, axes.get_yticklabels(), strict=True)):
-        if isinstance(each, str):
-            label.set(color=GREY)
-            axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.4, linewidth=0)
-        else:
-            look = _VERDICT_LOOKS[each.verdict]
-            handles[each.verdict] = _whisker(axes, row, each.difference, *look)
-    axes.set_xlabel(f"Points of {findings.view.score_name} above the baseline")
-    figure.legend(handles.values(), handles.keys(), loc="outside upper right", ncols=3)
-    return render(
-        figure,
-        "differences",
-        "Each variant's difference from its baseline, seed by seed, with a 95% interval. "
-        "Right of zero is better.",
-    )
 
 
 def _overview(findings: Findings, bands: bool) -> Picture:
@@ -126,9 +97,9 @@ def _single_scores(findings: Findings) -> Picture:
     figure, (axes,) = row_chart([each.variant.name for each in standings], extra=0.3)
     handles = {}
     for row, each in enumerate(standings):
-        handles["the one episode"] = _whisker(axes, row, each.last, BLUE, "o")
+        handles["the one episode"] = whisker(axes, row, each.last, BLUE, "o")
         if each.full:
-            handles["full data"] = _whisker(axes, row, each.full, INK, "D")
+            handles["full data"] = whisker(axes, row, each.full, INK, "D")
     axes.set_xlabel(_score_label(findings))
     figure.legend(handles.values(), handles.keys(), loc="outside upper right", ncols=2)
     return render(figure, "scores", "Each variant's mean score over seeds, with a 95% interval.")
@@ -176,13 +147,6 @@ def _thresholds(axes: Axes, full_score: float, labelled: bool) -> None:
                 fontsize="small",
                 verticalalignment={"100": "bottom", "99": "top"}.get(threshold, "center"),
             )
-
-
-def _whisker(axes: Axes, row: int, estimate: Estimate, colour: str, marker: str) -> Line2D:
-    if estimate.interval:
-        axes.plot(np.multiply(100, estimate.interval), [row, row], color=colour, linewidth=1.5)
-    (point,) = axes.plot(100 * estimate.mean, row, color=colour, marker=marker, linestyle="none")
-    return point
 
 
 def _score_label(findings: Findings) -> str:

@@ -1,18 +1,18 @@
 """What a reader must know before trusting a verdict."""
 
 import shlex
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from alsweep.report.statistics.comparisons import Comparison, compare, leader
+from alsweep.report.prose.method import mixed_conditions, scope
+from alsweep.report.statistics.comparisons import Comparison, compare, leader, mean_difference
 from alsweep.report.statistics.findings import Findings
 from alsweep.report.statistics.options import ReportOptions
 from alsweep.report.statistics.variants import CorpusResults
 from alsweep.report.statistics.view import View, shared_axes
 from alsweep.results.factors import group_of
-from alsweep.results.records import precision_of
 from alsweep.utils.wording import counted, listed, seed_list
 
 
@@ -24,9 +24,9 @@ def caveats(findings: Findings, options: ReportOptions) -> list[str]:
         *_uncompared(findings),
         *_short_runs(findings.results),
         *_missing_scores(findings, options),
-        *_mixed_precision(findings.results),
+        *mixed_conditions(findings.results),
         *_outside_budget(findings.results),
-        _scope(findings),
+        scope(findings),
     ]
 
 
@@ -54,7 +54,7 @@ def _axis_warning(findings: Findings) -> Iterator[str]:
             continue
         seen.append(values)
         other = replace(view, axis=axis)
-        reversals = _reversals(findings.comparisons, compare(findings.baselines, other))
+        reversals = _reversals(findings, other)
         if changes := "; ".join([*_new_leaders(findings, other), *reversals]):
             warnings.append(f"With --axis {axis.name}, {changes}.")
     if warnings:
@@ -69,8 +69,15 @@ def _new_leaders(findings: Findings, other: View) -> Iterator[str]:
             yield f"{new.name} leads instead of {old.name}"
 
 
-def _reversals(here: Sequence[Comparison], there: Sequence[Comparison]) -> Iterator[str]:
-    before = {each.variant: each.verdict for each in here}
+def _reversals(findings: Findings, other: View) -> Iterator[str]:
+    before = {each.variant: each.verdict for each in findings.comparisons}
+    if all(  # which spares going through all predictions again
+        each.difference.mean * mean_difference(each.variant, each.baseline, other) >= 0
+        for each in findings.comparisons
+        if each.verdict != "inconclusive"
+    ):
+        return
+    there = compare(findings.baselines, other, findings.settling)
     for old, new in (("better", "worse"), ("worse", "better")):
         turned = (each.variant for each in there if each.verdict == new)
         if names := [variant.name for variant in turned if before.get(variant) == old]:
@@ -95,9 +102,13 @@ def _other_baselines(findings: Findings, options: ReportOptions) -> Iterator[str
     if len({each.baseline for each in better}) < len(better):
         best = shlex.quote(max(better, key=lambda each: each.difference.mean).variant.name)
         yield f"Winners are not tested against each other. For that, use --baseline {best}."
-    elif options.baseline is None and any(
-        "strategy" not in each.changes or each.baseline.factors["strategy"] != "random"
-        for each in findings.comparisons
+    elif (
+        options.baseline is None
+        and not (findings.settling and findings.settling.baseline)
+        and any(
+            "strategy" not in each.changes or each.baseline.factors["strategy"] != "random"
+            for each in findings.comparisons
+        )
     ):
         yield "The baseline is the plainest variant. Name another with --baseline KEY=VALUE."
 
@@ -142,18 +153,11 @@ def _missing_scores(findings: Findings, options: ReportOptions) -> Iterator[str]
         yield f"The corpus has no {options.split} set, so the dev set stands in."
     if findings.view.split == "dev":
         yield "Dev scores are for choosing: strategies and early stopping may have seen them."
-    if unfitted := [each.variant.name for each in findings.standings if each.full is None]:
+    if ":" in findings.view.metric:
+        yield "Single labels have no full-data score, and so no thresholds."
+    elif unfitted := [each.variant.name for each in findings.standings if each.full is None]:
         whose = "" if len(unfitted) == len(findings.standings) else f" for {listed(unfitted)}"
         yield f"There is no full-data fit{whose}, and so no thresholds. Run with full_data=true."
-
-
-def _mixed_precision(results: CorpusResults) -> Iterator[str]:
-    used = Counter(precision_of(run.summary) for run in results.runs)
-    if len(used) > 1:
-        counts = listed(
-            f"{counted(count, 'run')} in {name}" for name, count in sorted(used.items())
-        )
-        yield f"These results mix two precisions, which round differently: {counts}."
 
 
 def _outside_budget(results: CorpusResults) -> Iterator[str]:
@@ -166,11 +170,3 @@ def _outside_budget(results: CorpusResults) -> Iterator[str]:
         who = "Every variant" if len(names) == len(results.variants) else listed(names)
         verb = "learn" if 1 < len(names) < len(results.variants) else "learns"
         yield f"{who} also {verb} from {labels}, which these costs do not include."
-
-
-def _scope(findings: Findings) -> str:
-    if all(len(variant.runs) == 1 for variant in findings.results.variants):
-        return "One seed gives no interval and no verdict. Add seeds, as in seed=0-9."
-    scope = "Intervals cover the luck of the seed, and hold for this split of this corpus only."
-    tests = sum(each.p_adjusted is not None for each in findings.comparisons)
-    return f"{scope} Verdicts allow for {tests} comparisons (Holm)." if tests > 1 else scope

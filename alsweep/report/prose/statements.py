@@ -70,13 +70,23 @@ def _comparison(comparison: Comparison, view: View, narrow: bool) -> str:
         return f"scores exactly as {baseline} does ({evidence})"
     if comparison.verdict == "inconclusive":
         size = f"{points(difference.mean, '+')} {unit} ({evidence})"
-        return f"against {baseline} is inconclusive: {size}{_doubt(difference)}"
+        if comparison.outcome == "equal":
+            within = f"{100 * comparison.negligible:g}"
+            return f"is within {within} point{'s' * (within != '1')} of {baseline}: {size}"
+        return f"against {baseline} is inconclusive: {size}{_doubt(comparison, view)}"
     verb = "beats" if comparison.verdict == "better" else "loses to"
     size = f"{points(difference.mean)} {unit} ({evidence})"
     return f"{verb} {baseline} by {size}{_race(comparison, view)}"
 
 
-def _doubt(difference: Estimate) -> str:
+def _doubt(comparison: Comparison, view: View) -> str:
+    difference = comparison.difference
+    if comparison.outcome == "limited":
+        items = difference.items_needed(comparison.negligible)
+        return (
+            f". The {view.split} set of {difference.items:,} items is what limits this: more seeds "
+            f"will not help, but about {items:,} items would"
+        )
     if difference.p_value is not None and difference.p_value < ALPHA:
         return ", which could be chance among this many comparisons"
     if (needed := difference.seeds_for_one_point) and needed > difference.seeds:

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from alsweep.report.prose.caveats import caveats, left_out
+from alsweep.report.prose.overall import overall_caveats, overall_statement
 from alsweep.report.prose.statements import Statement, headline, statements
 from alsweep.report.statistics.findings import Findings, examine
 from alsweep.report.statistics.options import ReportOptions
-from alsweep.report.statistics.variants import CorpusResults, read_results
+from alsweep.report.statistics.overall import Overall, mean_ranks, overall
+from alsweep.report.statistics.reading import read_results
+from alsweep.report.statistics.variants import CorpusResults
 from alsweep.results.folder import RunFolder
 from alsweep.utils.terminal import printable
 
@@ -43,8 +47,31 @@ class Judgement:
     verdicts: list[Verdict]
     unreadable: list[str]
 
+    @property
+    def findings(self) -> list[Findings]:
+        return [verdict.findings for verdict in self.verdicts if verdict.findings]
+
+    @cached_property
+    def overall(self) -> list[Overall]:
+        return overall(self.findings)
+
+    @property
+    def opening(self) -> Verdict | None:
+        """Over all corpora, where there are several."""
+        if not self.overall:
+            return None
+        view, ranks = self.findings[0].view, mean_ranks(self.findings)
+        return Verdict(
+            CorpusResults("all corpora", []),
+            None,
+            f"Over all corpora, by mean {view.score_name} along the learning curves:",
+            [overall_statement(each, view) for each in self.overall],
+            overall_caveats(self.overall, ranks),
+            [],
+        )
+
     def lines(self) -> list[str]:
-        blocks = [verdict.lines() for verdict in self.verdicts]
+        blocks = [verdict.lines() for verdict in (self.opening, *self.verdicts) if verdict]
         if self.unreadable:
             blocks.append(_first(self.unreadable, _MOST_LEFT_OUT))
         lines = [printable(line) for block in blocks for line in ("", *block)][1:]

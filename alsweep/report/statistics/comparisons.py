@@ -2,13 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from alsweep.report.statistics.curves import Span, common_span
-from alsweep.report.statistics.estimates import ALPHA, Estimate, holm
-from alsweep.report.statistics.variants import Variant, paired_runs
+from alsweep.report.statistics.estimates import ALPHA, ONE_POINT, Estimate, holm
+from alsweep.report.statistics.looks import share_of_look
+from alsweep.report.statistics.predicted import shared_variance
+from alsweep.report.statistics.variants import Run, Variant, paired_runs
 from alsweep.report.statistics.view import View
 from alsweep.results.factors import differing_keys
+from alsweep.results.settling import Settling
+
+Judged: TypeAlias = Literal["better", "worse", "inconclusive"]
+
+
+def verdict_on(difference: Estimate, p_adjusted: float | None) -> Judged:
+    if p_adjusted is None or p_adjusted >= ALPHA:
+        return "inconclusive"
+    return "better" if difference.mean > 0 else "worse"
 
 
 @dataclass(frozen=True)
@@ -17,13 +28,23 @@ class Comparison:
     baseline: Variant
     span: Span
     difference: Estimate
+    negligible: float = ONE_POINT
     p_adjusted: float | None = None
 
     @property
-    def verdict(self) -> Literal["better", "worse", "inconclusive"]:
-        if self.p_adjusted is None or self.p_adjusted >= ALPHA:
-            return "inconclusive"
-        return "better" if self.difference.mean > 0 else "worse"
+    def verdict(self) -> Judged:
+        return verdict_on(self.difference, self.p_adjusted)
+
+    @property
+    def outcome(self) -> Literal["better", "worse", "equal", "limited", "open"]:
+        """All but the last are settled. `limited` means by the test items."""
+        if self.verdict != "inconclusive":
+            return self.verdict
+        if not (interval := self.difference.interval):
+            return "open"
+        if max(map(abs, interval)) <= self.negligible:
+            return "equal"
+        return "limited" if self.difference.is_limited_by_items(self.negligible) else "open"
 
     @property
     def changes(self) -> dict[str, str]:
@@ -35,9 +56,11 @@ class Comparison:
         }
 
 
-def compare(baselines: Mapping[Variant, Variant], view: View) -> list[Comparison]:
+def compare(
+    baselines: Mapping[Variant, Variant], view: View, settling: Settling | None = None
+) -> list[Comparison]:
     """The best first. A pair that shares no seed, or no range of the axis, gives none."""
-    found = [each for pair in baselines.items() if (each := _compare_pair(*pair, view))]
+    found = [each for pair in baselines.items() if (each := _compare_pair(*pair, view, settling))]
     tested = {each.variant: p for each in found if (p := each.difference.p_value) is not None}
     adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
     return sorted(
@@ -55,11 +78,37 @@ def leader(baseline: Variant, rivals: Sequence[Variant], view: View) -> Variant 
     return max(field, key=lambda variant: _difference(variant, baseline, view, span).mean)
 
 
-def _compare_pair(variant: Variant, baseline: Variant, view: View) -> Comparison | None:
+def mean_difference(variant: Variant, baseline: Variant, view: View) -> float:
+    ours, theirs = paired_runs(variant, baseline)
+    span = common_span(view.curves(ours + theirs))
+    return _difference(variant, baseline, view, span).mean if span else 0.0
+
+
+def _compare_pair(
+    variant: Variant, baseline: Variant, view: View, settling: Settling | None
+) -> Comparison | None:
     ours, theirs = paired_runs(variant, baseline)
     if not ours or (span := common_span(view.curves(ours + theirs))) is None:
         return None
-    return Comparison(variant, baseline, span, _difference(variant, baseline, view, span))
+    difference = _with_items(_difference(variant, baseline, view, span), ours, theirs, view, span)
+    if settling is None:
+        return Comparison(variant, baseline, span, difference)
+    difference = replace(difference, alpha=ALPHA * share_of_look(difference.seeds))
+    return Comparison(variant, baseline, span, difference, settling.margin)
+
+
+def _with_items(
+    difference: Estimate, ours: Sequence[Run], theirs: Sequence[Run], view: View, span: Span
+) -> Estimate:
+    """As it is, if a run did not store its predictions."""
+    pulls = []
+    for pair in zip(ours, theirs, strict=True):
+        our, their = (view.influences(run, span) for run in pair)
+        if not our or not their:
+            return difference
+        pulls.append((our[0], our[1] - their[1]))
+    variance = shared_variance(pulls) if len(pulls) > 1 else 0.0
+    return replace(difference, item_variance=variance, items=len(pulls[0][1]))
 
 
 def _difference(variant: Variant, baseline: Variant, view: View, span: Span) -> Estimate:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -28,6 +29,10 @@ class Curve:
         inside = (start <= self.x) & (self.x <= end)
         area = np.trapezoid([at_start, *self.y[inside], at_end], [start, *self.x[inside], end])
         return float(area / (end - start))
+
+    def weights_over(self, span: Span) -> Floats:
+        """What each episode's score counts in `mean_over`."""
+        return _weights(tuple(self.x), span)
 
 
 @dataclass(frozen=True)
@@ -61,3 +66,8 @@ def common_span(curves: Sequence[Curve]) -> Span | None:
         return min(starts), max(starts)
     start, end = max(starts), min(float(curve.x[-1]) for curve in curves)
     return (start, end) if start <= end else None
+
+
+@lru_cache(maxsize=64)
+def _weights(x: tuple[float, ...], span: Span) -> Floats:
+    return np.array([Curve(np.array(x), only_one).mean_over(span) for only_one in np.eye(len(x))])

@@ -1,4 +1,4 @@
-"""Intervals and tests over seeds.
+"""Intervals and tests, over seeds and test items.
 
 The distributions come from `scipy.special`, since importing `scipy.stats` would take longer than
 the rest of the verdict.
@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from alsweep.utils.arrays import Floats
 
 ALPHA = 0.05
 ONE_POINT = 0.01
 ROUNDING = 1e-12  # scores closer than this are equal
+_COUNTLESS = 10**7  # seeds
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Estimate:
     mean: float
     deviation: float
     seeds: int
+    item_variance: float = 0.0  # from the choice of test items, which no number of seeds removes
+    items: int = 0  # 0 where that is not known
+    alpha: float = ALPHA  # less for one of several looks
 
     @classmethod
     def of(cls, values: Sequence[float] | Floats) -> "Estimate":
@@ -38,32 +42,56 @@ class Estimate:
         return cls.of(np.where(np.abs(differences) < ROUNDING, 0.0, differences))
 
     @property
+    def over_seeds_alone(self) -> "Estimate":
+        return Estimate(self.mean, self.deviation, self.seeds)
+
+    @property
     def interval(self) -> tuple[float, float] | None:
         if self.seeds < 2:
             return None
-        margin = self._margin(self.seeds)
+        margin = self.margin(self.seeds)
         return self.mean - margin, self.mean + margin
 
     @property
     def p_value(self) -> float | None:
-        """Two-sided, against a true mean of zero."""
+        """Two-sided, against a true mean of zero. It is raised to allow for the other looks."""
         if self.seeds < 2:
             return None
-        if self.deviation == 0:
+        error, freedom = self._error(self.seeds)
+        if error == 0:
             return float(self.mean == 0)
-        t = abs(self.mean) * sqrt(self.seeds) / self.deviation
-        return float(2 * stdtr(self.seeds - 1, -t))
+        return min(1.0, float(2 * stdtr(freedom, -abs(self.mean) / error)) * ALPHA / self.alpha)
 
     @property
     def seeds_for_one_point(self) -> int | None:
-        """How many seeds in all would make the interval one point wide, at this deviation."""
-        if self.seeds < 2:
+        """How many seeds in all would make the interval one point wide, if any number would."""
+        if self.seeds < 2 or 2 * self.margin(_COUNTLESS) > ONE_POINT:
             return None
-        counts = range(2, 10**7)
-        return counts[bisect_left(counts, True, key=lambda n: 2 * self._margin(n) <= ONE_POINT)]
+        counts = range(2, _COUNTLESS + 1)
+        return counts[bisect_left(counts, True, key=lambda n: 2 * self.margin(n) <= ONE_POINT)]
 
-    def _margin(self, seeds: int) -> float:
-        return _critical_t(seeds) * self.deviation / sqrt(seeds)
+    def is_limited_by_items(self, negligible: float) -> bool:
+        """Whether the items are most of the doubt, and leave too much for either conclusion."""
+        least = self.margin(_COUNTLESS)
+        is_most = self.item_variance > self.deviation**2 / self.seeds
+        return is_most and least >= abs(self.mean) and abs(self.mean) + least > negligible
+
+    def items_needed(self, negligible: float) -> int:
+        """To find this difference, or else one that is just not negligible, four times in five."""
+        error = max(abs(self.mean), negligible) / (ndtri(1 - self.alpha / 2) + ndtri(0.8))
+        return int(float(f"{self.items * self.item_variance / error**2:.2g}"))
+
+    def margin(self, seeds: int) -> float:
+        error, freedom = self._error(seeds)
+        return float(stdtrit(freedom, 1 - self.alpha / 2)) * error
+
+    def _error(self, seeds: int) -> tuple[float, float]:
+        """The standard error, and its degrees of freedom by Satterthwaite's rule."""
+        of_seeds, of_items = self.deviation**2 / seeds, self.item_variance
+        if not of_items:
+            return sqrt(of_seeds), seeds - 1
+        doubt = of_seeds**2 / (seeds - 1) + of_items**2 / (self.items - 1)
+        return sqrt(of_seeds + of_items), (of_seeds + of_items) ** 2 / doubt
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -80,11 +108,7 @@ def bootstrap_interval(replicates: Floats, seeds: int) -> tuple[float, float]:
 
     Both ends are values that occurred, so infinite replicates are allowed.
     """
-    tail = ndtr(-_critical_t(seeds) * sqrt(seeds / (seeds - 1)))
+    tail = ndtr(-stdtrit(seeds - 1, 1 - ALPHA / 2) * sqrt(seeds / (seeds - 1)))
     ordered = np.sort(replicates)
     beyond = int(tail * len(ordered))
     return float(ordered[beyond]), float(ordered[-1 - beyond])
-
-
-def _critical_t(seeds: int) -> float:
-    return float(stdtrit(seeds - 1, 1 - ALPHA / 2))

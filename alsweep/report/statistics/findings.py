@@ -9,11 +9,13 @@ from alsweep.report.statistics.baselines import find_baselines, pair_with_baseli
 from alsweep.report.statistics.comparisons import Comparison, compare
 from alsweep.report.statistics.curves import SeedCurves, Span, common_span
 from alsweep.report.statistics.estimates import Estimate
+from alsweep.report.statistics.labels import LabelScores, label_scores
 from alsweep.report.statistics.options import ReportOptions
 from alsweep.report.statistics.stopping import Stopping, stopping
 from alsweep.report.statistics.thresholds import Crossing, crossings
 from alsweep.report.statistics.variants import CorpusResults, Variant
 from alsweep.report.statistics.view import View, choose_view
+from alsweep.results.settling import Settling
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,11 @@ class Findings:
     results: CorpusResults
     view: View
     baselines: dict[Variant, Variant]
+    settling: Settling | None = None
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        return compare(self.baselines, self.view)
+        return compare(self.baselines, self.view, self.settling)
 
     @cached_property
     def span(self) -> Span | None:
@@ -76,6 +79,10 @@ class Findings:
         return {variant: found for variant in ranked if (found := crossings(variant, self.view))}
 
     @cached_property
+    def label_scores(self) -> LabelScores | None:
+        return label_scores([each.variant for each in self.standings], self.view.split)
+
+    @cached_property
     def stoppings(self) -> list[Stopping]:
         variants = self.results.variants
         return [
@@ -97,9 +104,12 @@ class Findings:
 def examine(corpora: Sequence[CorpusResults], options: ReportOptions) -> list[Findings | None]:
     """One for each corpus; None for one that has no scores."""
     everyone = [variant for results in corpora for variant in results.planned]
-    chosen = find_baselines(options.baseline, everyone) if options.baseline and everyone else None
+    runs = [run for results in corpora for run in results.runs]
+    settling = Settling.of(runs[0].folder.sweep) if runs else None
+    baseline = options.baseline or (settling and settling.baseline)
+    chosen = find_baselines(baseline, everyone) if baseline and everyone else None
     return [
-        Findings(results, view, pair_with_baselines(results, chosen))
+        Findings(results, view, pair_with_baselines(results, chosen), settling)
         if (view := choose_view(results, options))
         else None
         for results in corpora

@@ -1,15 +1,18 @@
 """Which score variants are judged by, and against which measure of effort."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
-from alsweep.report.statistics.curves import Curve
+from alsweep.report.statistics.curves import Curve, Span
 from alsweep.report.statistics.options import ReportOptions, require_known
+from alsweep.report.statistics.predicted import Predicted
 from alsweep.report.statistics.variants import CorpusResults, Run
+from alsweep.results.predictions import HeldOut
 from alsweep.results.records import Scores
+from alsweep.utils.arrays import Floats
 from alsweep.utils.errors import InputError
 from alsweep.utils.wording import amount
 
@@ -34,6 +37,7 @@ class Axis:
 ITEMS = Axis("items", "labeled", "Labelled items", "{} labels", "fewer labels", "more labels")
 TOKENS = Axis("tokens", "tokens", "Words shown", "{} words", "fewer words", "more words")
 COST = Axis("cost", "cost", "Cost", "a cost of {}", "lower cost", "higher cost")
+_BY_LABEL = ("f1", "precision", "recall")
 
 
 @dataclass(frozen=True)
@@ -41,18 +45,19 @@ class View:
     split: str
     metric: str
     axis: Axis
+    _known: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def metric_name(self) -> str:
-        return self.metric.replace("f1", "F1").replace("_", " ")
+        name, _, label = self.metric.partition(":")
+        return name.replace("f1", "F1").replace("_", " ") + (f" ({label})" if label else "")
 
     @property
     def score_name(self) -> str:
         return f"{self.split} {self.metric_name}"
 
     def curve(self, run: Run) -> Curve:
-        scores = [_scores(episode, self.split)[self.metric] for episode in run.episodes]
-        return Curve(np.array(self.axis.values(run), dtype=float), np.array(scores))
+        return Curve(np.array(self.axis.values(run), dtype=float), self._scores_of(run))
 
     def curves(self, runs: Sequence[Run]) -> list[Curve]:
         return [self.curve(run) for run in runs]
@@ -64,12 +69,35 @@ class View:
         """Of those runs that have a full-data fit."""
         return [score for run in runs if (score := self.full_score(run)) is not None]
 
+    def influences(self, run: Run, span: Span) -> tuple[HeldOut, Floats] | None:
+        """Each item's pull on the run's mean score over the span, if it stored its predictions."""
+        if (key := (run.folder, self.axis, span)) not in self._known:
+            predicted, weights = Predicted.of(run, self.split), self.curve(run).weights_over(span)
+            pulls = predicted and (predicted.gold, predicted.influences(self.metric, weights))
+            self._known[key] = pulls
+        return self._known[key]
+
+    def _scores_of(self, run: Run) -> Floats:
+        if ":" not in self.metric:
+            return np.array([_scores(episode, self.split)[self.metric] for episode in run.episodes])
+        if run.folder not in self._known:
+            if not (predicted := Predicted.of(run, self.split)):
+                raise InputError(
+                    f"--metric {self.metric} needs each episode's predictions, and {run.folder.id} "
+                    "did not store them. Repeat its command with fresh=true."
+                )
+            self._known[run.folder] = predicted.scores(self.metric)
+        return self._known[run.folder]
+
 
 def choose_view(results: CorpusResults, options: ReportOptions) -> View | None:
     """None if there are no scores to judge by. Dev stands in for test, but never test for dev."""
     for split in (options.split, "dev"):
         if results.runs and (scores := _scores(results.runs[0].episodes[0], split)):
-            require_known("--metric", options.metric, scores)
+            name, colon, label = options.metric.partition(":")
+            require_known("--metric", name, _BY_LABEL if colon else scores)
+            if colon:
+                require_known("--metric", label, results.runs[0].scorer.kinds)
             return View(split, options.metric, _choose_axis(results, options.axis))
     return None
 

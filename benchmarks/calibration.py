@@ -37,7 +37,7 @@ from alsweep.strategies.random import Random
 from alsweep.strategies.uncertainty import Margin
 from alsweep.utils.arrays import Floats, compact, softmax
 from alsweep.utils.hardware import limited_threads
-from benchmarks.measuring import context_for
+from benchmarks.scaling import context_for
 
 SOURCES = ("trec", "sentence_polarity")
 DOCUMENTS, SEEDS, BUDGET = 1000, 40, Items(initial=40, batch=40, episodes=4)
@@ -121,9 +121,7 @@ def differences(
 
 
 def main(corpora: int) -> None:
-    print(
-        "| source | comparing | true difference | seeds | seeds alone hold | with items | verdicts |"
-    )
+    print("| source | comparing | true difference | seeds | seeds alone | with items | verdicts |")
     for name in SOURCES:
         source, vectors = vectors_of(name)
         found, rng = defaultdict(list), np.random.default_rng(0)

@@ -85,7 +85,8 @@ def _replace(report: Path, files: dict[str, str | bytes]) -> None:
     for folder in ("figures", "tables"):  # an earlier report's must not pass for this one's
         shutil.rmtree(report / folder, ignore_errors=True)
     try:
-        (report / "overall.csv").unlink(missing_ok=True)
+        for name in ("labels.csv", "overall.csv"):
+            (report / name).unlink(missing_ok=True)
         for name, content in files.items():
             write_atomically(report / name, content)
     except OSError as error:

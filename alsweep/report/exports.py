@@ -20,7 +20,7 @@ class Export(NamedTuple):
 
 
 def exports(judgement: Judgement) -> dict[str, Export]:
-    """By name. `overall` is there only for several corpora."""
+    """By name. `labels` needs stored predictions, and `overall` several corpora."""
 
     def export(columns: str, rows_of: Callable[[Findings], _Rows]) -> Export:
         rows = [
@@ -38,8 +38,9 @@ def exports(judgement: Judgement) -> dict[str, Export]:
             "seeds_for_one_point seed_low seed_high items outcome",
             _comparisons,
         ),
-        "labels": export("label count f1", _labels),
     }
+    if any(findings.label_scores for findings in judgement.findings):
+        tables["labels"] = export("label count f1", _labels)
     if judgement.overall:
         columns = "variant baseline corpora wins losses mean_rank difference low high verdict"
         tables["overall"] = Export(columns.split(), list(map(_overall, judgement.overall)))

@@ -17,7 +17,8 @@ def test_a_win_in_plain_words(tmp_path):
         "  atlas beats random by 5.0 F1 points (95% interval 2.5 to 7.5, 3 paired seeds) "
         "and reaches 90% of the full-data score with 33% fewer labels.",
         "  - random also learns from 600 labelled dev items, which these costs do not include.",
-        "  - Intervals cover the luck of the seed, and hold for this split of this corpus only.",
+        "  - No predictions were stored, as in release 1, so intervals cover only the luck of the "
+        "seed, and hold for this test set alone.",
     ]
 
 

@@ -79,7 +79,7 @@ def settled(rng, gain, rivals, settling, most=80):
     luck = rng.normal(0, 0.02, most)
     baseline, *others = (simulate(rng, luck, gain * (n > 0)) for n in range(1 + rivals))
     for seeds in looks(most):
-        pairs = {Variant("", dict(), dict(list(v.runs.items())[:seeds])): baseline for v in others}
+        pairs = {Variant("", {}, dict(list(v.runs.items())[:seeds])): baseline for v in others}
         comparisons = compare(pairs, VIEW, settling)
         if all(each.outcome != "open" for each in comparisons):
             break

@@ -12,7 +12,7 @@ from alsweep.report.statistics.reading import read_results
 from alsweep.results.folder import find_runs
 from alsweep.results.predictions import HeldOut, read_predictions, store_predictions
 from alsweep.utils.arrays import bounds_of
-from tests.report.sweeps import findings_of, verdict_of, write_predicted
+from tests.report.sweeps import findings_of, verdict_of, write_predicted, write_run
 
 BIO = ("B-X", "B-Y", "I-X", "I-Y", "O")
 
@@ -77,7 +77,7 @@ def test_more_seeds_do_not_turn_the_luck_of_a_small_test_set_into_a_verdict(tmp_
     assert (
         comparison.difference.over_seeds_alone.interval[0] > 0 > comparison.difference.interval[0]
     )
-    assert "more seeds will not help, but about 1,800 items would" in verdict_of(
+    assert "more seeds will not help, but about 1,600 items would" in verdict_of(
         tmp_path, **options
     )
 

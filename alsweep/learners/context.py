@@ -23,7 +23,7 @@ from alsweep.utils.arrays import Floats, Ints, squared_norms, sum_runs
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 
-SENTENCES_PER_CHUNK = 256
+SENTENCES_PER_CHUNK = 16
 FORBIDDEN = -1e9
 
 
@@ -59,11 +59,12 @@ class ContextModel(CrfModel):
     allowed: Floats  # a table that rules out ill-formed tag sequences
 
     def emissions(self, inputs: Inputs) -> Floats:
-        chunks = (
-            ContextFeatures(chunk.rows - self.centre, chunk.positions, self.width)
-            for chunk in inputs.chunks(SENTENCES_PER_CHUNK)
-        )
-        return np.vstack([features.scores(self.weights) for features in chunks]) + self.bias
+        """What `ContextFeatures` gives, in one pass over the vectors, a cacheful at a time."""
+        views = np.vstack([part.rows @ self.weights for part in inputs.chunks(SENTENCES_PER_CHUNK)])
+        own, near, whole = np.hsplit(views - self.centre @ self.weights, 3)
+        lengths = inputs.positions
+        means = np.repeat(sum_runs(whole, lengths) / lengths[:, None], lengths, axis=0)
+        return own + _smoothing(lengths, self.width) @ near + means + self.bias
 
     def predict(self, inputs: Inputs) -> Ints:
         """By marginals, which suits F1 better than the likeliest path does."""
@@ -71,7 +72,14 @@ class ContextModel(CrfModel):
         return viterbi(scores, inputs.bounds, self.allowed)[0]
 
 
-def fit_context_crf(learner: ContextCrf, train: Examples, scorer: Scorer) -> ContextModel:
+def fit_context_crf(
+    learner: ContextCrf,
+    train: Examples,
+    scorer: Scorer,
+    tag_weights: Floats | None = None,
+    tolerance: float = 1e-5,
+) -> ContextModel:
+    """Without `tag_weights`, the tags weigh the same in all."""
     tags, rows = len(scorer.labels), train.inputs.rows
     centre = rows.mean(axis=0)
     rows -= centre
@@ -81,13 +89,13 @@ def fit_context_crf(learner: ContextCrf, train: Examples, scorer: Scorer) -> Con
     features = ContextFeatures(rows, train.inputs.positions, learner.width)
     frequencies = (np.bincount(train.labels, minlength=tags) + 1) / (len(rows) + tags)
 
-    words = word_objective(features, train.labels, frequencies, learner.l2)
-    weights, bias = _word_parameters(
-        _minimum(words, np.zeros((3 * rows.shape[1] + 1) * tags)), tags
-    )
+    tag_weights = 1 / frequencies if tag_weights is None else tag_weights
+    words = word_objective(features, train.labels, tag_weights, learner.l2)
+    start = np.zeros((3 * rows.shape[1] + 1) * tags)
+    weights, bias = _word_parameters(_minimum(words, start, tolerance), tags)
     scores = features.scores(weights) + bias
     chain = chain_objective(scores, train.inputs.bounds, train.labels, learner.transition_l2)
-    fitted = _minimum(chain, np.append(1.0, np.zeros((tags + 2) * tags)))
+    fitted = _minimum(chain, np.append(1.0, np.zeros((tags + 2) * tags)), tolerance)
     trust = fitted[0]
     return ContextModel(
         centre=centre,
@@ -101,14 +109,14 @@ def fit_context_crf(learner: ContextCrf, train: Examples, scorer: Scorer) -> Con
 
 
 def word_objective(
-    features: ContextFeatures, gold: Ints, frequencies: Floats, l2: float
+    features: ContextFeatures, gold: Ints, tag_weights: Floats, l2: float
 ) -> Objective:
-    importance = 1 / frequencies[gold]
+    importance = tag_weights[gold]
     importance /= importance.mean()
     words = np.arange(len(gold))
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
-        weights, bias = _word_parameters(parameters, len(frequencies), features.rows.dtype)
+        weights, bias = _word_parameters(parameters, len(tag_weights), features.rows.dtype)
         logs = log_softmax(features.scores(weights) + bias, axis=1)
         d_scores = np.exp(logs)
         d_scores[words, gold] -= 1
@@ -140,11 +148,11 @@ def _word_parameters(
     return parameters[:-tags].reshape(-1, 3 * tags).astype(dtype), parameters[-tags:]
 
 
-def _minimum(objective: Objective, start: Floats) -> Floats:
-    options = {"ftol": 1e-5, "maxiter": 2000}
+def _minimum(objective: Objective, start: Floats, tolerance: float) -> Floats:
+    options = {"ftol": tolerance, "maxiter": 2000}
     result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
     if result.nit >= options["maxiter"] or not np.isfinite(result.fun):
-        raise RuntimeError("context_crf did not converge; raise learner.l2")
+        raise RuntimeError("the CRF did not converge; raise the learner's penalty")
     return result.x
 
 

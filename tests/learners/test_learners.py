@@ -13,10 +13,12 @@ from alsweep.core.items import Item
 from alsweep.core.model import Training
 from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import CLASSIFICATION, TAGGING
+from alsweep.learners.adaptive_crf import AdaptiveCrf
 from alsweep.learners.classifiers import Logreg, Mlp
 from alsweep.learners.context import ContextFeatures, chain_objective, word_objective
 from alsweep.learners.epochs import EpochLearner
 from alsweep.learners.estimator import Estimator
+from alsweep.learners.kernel_ridge import KernelRidge
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf, ContextCrf, LinCrf
 from alsweep.testing import check_learner
 from alsweep.testing.corpora import planted_corpus
@@ -28,6 +30,9 @@ LEARNERS = [
     BilstmCrf(**QUICK, hidden=8),
     BilstmCnnCrf(**QUICK, hidden=8),
     ContextCrf(),
+    AdaptiveCrf(),
+    KernelRidge(),
+    KernelRidge(landmarks=40),
     Logreg(),
     Mlp(**QUICK),
     Estimator(LinearSVC()),
@@ -103,6 +108,14 @@ def test_context_crfs_gradients_equal_finite_differences():
         assert (
             check_grad(lambda x, f=f: f(x)[0], lambda x, f=f: f(x)[1], rng.normal(size=size)) < 1e-4
         )
+
+
+def test_context_crf_scores_new_sentences_with_the_features_that_it_was_fitted_on():
+    batch = random_sentences([4, 1, 9] * 12)
+    model = ContextCrf().fit(batch, Training(None, Scorer("abc"), np.random.default_rng(0)))
+    features = ContextFeatures(batch.inputs.rows - model.centre, batch.inputs.positions, 2.0)
+    expected = features.scores(model.weights) + model.bias
+    np.testing.assert_allclose(model.emissions(batch.inputs), expected, atol=1e-5)
 
 
 def test_context_crf_reads_a_words_neighbours_needs_no_dev_set_and_writes_valid_bio():

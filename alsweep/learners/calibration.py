@@ -1,0 +1,54 @@
+"""From a learner's scores to probabilities, and from probabilities to decisions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alsweep.core.tasks import Task
+from alsweep.utils.arrays import Floats
+
+USUAL_LOG_SLOPE = 2.0  # for scores that aim at 0 and 1
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Temperature scaling, or with several labels to a document, Platt's."""
+
+    slope: float
+    offset: float
+
+    @classmethod
+    def of(cls, held_out: Floats, truth: Floats, task: Task) -> "Calibration":
+        """The likeliest, given scores of items that the fit did not see."""
+        from scipy.optimize import minimize
+
+        def loss(parameters: Floats) -> tuple[float, Floats]:
+            logits = np.exp(parameters[0]) * held_out
+            probabilities = task.probabilities(logits + parameters[1])
+            given = (task.choices(probabilities) * task.choices(truth)).sum(axis=-1)
+            errors = probabilities - truth
+            # The pull keeps the slope finite where a few labels are all predicted right.
+            away = parameters[0] - USUAL_LOG_SLOPE
+            gradient = np.array([(errors * logits).sum() + 2 * away, errors.sum()])
+            return away**2 - np.log(given + 1e-300).sum(), gradient
+
+        bounds = [(-2, 4), (-30, 30)]
+        log_slope, offset = minimize(loss, [USUAL_LOG_SLOPE, 0], jac=True, bounds=bounds).x
+        return cls(float(np.exp(log_slope)), float(offset))
+
+    def logits(self, scores: Floats) -> Floats:
+        return self.slope * scores.astype(float) + self.offset
+
+
+def handicaps_for_f1(pool_logits: Floats, task: Task) -> Floats:
+    """What to take off each label's logit, so that decisions suit macro-F1 and not accuracy."""
+    probabilities = task.probabilities(pool_logits)
+    if task.one_label:
+        return np.log(probabilities.mean(axis=0)) / 2
+    # Each label gets the threshold at which the model expects its best F1 on the pool.
+    ordered = -np.sort(-pool_logits, axis=0)
+    found = np.cumsum(task.probabilities(ordered), axis=0)
+    claimed = np.arange(1, len(ordered) + 1)[:, None]
+    best_f1 = (2 * found / (claimed + found[-1] + 1e-12)).max(axis=0)
+    # That threshold is half of the best F1 (Lipton et al. 2014).
+    return np.log((best_f1 + 1e-12) / (2 - best_f1))

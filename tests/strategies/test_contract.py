@@ -8,6 +8,9 @@ import yaml
 
 from alsweep.config.building import build
 from alsweep.planning.catalogue import Catalogue
+from alsweep.strategies.anchor import Anchor
+from alsweep.strategies.herding import Herding
+from alsweep.strategies.random import Random
 from alsweep.strategies.subpool import Subpool
 from alsweep.strategies.uncertainty import Margin
 from alsweep.testing import check_strategy
@@ -16,16 +19,23 @@ from alsweep.testing import check_strategy
 OPTIONS = {name: file for name, file in Catalogue().options["strategy"].items() if name != "replay"}
 
 
+def node_of(name):
+    node = yaml.safe_load(OPTIONS[name].read_text())
+    return node | {"inner": node_of(node["inner"])} if "inner" in node else node
+
+
 @pytest.mark.parametrize(
     "name",
     [pytest.param(n, marks=[pytest.mark.xdist_group("umap")] * ("cluster" in n)) for n in OPTIONS],
 )
 def test_every_strategy_keeps_the_contract(name):
-    check_strategy(build(yaml.safe_load(OPTIONS[name].read_text()), "strategy"))
+    check_strategy(build(node_of(name), "strategy"))
 
 
 def test_so_do_the_settings_that_wrap_or_change_one():
     check_strategy(Subpool(Margin(per_word=True, pooling="max", marginals=True), 30))
+    check_strategy(Anchor(Random(), anchors=1, neighbours=2, size=3))
+    check_strategy(Herding(candidates=2, references=3))
 
 
 @dataclass

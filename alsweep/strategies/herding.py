@@ -1,0 +1,122 @@
+"""Uncertainty herding (Bae et al. 2025): the items that best stand for what is still in doubt."""
+
+import heapq
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from alsweep.config.settings import Count, Positive
+from alsweep.core.inputs import Inputs
+from alsweep.core.pool import Pool
+from alsweep.core.query import Allowance, Query
+from alsweep.strategies.uncertainty import doubts
+from alsweep.utils.arrays import Floats, Ints
+from alsweep.utils.kernels import Directions, cosines, gaussian
+
+ITEMS_PER_CHUNK = 1024
+SENTENCES_PER_CHUNK = 32
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How well each candidate would cover each reference, and how well each is covered so far."""
+
+    offered: Floats  # (candidates, references)
+    covered: Floats
+    weights: Floats  # what covering a reference is worth
+
+    def greedy(self, candidates: Ints, allowance: Allowance) -> list[Query]:
+        """Again and again, the candidate that adds most, among those that still fit."""
+        covered, left = self.covered, allowance.left([])
+        queries: list[Query] = []
+        # A gain can only shrink, so only the leader's is ever brought up to date.
+        leaders = [(-np.inf, place, -1) for place in range(len(candidates))]
+        while leaders:
+            _, place, reckoned_after = heapq.heappop(leaders)
+            query = allowance.query(candidates[place])
+            if query.cost > left:
+                continue
+            if reckoned_after == len(queries):
+                queries.append(query)
+                covered, left = np.maximum(covered, self.offered[place]), left - query.cost
+            else:
+                gain = np.maximum(self.offered[place] - covered, 0) @ self.weights
+                heapq.heappush(leaders, (-float(gain), place, len(queries)))
+        return queries
+
+
+@dataclass(frozen=True)
+class Herding:
+    """As a warm start it has no doubts to go by, and covers the pool as a whole."""
+
+    sharpness: Positive = 4.0
+    candidates: Count = 500
+    references: Count = 1500
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        doubt = _doubt(pool)
+        ranked = pool.ranked_by(doubt)
+        ranked = ranked[allowance.within_reach(ranked, [])]
+        # A batch as large as the shortlist would leave nothing to choose.
+        candidates = ranked[: max(self.candidates, 2 * len(allowance.fill(ranked)))]
+        shortlist = Inputs(pool.inputs.corpus, candidates)
+        if pool.inputs.task.labels_words and not len(pool.labelled):
+            coverage = self._of_words(shortlist, pool.inputs, rng)
+        else:
+            coverage = self._of_items(shortlist, pool, doubt, rng)
+        queries = coverage.greedy(candidates, allowance)
+        return queries + allowance.fill(ranked, after=queries)
+
+    def _of_items(self, shortlist: Inputs, pool: Pool, doubt: Floats, rng: Generator) -> Coverage:
+        places = rng.permutation(len(pool))[: self.references]
+        vectors = pool.model.embed(pool.inputs.subset(places))
+        directions = Directions.among(vectors)
+        references = directions.of(vectors)
+
+        def cover(items: Inputs) -> Floats:
+            own = directions.of(pool.model.embed(items))
+            return gaussian(cosines(own, references), self.sharpness)
+
+        covered = np.zeros(len(places))
+        for chunk in pool.labelled.inputs.chunks(ITEMS_PER_CHUNK):
+            covered = np.maximum(covered, cover(chunk).max(axis=0))
+        return Coverage(cover(shortlist), covered, doubt[places])
+
+    def _of_words(self, shortlist: Inputs, pool: Inputs, rng: Generator) -> Coverage:
+        """The first sentences cover the pool's rarer words, since typical ones hold few names."""
+        chances = _rarity(pool) ** 2
+        drawn = rng.choice(pool.row_numbers, self.references, p=chances / chances.sum())
+        rows = pool.corpus.matrix[drawn]
+        directions = Directions.among(rows)
+        references = directions.of(rows)
+        nearest = [
+            of_sentence.max(axis=0)
+            for chunk in shortlist.chunks(SENTENCES_PER_CHUNK)
+            for of_sentence in np.split(
+                cosines(directions.of(chunk.rows), references), chunk.bounds[1:-1]
+            )
+        ]
+        offered = gaussian(np.array(nearest), self.sharpness)
+        return Coverage(offered, np.zeros(len(drawn)), np.ones(len(drawn)))
+
+
+def _doubt(pool: Pool) -> Floats:
+    if not len(pool.labelled):
+        return np.ones(len(pool))
+    by_position = doubts(_closeness, pool.model.probabilities(pool.inputs), pool.inputs.task)
+    return pool.inputs.item_means(by_position)
+
+
+def _closeness(probabilities: Floats) -> Floats:
+    """Of the runner-up to the likeliest label. A ratio, since among many labels all are small."""
+    leading = np.sort(probabilities, axis=-1)[..., -2:]
+    return leading[..., 0] / leading[..., -1]
+
+
+def _rarity(sentences: Inputs) -> Floats:
+    """For each word, minus the logarithm of its share of all words."""
+    words = [word.lower() for sentence in sentences.texts for word in sentence]
+    counts = Counter(words)
+    return np.log((len(words) + 1) / np.array([counts[word] for word in words]))

@@ -1,0 +1,8 @@
+# XLM-RoBERTa's middle layers (1.1 GB), scaled: the multilingual recipe's vectors for words
+_target_: alsweep.encodings.transformer.Transformer
+model: FacebookAI/xlm-roberta-base  # a Hugging Face name, or a folder
+model_revision: null  # a commit, tag or branch; null is the one last downloaded
+layers: [6, 8]  # null is the last
+scaled: true  # on the pool
+with_topic: true  # the model reads "topic : text"
+document_mean: pieces  # or words

@@ -1,6 +1,7 @@
 """The arithmetic of one LSTM step and of its way back, each in one compiled pass.
 
 A row of `gates` holds the input, forget, candidate and output gates, in torch's order.
+What comes from the step before has no rows for the sentences that begin at this one.
 """
 
 import numpy as np
@@ -54,14 +55,16 @@ def step_forward(
     # sigmoid(x) = tanh(x / 2) / 2 + 1 / 2, so one loop activates all four gates.
     scale = np.full(4 * size, _HALF)
     scale[2 * size : 3 * size] = _ONE
+    nothing = np.zeros(4 * size, np.float32)
     for row in range(len(gates)):
-        gate, added = gates[row], recurrent[row]
+        gate, added = gates[row], _row(recurrent, row, nothing)
         for i in range(4 * size):
             gate[i] = _tanh((gate[i] + added[i] + bias[i]) * scale[i]) * scale[i] + (
                 _ONE - scale[i]
             )
         admit, keep, candidate, show = _four(gate)
-        before, cell, squash, out = cells_before[row], cells[row], squashed[row], hidden[row]
+        before = _row(cells_before, row, nothing)
+        cell, squash, out = cells[row], squashed[row], hidden[row]
         for i in range(size):
             cell[i] = keep[i] * before[i] + admit[i] * candidate[i]
         for i in range(size):
@@ -71,17 +74,19 @@ def step_forward(
 
 @_compiled
 def step_backward(
-    gates: Floats, cells_before: Floats, squashed: Floats, d_hidden: Floats, d_cells: Floats
+    gates: Floats,
+    cells_before: Floats,
+    squashed: Floats,
+    d_hidden: Floats,
+    d_cells: Floats,
+    d_bias: Floats,
 ) -> None:
     """Turns `gates` into their gradients, and `d_cells` into those of the step before."""
+    nothing = np.zeros(d_cells.shape[1], np.float32)
     for row in range(len(gates)):
-        admit, keep, candidate, show = _four(gates[row])
-        before, squash, d_out, d_cell = (
-            cells_before[row],
-            squashed[row],
-            d_hidden[row],
-            d_cells[row],
-        )
+        gate, before = gates[row], _row(cells_before, row, nothing)
+        admit, keep, candidate, show = _four(gate)
+        squash, d_out, d_cell = squashed[row], d_hidden[row], d_cells[row]
         for i in range(len(d_cell)):
             d_cell[i] += d_out[i] * show[i] * (_ONE - squash[i] * squash[i])
             show[i] = d_out[i] * squash[i] * show[i] * (_ONE - show[i])
@@ -93,6 +98,13 @@ def step_backward(
             kept = keep[i]
             keep[i] = d_cell[i] * before[i] * kept * (_ONE - kept)
             d_cell[i] *= kept
+        for i in range(len(gate)):
+            d_bias[i] += gate[i]
+
+
+@_inlined
+def _row(rows: Floats, row: int, otherwise: Floats) -> Floats:
+    return rows[row] if row < len(rows) else otherwise
 
 
 @_inlined

@@ -20,15 +20,19 @@ from alsweep.learners.lstm import bilstm
 from alsweep.learners.packing import Packing
 from alsweep.learners.spelling import SpellingCnn
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf
-from alsweep.learners.tensors import dropout, seeded, to_device
+from alsweep.learners.tensors import cudnn_in, dropout, seeded, to_device
 from alsweep.utils.arrays import Floats, Ints, Matrix, softmax
+from alsweep.utils.hardware import Precision
 
 SENTENCES_PER_PASS = 128  # when predicting
 
 
 class Network(nn.Module):
-    def __init__(self, learner: EpochLearner, dim: int, tags: int) -> None:
+    def __init__(
+        self, learner: EpochLearner, dim: int, tags: int, precision: Precision = "float32"
+    ) -> None:
         super().__init__()
+        self.precision = precision  # of the LSTM's products
         self.spelling, self.rates = None, [learner.dropout]
         layers: list[nn.LSTM] = []
         if isinstance(learner, BilstmCnnCrf):
@@ -54,7 +58,8 @@ class Network(nn.Module):
         for depth, rate in enumerate(self.rates):
             states = dropout(states, rate, rng)
             if self.layers:
-                states = bilstm(self.layers[depth], states, packing, 0 if depth else inputs.dim)
+                frozen = 0 if depth else inputs.dim
+                states = bilstm(self.layers[depth], states, packing, self.precision, frozen)
         return states.index_select(0, to_device(packing.unpacked, device))
 
     def loss(self, batch: Examples, rng: Generator | None) -> Tensor:
@@ -66,11 +71,13 @@ class NetworkTrainer:
     def __init__(self, learner: EpochLearner, dim: int, training: Training) -> None:
         self.rng = training.rng
         with seeded(self.rng):
-            self.network = Network(learner, dim, training.label_count).to(training.device)
+            network = Network(learner, dim, training.label_count, training.hardware.precision)
+        self.network = network.to(training.device)
         self.optimizer = torch.optim.Adam(self.network.parameters(), lr=learner.lr, fused=True)
 
     def step(self, batch: Examples) -> None:
-        self.network.loss(batch, self.rng).backward()
+        with cudnn_in(self.network.precision):
+            self.network.loss(batch, self.rng).backward()
         self.optimizer.step()
         self.optimizer.zero_grad()
 
@@ -86,16 +93,16 @@ class NetworkModel(CrfModel):
             layer.flatten_parameters()  # a copy's weights are not in the one block that cuDNN wants
 
     def emissions(self, inputs: Inputs, rng: Generator | None = None) -> Floats:
-        return _in_chunks(inputs, lambda chunk: self.network.output(self.network(chunk, rng)))
+        return self._in_chunks(inputs, lambda chunk: self.network.output(self.network(chunk, rng)))
 
     def sample(self, inputs: Inputs, rng: Generator) -> Floats:
         return softmax(self.emissions(inputs, rng))
 
     def features(self, inputs: Inputs) -> Matrix:
-        return _in_chunks(inputs, self.network)
+        return self._in_chunks(inputs, self.network)
 
     def embed(self, inputs: Inputs) -> Matrix:
-        return _in_chunks(inputs, self._last_states) if self.network.layers else inputs.vectors
+        return self._in_chunks(inputs, self._last_states) if self.network.layers else inputs.vectors
 
     def _last_states(self, inputs: Inputs) -> Tensor:
         """Of the top layer: the forward one at the last word, the backward one at the first."""
@@ -103,10 +110,10 @@ class NetworkModel(CrfModel):
         bounds = to_device(inputs.bounds, ahead.device)
         return torch.hstack([ahead[bounds[1:] - 1], back[bounds[:-1]]])
 
-
-@torch.no_grad()
-def _in_chunks(inputs: Inputs, compute: Callable[[Inputs], Tensor]) -> Floats:
-    return torch.cat([compute(chunk) for chunk in inputs.chunks(SENTENCES_PER_PASS)]).cpu().numpy()
+    def _in_chunks(self, inputs: Inputs, compute: Callable[[Inputs], Tensor]) -> Floats:
+        with torch.no_grad(), cudnn_in(self.network.precision):
+            parts = [compute(chunk) for chunk in inputs.chunks(SENTENCES_PER_PASS)]
+        return torch.cat(parts).cpu().numpy()
 
 
 def _word_vectors(corpus: Encoded, words: Ints, device: torch.device) -> Tensor:

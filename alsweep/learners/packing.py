@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alsweep.utils.arrays import Ints, bounds_of, ranges
+from alsweep.utils.arrays import Ints, ranges
 
 
 @dataclass(frozen=True)
@@ -14,13 +14,10 @@ class Packing:
     step_sizes: Ints  # how many sentences have a word at each step
     packed: Ints  # for each packed place, the word's place in reading order
     unpacked: Ints  # the reverse
-    mirrored: Ints  # for each packed place, that of the word as far from the sentence's other end
 
     @classmethod
     def of(cls, lengths: Ints) -> "Packing":
         steps = ranges(np.zeros_like(lengths), lengths)
         length_at = np.repeat(lengths, lengths)
         packed = np.lexsort((-length_at, steps))
-        unpacked = np.argsort(packed)
-        opposite = np.repeat(bounds_of(lengths)[1:], lengths) - 1 - steps
-        return cls(np.bincount(steps), packed, unpacked, unpacked[opposite[packed]])
+        return cls(np.bincount(steps), packed, np.argsort(packed))

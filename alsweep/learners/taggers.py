@@ -6,6 +6,7 @@ from typing import ClassVar
 from alsweep.config.settings import Count, Positive, Rate, Share
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
+from alsweep.core.needs import Need
 from alsweep.core.tasks import TAGGING
 from alsweep.learners.epochs import EpochLearner, Trainer
 
@@ -35,6 +36,8 @@ class LinCrf(_Tagger):
 @dataclass(frozen=True)
 class BilstmCrf(_Tagger):
     """Dropout, a stacked bidirectional LSTM, a linear layer and a CRF."""
+
+    uses: ClassVar = (Need.DEV, Need.PRECISION)
 
     hidden: Count = 200
     layers: Count = 2

@@ -1,16 +1,16 @@
 """What the torch learners share: seeded randomness, and moving data to their device."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-import numpy as np
 import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor
 
 from alsweep.learners.dropout import dropped
+from alsweep.utils.hardware import Precision
 from alsweep.utils.streams import draw_seed
 
 
@@ -20,6 +20,11 @@ def seeded(rng: Generator) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(draw_seed(rng))
         yield
+
+
+def cudnn_in(precision: Precision) -> AbstractContextManager[None]:
+    """For bfloat16, cuDNN multiplies in TF32: as wide a range, more digits, and no casts."""
+    return torch.backends.cudnn.flags(True, deterministic=True, allow_tf32=precision == "bfloat16")
 
 
 def to_device(array: NDArray[Any], device: torch.device) -> Tensor:
@@ -35,7 +40,19 @@ def dropout(values: Tensor, rate: float, rng: Generator | None) -> Tensor:
     if rng is None or not rate:
         return values
     if values.device.type == "cpu":
-        mask = dropped(np.ones(values.shape, np.float32), rate, draw_seed(rng))
-        return values * torch.from_numpy(mask)
+        return _Dropout.apply(values, rate, draw_seed(rng))
     generator = torch.Generator(values.device).manual_seed(draw_seed(rng))
     return values * torch.empty_like(values).bernoulli_(1 - rate, generator=generator) / (1 - rate)
+
+
+class _Dropout(torch.autograd.Function):
+    """The key gives the same mask on the way back, so that none is stored."""
+
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, rate: float, key: int) -> Tensor:
+        ctx.mask = rate, key
+        return torch.from_numpy(dropped(values.detach().numpy(), rate, key))
+
+    @staticmethod
+    def backward(ctx: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
+        return torch.from_numpy(dropped(d_output.numpy(), *ctx.mask)), None, None

@@ -12,7 +12,7 @@ from alsweep.learners.lstm_cell import step_forward
 from alsweep.learners.network import Network, NetworkModel, NetworkTrainer
 from alsweep.learners.packing import Packing
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf, LinCrf
-from alsweep.utils.arrays import ranges
+from alsweep.learners.tensors import dropout
 from alsweep.utils.hardware import Hardware
 from benchmarks.plain_tagger import Sentence, Tagger
 from tests.helpers import random_sentences
@@ -71,6 +71,26 @@ def test_the_network_equals_the_plain_one_in_loss_gradients_and_decoding(kind):
     assert NetworkModel(ours).predict(BATCH.inputs).tolist() == np.concatenate(paths).tolist()
 
 
+@pytest.mark.parametrize("kind", ["bilstm_crf", "bilstm_cnn_crf"])
+def test_bfloat16_changes_the_loss_and_each_gradient_by_its_rounding_alone(kind):
+    network, results = twins(kind)[0], []
+    for network.precision in ("float32", "bfloat16", "bfloat16"):
+        loss = network.loss(BATCH, np.random.default_rng(0))
+        results.append([loss, *torch.autograd.grad(loss, network.parameters())])
+    for exact, rounded, again in zip(*results, strict=True):
+        assert (rounded - exact).norm() < 0.01 * exact.norm()
+        assert torch.equal(rounded, again)
+    assert not torch.equal(results[0][1], results[1][1])
+
+
+def test_dropout_passes_gradients_through_the_mask_that_it_applied():
+    values = torch.randn(50, 8, requires_grad=True)
+    kept = dropout(values, 0.5, np.random.default_rng(0))
+    kept.sum().backward()
+    assert set(values.grad.unique().tolist()) == {0, 2}
+    assert torch.equal(kept, values * values.grad)
+
+
 def test_a_sentences_vector_is_the_top_layers_last_states():
     ours, plain = twins("bilstm_crf")
     vectors = NetworkModel(ours).embed(BATCH.inputs)
@@ -126,8 +146,7 @@ def test_packing_is_torchs():
     packing = Packing.of(lengths)
     assert packing.packed.tolist() == theirs.data.tolist()
     assert packing.step_sizes.tolist() == theirs.batch_sizes.tolist()
-    places = ranges(np.zeros(4, int), lengths)[packing.packed]
-    assert (places + places[packing.mirrored] + 1 == lengths.repeat(lengths)[packing.packed]).all()
+    assert packing.packed[packing.unpacked].tolist() == list(range(11))
 
 
 @pytest.mark.parametrize("kind", ["lin_crf", "bilstm_crf"])

@@ -29,13 +29,13 @@ class Pretrained(ABC):
         """What a user should know of how well it can read these texts."""
         return None
 
-    def checkpoints(self) -> list[Checkpoint]:
+    def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:
         """The Hugging Face models that it reads with."""
         return []
 
 
 class OnHardware(Pretrained):
-    """An encoding that is told a run's precision, of which `encode` knows nothing."""
+    """An encoding that is told a run's precision and commits, of which `encode` knows nothing."""
 
     @abstractmethod
     def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix: ...
@@ -69,13 +69,13 @@ def rows_of(encoding: Encoding, texts: Texts, pool: Texts, hardware: Hardware) -
 def key_of(encoding: Encoding, texts: Texts, pool: Texts, hardware: Hardware) -> object:
     if _takes_hardware(encoding):
         return encoding.key(texts, pool, hardware)
-    models = encoding.checkpoints() if isinstance(encoding, Pretrained) else []
+    models = encoding.checkpoints(hardware) if isinstance(encoding, Pretrained) else []
     commits = [model.commit for model in models]
     return [content_key(encoding), texts_key(texts), texts_key(pool), *commits]
 
 
 def texts_key(texts: Texts) -> str:
-    return digest([texts.fingerprint, texts.topics]) if texts.topics else texts.fingerprint
+    return digest([texts.cache_key, texts.topics]) if texts.topics else texts.cache_key
 
 
 def _takes_hardware(encoding: Encoding) -> TypeGuard[OnHardware]:

@@ -1,37 +1,46 @@
 """A Hugging Face model at one commit, found and loaded without the network where it is here."""
 
+import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from alsweep.utils.cache import content_digest
 from alsweep.utils.errors import InputError
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
+Commits: TypeAlias = Mapping[str, str]  # by `Checkpoint.asked_as`
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     name: str
     commit: str | None  # None for a folder
+    asked_as: str  # the name, with any revision
 
     @classmethod
-    def of(cls, name: str, revision: str | None = None) -> "Checkpoint":
-        """A branch or tag means the commit that was last downloaded. Only a new one is fetched."""
+    def of(
+        cls, name: str, revision: str | None = None, kept: Commits | None = None
+    ) -> "Checkpoint":
+        """The commit in `kept`, or else the one last downloaded. Failing both, the hub's."""
         if Path(name).exists():
-            return cls(name, None)
+            return cls(name, None, name)
+        asked_as = f"{name}@{revision}" if revision else name
+        revision = (kept or {}).get(asked_as, revision)
         if revision and re.fullmatch(r"[0-9a-f]{40}", revision):
-            return cls(name, revision)
+            return cls(name, revision, asked_as)
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
         with _advising(name, revision):
             file = try_to_load_from_cache(name, "config.json", revision=revision)
             if not isinstance(file, str):
                 file = hf_hub_download(name, "config.json", revision=revision)
-        return cls(name, Path(file).parent.name)
+        return cls(name, Path(file).parent.name, asked_as)
 
     @property
     def key(self) -> str:
@@ -44,9 +53,16 @@ class Checkpoint:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         with _advising(self.name, self.commit):
-            with suppress(OSError, ValueError):
-                return loader(self.name, revision=self.commit, local_files_only=True, **options)
+            if self.commit:  # the library would ask the hub even for files that are here
+                with suppress(OSError, ValueError):
+                    return loader(self.name, revision=self.commit, local_files_only=True, **options)
+                log.info("Downloading files of %s.", self.name)
             return loader(self.name, revision=self.commit, **options)
+
+
+def check_revision(name: str, revision: str | None) -> None:
+    if revision and Path(name).exists():
+        raise ValueError(f"{name} is a folder, and model_revision is for a model on the hub.")
 
 
 @contextmanager

@@ -1,13 +1,13 @@
 """A corpus with its encodings at hand, so that a process opens each of them once."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
-from alsweep.config.identity import content_key
 from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Encoded
 from alsweep.core.texts import Texts
-from alsweep.encodings.base import Encoding, encoded
+from alsweep.encodings.base import Encoding, encoded, key_of
 from alsweep.encodings.tfidf import Tfidf
 from alsweep.utils.arrays import Matrix
 from alsweep.utils.cache import cached_matrix
@@ -30,15 +30,16 @@ class EncodedCorpus:
         return self.corpus.texts.take(range(len(self.corpus.items) - self.corpus.sizes["reserve"]))
 
     def encoded(self, encoding: Encoding, hardware: Hardware) -> Encoded:
-        key = repr([content_key(encoding), hardware])
+        key = repr(key_of(encoding, self.texts, self.pool, hardware))
         if key not in self._encoded:
             rows = partial(encoded, encoding, self.texts, self.pool, hardware)
             self._encoded[key] = Encoded(self.texts, rows)
         return self._encoded[key]
 
     def pool_as_documents(self, encoding: Encoding, hardware: Hardware) -> Matrix:
+        """In float32, since runs of any precision share the clusters that come of it."""
         documents = Texts(self.pool.strings)
-        return encoded(encoding, documents, documents, hardware)
+        return encoded(encoding, documents, documents, replace(hardware, precision="float32"))
 
     def prefixes(self, size: float) -> Matrix:
         """TF-IDF of every item's beginning: what simulated annotators read."""
@@ -46,7 +47,7 @@ class EncodedCorpus:
             texts = self.corpus.texts
             self._prefixes[size] = cached_matrix(
                 "prefixes",
-                [texts.fingerprint, self.corpus.sizes, float(size)],
+                [texts.cache_key, self.corpus.sizes, float(size)],
                 lambda: self._prefix_vectorizer.transform(texts.prefixes(size).strings),
             )
         return self._prefixes[size]

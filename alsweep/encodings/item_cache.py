@@ -11,41 +11,41 @@ from functools import partial
 import numpy as np
 
 from alsweep.core.texts import Texts
-from alsweep.utils.arrays import Floats, Ints, bounds_of, ranges
+from alsweep.utils.arrays import Floats, Ints, bounds_of
 from alsweep.utils.cache import Arrays, cached_arrays, entries_with
 from alsweep.utils.progress import progress
 from alsweep.utils.storage import digest
 
-CHARACTERS_PER_PART = 100_000  # for BERT base on one core, a quarter of a minute or more
+CHARACTERS_PER_PART = 40_000  # some ten seconds' work for BERT base on one core
 
 
 def rows_by_item(key: object, texts: Texts, encode: Callable[[Texts], Floats], what: str) -> Floats:
     """`key` identifies `encode`, whose rows for an item must depend on that item alone."""
     kind = f"items/{digest(key)[:32]}"
     names, starts = _names(texts), bounds_of(texts.positions)
-    missing = np.ones(len(texts), bool)
+    missing: dict[int, list[int]] = {}  # the items of each name
+    for item, name in enumerate(names.tolist()):
+        missing.setdefault(name, []).append(item)
 
     def compute(items: Ints) -> Arrays:
         part = texts.take(items)
         return {"names": names[items], "starts": bounds_of(part.positions), "rows": encode(part)}
 
     def parts() -> Iterator[Arrays]:
-        yield from entries_with(kind, "names", lambda held: np.isin(held, names[missing]).any())
-        _, distinct = np.unique(names[missing], return_index=True)
-        for items in progress(what, _divided(texts, np.flatnonzero(missing)[distinct])):
-            yield cached_arrays(kind, names[items].tolist(), partial(compute, items))
+        yield from entries_with(kind, "names", lambda held: missing.keys() & held.tolist())
+        if missing:
+            firsts = np.array([items[0] for items in missing.values()])
+            for items in progress(what, _divided(texts, firsts)):
+                yield cached_arrays(kind, names[items].tolist(), partial(compute, items))
 
-    rows = None
+    rows = np.empty((0, 0), np.float32)
     for part in parts():
-        if rows is None:
+        if not rows.size:
             rows = np.empty((starts[-1], part["rows"].shape[1]), np.float32)
-        items = np.flatnonzero(missing & np.isin(names, part["names"]))
-        order = np.argsort(part["names"])
-        places = order[np.searchsorted(part["names"], names[items], sorter=order)]
-        sizes = texts.positions[items]
-        rows[ranges(starts[items], sizes)] = part["rows"][ranges(part["starts"][places], sizes)]
-        missing[items] = False
-    assert rows is not None
+        of_items = np.split(part["rows"], part["starts"][1:-1])
+        for name, of_item in zip(part["names"].tolist(), of_items, strict=True):
+            for item in missing.pop(name, ()):
+                rows[starts[item] : starts[item + 1]] = of_item
     return rows
 
 
@@ -61,4 +61,4 @@ def _divided(texts: Texts, items: Ints) -> list[Ints]:
     sizes = np.array([len(texts.strings[item]) for item in items], np.int64)
     order = np.argsort(sizes, kind="stable")
     part_of = bounds_of(sizes[order])[:-1] // CHARACTERS_PER_PART
-    return np.split(items[order], np.flatnonzero(np.diff(part_of)) + 1) if len(items) else []
+    return np.split(items[order], np.flatnonzero(np.diff(part_of)) + 1)

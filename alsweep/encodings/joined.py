@@ -44,8 +44,8 @@ class Joined(OnHardware, NamesItsInputs):
         kinds = [(type(part), settings_of(part)) for part in self.parts]
         return {"parts": [deciding_settings(kind, given, kind.__name__) for kind, given in kinds]}
 
-    def checkpoints(self) -> list[Checkpoint]:
-        return [checkpoint for part in self._pretrained for checkpoint in part.checkpoints()]
+    def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:
+        return [each for part in self._pretrained for each in part.checkpoints(hardware)]
 
     def download(self) -> None:
         for part in self._pretrained:

@@ -17,7 +17,7 @@ from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
 
 MAX_WINDOW = 512
-PIECES_PER_BATCH = {"cpu": 1024, "cuda": 16384}
+PIECES_PER_BATCH, PIECES_PER_GPU_BATCH = 2048, 8192
 
 
 def load_model(checkpoint: Checkpoint) -> Any:
@@ -39,24 +39,23 @@ class Network:
         self.limit: int = min(
             getattr(model.config, "max_position_embeddings", MAX_WINDOW), MAX_WINDOW
         )
-        self.batch_size = PIECES_PER_BATCH[torch.device(hardware.device).type]
+        self.batch_size = PIECES_PER_BATCH if hardware.device == "cpu" else PIECES_PER_GPU_BATCH
         kind = bert.Unpadded if bert.can_run(model) else Padded
         self.forward = kind(model, layers or [depth], getattr(torch, hardware.precision))
 
     @torch.inference_mode()
     def pooled(self, windows: Sequence[Window], count: int, *, average: bool) -> Floats:
         """`count` rows, with the layers averaged or else side by side."""
-        result = None
+        result = torch.empty(0)
         for batch in _batches(windows, self.batch_size):
             layers = self.forward([torch.from_numpy(window.pieces) for window in batch])
             states = sum(layers[1:], layers[0]) / len(layers) if average else torch.cat(layers, 1)
             rows = torch.from_numpy(np.concatenate([window.rows for window in batch]))
             weights = torch.from_numpy(np.concatenate([window.weights for window in batch]))
-            if result is None:
+            if not result.numel():
                 result = torch.zeros(count, states.shape[1])
             # On the CPU, where the order of the additions is fixed.
             result.index_add_(0, rows, states.cpu() * weights[:, None])
-        assert result is not None
         return result.numpy()
 
 

@@ -1,50 +1,65 @@
 """Sentence vectors from sentence-transformers."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from alsweep.config.settings import NameOrFolder
+from alsweep.config.identity import content_key
+from alsweep.config.settings import NameOrFolder, Neutral
 from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.core.texts import Texts
-from alsweep.encodings.base import Pretrained
-from alsweep.encodings.checkpoints import Checkpoint
+from alsweep.core.words import first_words, words_of
+from alsweep.encodings.base import OnHardware
+from alsweep.encodings.checkpoints import Checkpoint, check_revision
+from alsweep.encodings.legibility import warning_for
 from alsweep.utils.arrays import Floats, sum_runs
+from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class SentenceModel(Pretrained):
+class SentenceModel(OnHardware):
     """The model's own pooling. A text longer than its window is the mean of its parts."""
 
     tasks: ClassVar = DOCUMENT_TASKS
     provides: ClassVar = (Need.DENSE,)
 
     model: NameOrFolder
+    model_revision: Annotated[str | None, Neutral(None)] = None
 
-    def checkpoints(self) -> list[Checkpoint]:
-        return [Checkpoint.of(self.model)]
+    def __post_init__(self) -> None:
+        check_revision(self.model, self.model_revision)
+
+    def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:
+        return [Checkpoint.of(self.model, self.model_revision, hardware.commits)]
 
     def download(self) -> None:
-        self._load("cpu")
+        self._load(Hardware())
 
-    def encode(self, texts: Texts, pool: Texts, device: str) -> Floats:
-        model = self._load(device)
+    def coverage(self, texts: Texts) -> str | None:
+        return warning_for(Checkpoint.of(self.model, self.model_revision), texts)
+
+    def key(self, texts: Texts, pool: Texts, hardware: Hardware) -> object:
+        return [content_key(self), self.checkpoints(hardware)[0].commit, texts.cache_key]
+
+    def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Floats:
+        model = self._load(hardware)
         parts = [_parts_that_fit(model, text) for text in texts.strings]
         counts = np.array([len(of_text) for of_text in parts])
         vectors = model.encode([part for of_text in parts for part in of_text])
         return sum_runs(vectors, counts) / counts[:, None]
 
-    def _load(self, device: str) -> Any:
+    def _load(self, hardware: Hardware) -> Any:
         from sentence_transformers import SentenceTransformer
 
-        return Checkpoint.of(self.model).load(SentenceTransformer, device=device)
+        return self.checkpoints(hardware)[0].load(SentenceTransformer, device=hardware.device)
 
 
 def _parts_that_fit(model: Any, text: str) -> list[str]:
-    words = text.split()
+    words = words_of(text)
     if len(words) < 2 or len(model.tokenizer(text)["input_ids"]) <= model.max_seq_length:
         return [text]
-    halves = (words[: len(words) // 2], words[len(words) // 2 :])
-    return [part for half in halves for part in _parts_that_fit(model, " ".join(half))]
+    first = first_words(text, len(words) // 2)
+    halves = (first, " ".join(text.split()).removeprefix(first).lstrip())
+    return [part for half in halves for part in _parts_that_fit(model, half)]

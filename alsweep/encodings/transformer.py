@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from annotated_types import MinLen
@@ -13,8 +12,9 @@ from alsweep.core.needs import Need
 from alsweep.core.texts import Texts
 from alsweep.encodings import scaling
 from alsweep.encodings.base import OnHardware, texts_key
-from alsweep.encodings.checkpoints import Checkpoint
+from alsweep.encodings.checkpoints import Checkpoint, check_revision
 from alsweep.encodings.item_cache import rows_by_item
+from alsweep.encodings.legibility import warning_for
 from alsweep.encodings.pieces import Pooling, Splitter
 from alsweep.utils.arrays import Floats
 from alsweep.utils.cache import cached_arrays
@@ -29,6 +29,7 @@ class Transformer(OnHardware):
     centred on the pool and has unit length.
     """
 
+    revision: ClassVar = 1
     provides: ClassVar = (Need.DENSE,)
     uses: ClassVar = (Need.PRECISION,)
 
@@ -40,18 +41,20 @@ class Transformer(OnHardware):
     document_mean: Annotated[Literal["words", "pieces"], Neutral("words")] = "words"
 
     def __post_init__(self) -> None:
-        if self.model_revision and Path(self.model).exists():
-            raise ValueError(f"{self.model} is a folder, and model_revision is for the hub.")
+        check_revision(self.model, self.model_revision)
 
-    def checkpoints(self) -> list[Checkpoint]:
-        return [Checkpoint.of(self.model, self.model_revision)]
+    def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:
+        return [Checkpoint.of(self.model, self.model_revision, hardware.commits)]
 
     def download(self) -> None:
         from alsweep.encodings.networks import load_model
 
-        (checkpoint,) = self.checkpoints()
+        checkpoint = Checkpoint.of(self.model, self.model_revision)
         Splitter(checkpoint, "word")
         load_model(checkpoint)
+
+    def coverage(self, texts: Texts) -> str | None:
+        return warning_for(Checkpoint.of(self.model, self.model_revision), texts)
 
     def key(self, texts: Texts, pool: Texts, hardware: Hardware) -> object:
         scaled_on = self.scaled and texts_key(self._as_read(pool))
@@ -72,7 +75,7 @@ class Transformer(OnHardware):
 
     def _raw(self, like: Texts, hardware: Hardware) -> Callable[[Texts], Floats]:
         """Gives unscaled rows. The model is loaded when a text is not in the cache."""
-        (checkpoint,), pooling = self.checkpoints(), self._pooling(like)
+        (checkpoint,), pooling = self.checkpoints(hardware), self._pooling(like)
 
         @cache
         def loaded() -> tuple[Splitter, Any]:
@@ -89,9 +92,8 @@ class Transformer(OnHardware):
         return lambda texts: rows_by_item(key, self._as_read(texts), encode, what)
 
     def _raw_key(self, like: Texts, hardware: Hardware) -> object:
-        (checkpoint,) = self.checkpoints()
-        revision = getattr(self, "revision", 1)
-        return [revision, checkpoint.key, self.layers, self._pooling(like), hardware.precision]
+        (checkpoint,) = self.checkpoints(hardware)
+        return [self.revision, checkpoint.key, self.layers, self._pooling(like), hardware.precision]
 
     def _pooling(self, texts: Texts) -> Pooling:
         return "word" if texts.task.labels_words else self.document_mean

@@ -87,8 +87,10 @@ class Summary(TypedDict):
     version: str
     device: str
     precision: NotRequired[Precision]  # release 1 left it out; see `precision_of`
+    model_commits: NotRequired[dict[str, str]]  # of each model from the hub, by name[@revision]
     threads: int
     host: str
+    environment: NotRequired[dict[str, str | None]]  # libraries, processor, GPU and git commit
     created: int  # milliseconds since 1970; a run that is redone has a new one
     corpus: CorpusRecord
     unit: Unit  # of the budget, and so of `cost`

@@ -8,12 +8,14 @@ from alsweep import __version__
 from alsweep.core.corpus import Corpus
 from alsweep.core.needs import Need
 from alsweep.data.inspection import flaws_of
+from alsweep.encodings.base import Pretrained
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import now
 from alsweep.oracles.reserve import Reserve
 from alsweep.results.milestones import crossings
 from alsweep.results.records import FORMAT, CorpusRecord, Episode, Scores, Summary, precision_of
 from alsweep.runs.config import Config
+from alsweep.runs.environment import environment
 
 
 def opening_summary(config: Config, earlier: Summary | None) -> Summary:
@@ -27,6 +29,7 @@ def opening_summary(config: Config, earlier: Summary | None) -> Summary:
         "device": config["device"],
         "threads": config["threads"],
         "host": socket.gethostname(),
+        "environment": environment("cpu", config["import_from"][0]),  # no GPU is chosen yet
         "created": now(),
         "corpus": {
             "task": "",
@@ -48,12 +51,20 @@ def opening_summary(config: Config, earlier: Summary | None) -> Summary:
     if earlier:
         blank["created"], blank["full_data"] = earlier["created"], earlier["full_data"]
         blank["precision"] = precision_of(earlier)
+        blank["model_commits"] = earlier.get("model_commits", {})
     return blank
 
 
 def describe_run(summary: Summary, context: RunContext) -> None:
     components, corpus = context.components, context.corpus
     summary["device"], summary["precision"] = context.hardware.device, context.hardware.precision
+    summary["model_commits"] = {
+        checkpoint.asked_as: checkpoint.commit
+        for encoding in context.encodings
+        if isinstance(encoding, Pretrained)
+        for checkpoint in encoding.checkpoints(context.hardware)
+        if checkpoint.commit
+    }
     summary["corpus"] = _corpus_record(corpus)
     summary["unit"] = getattr(components.budget, "unit", "cost")
     if corpus.sizes["dev"] and components.uses(Need.DEV):

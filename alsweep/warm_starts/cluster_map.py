@@ -37,22 +37,28 @@ def cluster_map(
     names: Sequence[str],
     folder: Path,
 ) -> ClusterMap:
-    """`key` identifies the vectors.
+    """`key` identifies the vectors within the sweep.
 
     The sweep keeps its own copy, because UMAP gives other points on another machine.
     """
     method_key, algorithm = [key, content_key(method)], type(method).__name__.lower()
 
-    def projected() -> dict[str, Floats]:
-        rows = vectors()
+    def projected(rows: Matrix) -> dict[str, Floats]:
         log.info("Projecting the pool with UMAP, which takes about a minute the first time.")
         return {"points": project(rows)}
 
     def compute() -> ClusterRecord:
-        points = cached_arrays("points", key, projected)["points"].astype(float).round(5)
+        import joblib
+
+        rows = vectors()
+        content = joblib.hash(rows)  # tells precisions and commits apart, which `key` does not
+        points = cached_arrays("points", content, lambda: projected(rows))["points"]
+        points = points.astype(float).round(5)
         with limited_threads(1):  # threads only slow problems this small
             tuning = cached_arrays(
-                "tuning", method_key, lambda: {"value": np.array([method.tune(points)])}
+                "tuning",
+                [content, content_key(method)],
+                lambda: {"value": np.array([method.tune(points)])},
             )
         value = tuning["value"].item()
         log.info("Clustering by %s with %s = %.3g.", algorithm, method.parameter, value)

@@ -1,0 +1,116 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import alsweep
+from alsweep.core.texts import Texts
+from alsweep.encodings.base import encoded
+from alsweep.encodings.checkpoints import Checkpoint
+from alsweep.encodings.transformer import Transformer
+from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import Hardware
+
+NAME, OLD, NEW = "owner/model", "a" * 40, "b" * 40
+TEXTS = Texts(("ab cd", "ef"))
+RUN = {
+    "data": "demo_documents",
+    "encoding": "minilm",
+    "encoding.model": NAME,
+    "encoding.layers": [0],
+}
+RUN |= {"tracking.enabled": False, "full_data": False, "budget.episodes": 1}
+
+
+@pytest.fixture
+def main_branch(tmp_path, monkeypatch, save_model, empty_cache):
+    """Hugging Face's cache with two commits of a model, and no network. Gives the file for main."""
+    from huggingface_hub import constants
+
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    model = tmp_path / "hub" / "models--owner--model"
+    for seed, commit in enumerate([OLD, NEW]):
+        save_model(folder=model / "snapshots" / commit, seed=seed)
+    (model / "refs").mkdir()
+    (model / "refs" / "v1").write_text(OLD)
+    (model / "refs" / "main").write_text(OLD)
+    return model / "refs" / "main"
+
+
+def test_commits_are_kept_apart_in_the_cache(main_branch):
+    def rows(revision=None):
+        return encoded(Transformer(NAME, revision), TEXTS, TEXTS, Hardware())
+
+    old = rows()
+    main_branch.write_text(NEW)
+    assert not np.allclose(rows(), old)
+    np.testing.assert_array_equal(rows(NEW), rows())
+    np.testing.assert_array_equal(rows(OLD), old)
+    np.testing.assert_array_equal(rows("v1"), old)
+
+
+def test_a_resumed_run_keeps_the_commit_that_it_began_with(main_branch, here):
+    def run(name, episodes):
+        results = alsweep.run(RUN | {"budget.episodes": episodes}, name=name)
+        (file,) = Path("multirun", name).rglob("summary.json")
+        commits = json.loads(file.read_text())["model_commits"]
+        return results.run[0], commits, results.test_f1.tolist()
+
+    unbroken = run("unbroken", 3)
+    run("resumed", 1)
+    main_branch.write_text(NEW)
+    assert run("resumed", 3) == unbroken and unbroken[1] == {NAME: OLD}
+    run_id, commits, scores = run("later", 3)
+    assert run_id == unbroken[0] and commits == {NAME: NEW} and scores != unbroken[2]
+
+
+def test_cached_vectors_need_no_torch_and_still_get_the_warning(main_branch, here):
+    alsweep.run(RUN)
+    again = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "alsweep", "name=again"]
+        + [f"{key}={value}" for key, value in RUN.items()],
+        env=os.environ | {"PYTHONPATH": str(Path(alsweep.__file__).parents[1])},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.rpartition("|")[2].strip() for line in again.stderr.splitlines()}
+    assert "numpy" in imported and not imported & {"torch", "transformers"}
+    assert "recipe=multilingual" in again.stdout + again.stderr
+
+
+@pytest.mark.parametrize("revision", ["v2", "c" * 40])
+def test_a_revision_that_cannot_be_had_is_named(main_branch, revision):
+    with pytest.raises(InputError, match=f"'{NAME}' at revision {revision}"):
+        Transformer(NAME, revision).encode(TEXTS, TEXTS, "cpu")
+
+
+def test_a_folder_takes_no_revision(tiny_bert, cli):
+    said = cli(f"encoding=minilm encoding.model={tiny_bert} encoding.model_revision=v1", status=2)
+    assert "is a folder" in said
+
+
+def test_a_model_without_its_tokenizer_is_refused(save_model):
+    for file in (folder := Path(save_model())).glob("tokenizer*"):
+        file.unlink()
+    with pytest.raises(InputError, match="no tokenizer"):
+        Transformer(str(folder)).encode(TEXTS, TEXTS, "cpu")
+
+
+@pytest.mark.models
+def test_a_first_use_fetches_the_commit_that_the_hub_names(tmp_path, monkeypatch, empty_cache):
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    assert Transformer(name).encode(TEXTS, TEXTS, "cpu").shape == (2, 384)
+    commit = get_hf_file_metadata(hf_hub_url(name, "config.json")).commit_hash
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert Checkpoint.of(name).commit == commit

@@ -9,10 +9,11 @@ import numpy as np
 
 from alsweep.config.identity import content_key
 from alsweep.core.needs import Need
+from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.spans import split_words
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
-from alsweep.encodings.vector_files import read_vectors
+from alsweep.encodings.vector_files import check_readable, read_vectors, require_gensim
 from alsweep.utils.arrays import Floats, Ints
 from alsweep.utils.cache import cached_arrays
 from alsweep.utils.downloads import data_folder, fetch
@@ -20,7 +21,7 @@ from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True)
-class StaticVectors(Pretrained):
+class StaticVectors(Pretrained, Checked):
     """A word is looked up as written, then in lower case, and is zero if unknown.
 
     A document is the mean of its known words.
@@ -31,6 +32,10 @@ class StaticVectors(Pretrained):
     size: ClassVar[str]
 
     path: Path | None = None
+
+    def check(self, preflight: Preflight) -> None:
+        if self.path:
+            check_readable(self.path)
 
     def download(self) -> Path:
         if self.path:
@@ -81,6 +86,11 @@ class Word2vec(StaticVectors):
         "word2vec-google-news-300/word2vec-google-news-300.gz"
     )
     size = "1.7 GB"
+
+    def check(self, preflight: Preflight) -> None:
+        super().check(preflight)
+        if not self.path:
+            require_gensim("The download of word2vec")
 
 
 class Glove(StaticVectors):

@@ -8,8 +8,9 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 
@@ -22,17 +23,53 @@ _CONTROL_BYTES = frozenset(range(32)) - set(b"\t\n\r")
 
 def read_vectors(path: Path, words: Collection[str]) -> dict[str, Floats]:
     """The vectors of those of `words` that the file has, or can build from subwords."""
-    try:
-        with _opened(path) as file:
-            start = file.read(4096)
-            file.seek(0)
-            if start.startswith(_FASTTEXT_MAGIC):
-                return _read_binary(file, words, subwords=True)
-            if _header(start.partition(b"\n")[0]) and not _CONTROL_BYTES.isdisjoint(start):
-                return _read_binary(file, words, subwords=False)
+    with _as_damage(path), _opened(path) as file:
+        if (form := _form(file)) == "text":
             return _read_text(file, words, path)
-    except (EOFError, ValueError, AssertionError, struct.error, zlib.error, gzip.BadGzipFile) as e:
-        raise InputError(f"{path} is damaged or cut short ({e}). Fetch it again.") from e
+        require_gensim(str(path))
+        return _read_binary(file, words, subwords=form == "fasttext")
+
+
+def check_readable(path: Path) -> None:
+    """Refuse, before any work, a file whose form needs a package that is not there."""
+    if find_spec("gensim") is None and path.is_file():
+        with _as_damage(path), _opened(path) as file:
+            if _form(file) != "text":
+                require_gensim(str(path))
+
+
+def require_gensim(what: str) -> None:
+    if find_spec("gensim") is None:
+        raise InputError(
+            f"{what} holds binary word vectors, which need the package gensim. Install it with "
+            "`pip install gensim`, on Python 3.13 or earlier if it has no wheel for yours; or name "
+            "a text file of vectors with encoding.path."
+        )
+
+
+def _form(file: IO[bytes]) -> Literal["fasttext", "word2vec", "text"]:
+    start = file.read(4096)
+    file.seek(0)
+    if start.startswith(_FASTTEXT_MAGIC):
+        return "fasttext"
+    is_binary = _header(start.partition(b"\n")[0]) and not _CONTROL_BYTES.isdisjoint(start)
+    return "word2vec" if is_binary else "text"
+
+
+@contextmanager
+def _as_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (
+        EOFError,
+        ValueError,
+        AssertionError,
+        struct.error,
+        zlib.error,
+        gzip.BadGzipFile,
+        zipfile.BadZipFile,
+    ) as error:
+        raise InputError(f"{path} is damaged or cut short ({error}). Fetch it again.") from error
 
 
 @contextmanager

@@ -7,8 +7,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -23,8 +21,13 @@ TEXT = Texts(("The Café unknown 7",), (("The", "Café", "unknown", "7"),))
 
 
 @pytest.fixture
-def vectors():
-    vectors = KeyedVectors(5)
+def gensim():
+    return pytest.importorskip("gensim", reason="gensim has no wheel for this Python")
+
+
+@pytest.fixture
+def vectors(gensim):
+    vectors = gensim.models.KeyedVectors(5)
     vectors.add_vectors(WORDS, np.random.default_rng(0).normal(size=(4, 5)).astype(np.float32))
     return vectors
 
@@ -46,9 +49,11 @@ def test_every_form_that_gensim_writes_is_read_whatever_its_name(vectors, tmp_pa
     assert "75% of the corpus's words" in Glove(file).coverage(TEXT)
 
 
-def test_fasttext_builds_unknown_words_from_subwords(tmp_path):
-    model = FastText([WORDS * 3], vector_size=6, min_count=1, bucket=50, epochs=1, workers=1)
-    save_facebook_model(model, str(file := tmp_path / "model.bin"))
+def test_fasttext_builds_unknown_words_from_subwords(gensim, tmp_path):
+    model = gensim.models.FastText(
+        [WORDS * 3], vector_size=6, min_count=1, bucket=50, epochs=1, workers=1
+    )
+    gensim.models.fasttext.save_facebook_model(model, str(file := tmp_path / "model.bin"))
     rows = Glove(file).encode(TEXT, TEXT, "cpu")
     np.testing.assert_allclose(rows, [model.wv[word] for word in TEXT.tokens[0]], atol=1e-6)
 

@@ -81,12 +81,13 @@ def context_of(run: RunFolder, config: Config) -> RunContext:
 
 
 def hardware_of(config: Config, components: Components, begun: Summary | None) -> Hardware:
-    """A run keeps the precision that it began with. Where that changes nothing, it is float32."""
+    """A run keeps the precision, and the models' commits, that it began with."""
     device = chosen_device(config["device"])
+    commits = begun.get("model_commits", {}) if begun else {}
     if not components.uses(Need.PRECISION):
-        return Hardware(device)
+        return Hardware(device, "float32", commits)
     wanted = precision_of(begun) if begun else config.get("precision", "float32")
-    return Hardware(device, chosen_precision(wanted, device))
+    return Hardware(device, chosen_precision(wanted, device), commits)
 
 
 def full_data_file(sweep: Path, config: Config, precision: Precision) -> Path:

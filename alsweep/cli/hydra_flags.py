@@ -8,7 +8,7 @@ import yaml
 from alsweep.cli.arguments import parser_of
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.composer import Composition
-from alsweep.planning.config_files import ConfigFiles, as_input_errors
+from alsweep.planning.config_files import as_input_errors, config_files
 from alsweep.utils.errors import InputError
 
 
@@ -32,7 +32,7 @@ def hand_to_hydra(arguments: Namespace) -> int:
     from hydra._internal.hydra import Hydra
 
     name = arguments.config_name
-    hydra = Hydra("alsweep", ConfigFiles(Catalogue(arguments.config_dir), name).loader)
+    hydra = Hydra("alsweep", config_files(Catalogue(arguments.config_dir), name).loader)
     with as_input_errors():
         if arguments.shell_completion:
             hydra.shell_completion(name, arguments.overrides)

@@ -102,7 +102,9 @@ def converted(value: Any, expected: Any, key: str) -> Any:
         problem = error.errors()[0]
         advice = problem["msg"].replace("Input should", "it should")
         if problem["type"] == "literal_error":
-            advice += ". " + suggest(str(value), problem["ctx"]["expected"].split("'")[1::2])
+            advice += ". " + suggest(
+                str(problem["input"]), problem["ctx"]["expected"].split("'")[1::2]
+            )
         shown = "null" if value is None else value
         raise InputError(f"{key}={shown} is refused: {advice.removesuffix('.')}") from None
     if isinstance(value, bool) and not isinstance(result, bool):

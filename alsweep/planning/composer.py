@@ -9,7 +9,7 @@ from alsweep.config.groups import GROUP_NAMES, GROUPS
 from alsweep.config.identity import parameters
 from alsweep.core.wrappers import INNER
 from alsweep.planning.catalogue import Catalogue
-from alsweep.planning.config_files import ConfigFiles
+from alsweep.planning.config_files import config_files
 from alsweep.planning.grammar import written
 from alsweep.planning.grid import DELETED, Point, as_overrides
 from alsweep.planning.hydra_settings import GRID, TABLES, filled_in, honoured, refuse_if_unused
@@ -84,7 +84,7 @@ def _place(node: Any, path: list[str], name: str) -> str | int | None:
 class Composer:
     def __init__(self, catalogue: Catalogue, config_name: str = "config") -> None:
         self.catalogue = catalogue
-        self.files = ConfigFiles(catalogue, config_name)
+        self.files = config_files(catalogue, config_name)
         self._interpolations = Interpolations()
 
     def compose(self, point: Point, defaults: Point | None = None, number: int = 0) -> Composition:

@@ -6,7 +6,7 @@ and each top-level key is merged once for each list of files that set it.
 
 import pickle
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -42,10 +42,10 @@ class _File:
 
 
 class ConfigFiles:
-    def __init__(self, catalogue: Catalogue, config_name: str) -> None:
+    def __init__(self, user_folders: Sequence[Path], config_name: str) -> None:
         self.config_name = config_name
         self._file_name = config_name.removesuffix(".yaml") + ".yaml"
-        folders = [BUILT_IN, *catalogue.user_folders]
+        folders = [BUILT_IN, *user_folders]
         primary = next((f for f in folders if (f / self._file_name).is_file()), None)
         if primary is None:
             raise InputError(
@@ -108,6 +108,18 @@ class ConfigFiles:
         if not isinstance(content, DictConfig):
             raise InputError(f"{file} holds a list. It should hold settings, as in `name: mine`.")
         return _File(content, list(content), texts)
+
+
+def config_files(catalogue: Catalogue, config_name: str) -> ConfigFiles:
+    """A user's files may be edited between two calls from Python. Ours are read only once."""
+    if catalogue.user_folders:
+        return ConfigFiles(catalogue.user_folders, config_name)
+    return _built_in_files(config_name)
+
+
+@cache
+def _built_in_files(config_name: str) -> ConfigFiles:
+    return ConfigFiles((), config_name)
 
 
 def _merged(*files: _File) -> Config:

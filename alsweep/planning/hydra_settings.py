@@ -38,9 +38,9 @@ _UNUSED = {
     "help": _HELP,
     "hydra_help": _HELP,
     "searchpath": "name folders of configs with --config-dir",
+    "sweeper": _SWEEPERS,
     "sweeper.max_batch_size": "limit the runs at a time with launcher.workers, or on SLURM with "
     "launcher.array_parallelism",
-    "sweeper": _SWEEPERS,
     "launcher.submitit_folder": "SLURM's files go to <output_dir>/<name>/jobs",
     "job.id": _FILLED_IN,
     "job.num": _FILLED_IN,
@@ -58,7 +58,6 @@ _TRUE_ANYWAY: dict[str, Any] = {
 }
 _TYPES = {
     "mode": Literal["RUN", "MULTIRUN"] | None,
-    "verbose": bool | str | list[str],
     "job.name": str,
     "launcher": dict[str, Any],
     "sweeper.params": dict[str, Any] | None,
@@ -73,9 +72,13 @@ _TYPES = {
 
 
 def refuse_if_unused(key: str) -> None:
-    for name, reason in _UNUSED.items():
+    for name in _UNUSED:
         if f"{key}.".startswith(f"hydra.{name}."):
-            raise InputError(f"hydra.{name} is not used: {reason}.")
+            raise _refusal(name)
+
+
+def _refusal(name: str) -> InputError:
+    return InputError(f"hydra.{name} is not used: {_UNUSED[name]}.")
 
 
 def honoured(hydra: Any, defaults: Config) -> Config:
@@ -84,7 +87,7 @@ def honoured(hydra: Any, defaults: Config) -> Config:
         path = ["sweeper", "_target_"] if name == "sweeper" else name.split(".")
         value, default = value_at(hydra, *path), value_at(defaults, *path)
         if value not in (default, _TRUE_ANYWAY.get(name, default)):
-            refuse_if_unused(f"hydra.{name}")
+            raise _refusal(name)
     for name, expected in _TYPES.items():
         if (value := value_at(hydra, *name.split("."))) is ABSENT:
             raise InputError(f"hydra.{name} cannot be deleted. Set it instead.")
@@ -95,6 +98,9 @@ def honoured(hydra: Any, defaults: Config) -> Config:
     # Every launcher passes the whole environment on, so no secret needs to be stored.
     if unset := [name for name in hydra["job"]["env_copy"] if name not in os.environ]:
         raise InputError(f"hydra.job.env_copy: the variable {unset[0]} is not set.")
+    if (verbose := hydra.get("verbose", False)) is not False:
+        verbose = converted(verbose, bool | str | list[str], "hydra.verbose")
+    hydra["verbose"] = verbose
     hydra["launcher"].pop("submitit_folder", None)
     hydra["sweeper"] = {"params": hydra["sweeper"].get("params")}
     return {key: hydra[key] for key in _HONOURED}

@@ -10,7 +10,9 @@ from alsweep.utils.errors import InputError, suggest
 def recipe_choices(composition: Composition, task: Task) -> dict[str, str]:
     """By group. What the recipe leaves open is the task's default."""
     name = f"recipe={composition.choices['recipe']}"
-    by_task = converted(composition.config.get("recipe", {}), dict[TaskName, dict[str, str]], name)
+    by_task = converted(
+        composition.config.get("recipe", {}), dict[TaskName, dict[str, str]], f"In {name}, recipe"
+    )
     if by_task and task not in by_task:
         raise Misfit(
             "recipe", f"{name} has no entry for {task}. Add one, or choose another recipe."

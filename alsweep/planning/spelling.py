@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, NewType, Union, get_args, get_origin
 
 import yaml
 
@@ -14,10 +14,12 @@ from alsweep.config.identity import parameters
 from alsweep.utils.errors import InputError
 
 _SLURM_NAMES = dict.fromkeys(("partition", "account", "qos", "constraint"), str | None)
-# The settings that are text and belong to no component.
+_Label = NewType("_Label", str)  # but a number where that loses nothing, as run ids have it
+# The settings that are text without a component that declares them so.
 TEXTS = {
     "name": str,
     "output_dir": Path,
+    "data": {"labels": list[_Label]},
     "price": {"unit": str | None},
     "launcher": _SLURM_NAMES,
     "hydra": {
@@ -92,6 +94,9 @@ def as_declared(value: Any, declared: Any = Any) -> Any:
         value = Spelt(str(value), value)
     if not isinstance(value, Spelt):
         return value
+    if declared is _Label:
+        reads_back = isinstance(value.value, bool) or value.text == str(value.value)
+        return value.value if reads_back else value.text
     kinds = _kinds(declared)
     is_text = all(kind in (str, Path, NoneType) for kind in kinds)
     return (
@@ -101,8 +106,8 @@ def as_declared(value: Any, declared: Any = Any) -> Any:
 
 def type_within(declared: Any, node: Any, name: Any) -> Any:
     """The declared type of one of a node's entries."""
-    if isinstance(declared, dict):
-        return declared.get(name, Any)
+    if isinstance(declared, dict) and name in declared:
+        return declared[name]
     if isinstance(node, list):
         return _type_of_items(declared)
     if TARGET in node:

@@ -36,6 +36,9 @@ def test_any_text_is_parsed_or_refused_cleanly(text):
         ("k=[0.5,1]", [[0.5, 1]]),
         ("k={a:{b:0.1}}", [{"a": {"b": 0.1}}]),
         ("k=range(1,3)", [1, 2]),
+        ("k=sort(range(3),reverse=true)", [2, 1, 0]),
+        ("k=sort(я,б,1好)", ["1好", "б", "я"]),
+        ("strategy.inner=glob(mar*)", ["margin"]),
         ("k=my données (1).csv", ["my données (1).csv"]),
         ("k=sqlite:////tmp/a.db", ["sqlite:////tmp/a.db"]),
         ("learner=glob(bilstm*)", ["bilstm_cnn_crf", "bilstm_crf"]),
@@ -43,6 +46,13 @@ def test_any_text_is_parsed_or_refused_cleanly(text):
 )
 def test_values_follow_hydras_grammar(override, values):
     assert as_declared(list(parsed(override).values())) == [values]
+
+
+@pytest.mark.parametrize("form", ["%s", "shuffle(%s)", "sort(%s)", "int(%s)", "choice(%s)", "1,%s"])
+@pytest.mark.parametrize("huge", ["range(0,999999999)", "range(9e9)", "range(1,0,-1e-9)"])
+def test_a_huge_range_is_refused_before_its_values_are_listed(form, huge):
+    with pytest.raises(InputError, match="over 100,000 runs"):
+        parsed(f"seed={form % huge}")
 
 
 @pytest.mark.parametrize(

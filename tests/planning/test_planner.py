@@ -1,9 +1,9 @@
 import dataclasses
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
-import yaml
 
 from alsweep.config.building import build
 from alsweep.planning.catalogue import Catalogue
@@ -44,6 +44,10 @@ def ids(overrides):
         ("seed=-1", "seed=-1"),
         ("seed=9-0", "a range rises"),
         ("seed=0-99999999999", "a range rises"),
+        ("precision=float16", "Did you mean 'bfloat16'?"),
+        ("oracle=noisy oracle.inner=glod", "Did you mean 'gold'?"),
+        ("oracle=noisy oracle.inner=crowd", "single annotators"),
+        ("oracle=noisy oracle.inner.votes=2", "no setting oracle.inner.votes"),
         ("threads=0", "threads=0"),
         ("device=gpu", "no device=gpu"),
         ("name=../up", "cannot name a folder"),
@@ -122,7 +126,7 @@ def test_ids_are_those_under_which_results_are_stored(overrides):
 def test_the_id_ignores_what_does_not_decide_the_result_and_nothing_else():
     harmless = "name=x output_dir=y device=cpu threads=2 launcher=slurm tracking.enabled=false "
     harmless += "fresh=true full_data=false budget.episodes=99 learner.lr=1e-3 price.word=0"
-    assert ids(harmless) == ids("")
+    assert ids(harmless) == ids("precision=bfloat16") == ids("")
     changes = [
         "",
         "seed=1",
@@ -132,6 +136,30 @@ def test_the_id_ignores_what_does_not_decide_the_result_and_nothing_else():
         "price.item=1",
     ]
     assert len({ids(change)[0] for change in changes}) == len(changes)
+
+
+def test_a_wrapper_takes_an_option_of_its_group_with_that_options_settings():
+    noisy = "data=demo_documents oracle=noisy"
+    runs = plan(f"{noisy} oracle.inner=gold,abstaining oracle.inner.percentile=50,60").runs
+    inner = [run.context.components.oracle.inner for run in runs]
+    assert [getattr(oracle, "percentile", None) for oracle in inner] == [None, 50, 60]
+    assert [runs[0].folder.id] == ids(noisy)
+
+
+def test_a_list_of_nodes_is_reached_by_number():
+    node = "_target_: sklearn.ensemble.VotingClassifier\nvoting: soft\nestimators:\n"
+    write(
+        "conf/learner/mine.yaml", node + "- [bayes, {_target_: sklearn.naive_bayes.MultinomialNB}]"
+    )
+    (run,) = plan("data=demo_documents learner=mine learner.estimators.0.1.alpha=3").runs
+    assert run.context.components.learner.classifier.estimators[0][1].alpha == 3
+
+
+@pytest.mark.parametrize(("text", "is_marked"), [("这部电影很好看", True), ("a good film", False)])
+def test_runs_on_words_that_release_1_split_wrongly_keep_apart(text, is_marked):
+    write("c.csv", "text,label\n" + "".join(f"{text} {n},{n % 2}\n" for n in range(40)))
+    settings = plan("data=file data.path=c.csv").runs[0].config["identity"]["settings"]
+    assert ("data.words" in settings) == is_marked
 
 
 def test_input_files_count_by_their_content():
@@ -148,22 +176,19 @@ def test_input_files_count_by_their_content():
     assert len(set(seen)) == 3
 
 
-@pytest.mark.parametrize(
-    "group", ["learner", "encoding", "warm_start", "strategy", "oracle", "stop"]
-)
-def test_each_yaml_file_shows_every_setting_with_its_class_default(group):
-    for name, file in Catalogue().options[group].items():
-        node = yaml.safe_load(file.read_text())
-        if "inner" in node:
-            node["inner"] = node_of(Composer(Catalogue()).compose({group: name}).config, group)[
-                "inner"
-            ]
-        made = build(node, group)
-        assert node.keys() - {"_target_"} == {field.name for field in dataclasses.fields(made)}, (
-            name
-        )
-        required = {key: value for key, value in vars(made).items() if key in ("model", "source")}
-        assert made == type(made)(**required), name
+def test_each_yaml_file_shows_every_setting_and_each_class_has_one_with_its_defaults():
+    catalogue, shows_defaults = Catalogue(), defaultdict(bool)
+    for group in ("learner", "encoding", "warm_start", "strategy", "oracle", "stop"):
+        for name in catalogue.options[group]:
+            node = node_of(Composer(catalogue).compose({group: name}).config, group)
+            made = build(node, group)
+            fields = dataclasses.fields(made)
+            assert node.keys() - {"_target_"} == {field.name for field in fields}, name
+            shows_defaults[type(made)] |= all(
+                field.default in (dataclasses.MISSING, getattr(made, field.name))
+                for field in fields
+            )
+    assert [kind for kind, shown in shows_defaults.items() if not shown] == []
 
 
 @pytest.mark.parametrize(
@@ -178,6 +203,8 @@ def test_each_yaml_file_shows_every_setting_with_its_class_default(group):
     ],
 )
 def test_presets_hold_the_papers_grids(preset, data, runs_per_seed):
+    if preset.startswith(("encodings", "warm_starts")):
+        pytest.importorskip("gensim", reason="word2vec needs gensim, which this Python lacks")
     runs = plan(f"+experiment={preset} data={data} seed=0").runs
     assert len(runs) == runs_per_seed and runs[0].config["name"] == preset
 

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from alsweep.data.formats.decoding import detected_encoding, read_bytes
 from alsweep.data.formats.record import Record, error_at
 from alsweep.utils.errors import InputError
 
@@ -29,11 +30,8 @@ def not_found(name: str, path: Path, what: str) -> InputError:
 
 def published_text(path: Path) -> str:
     """These corpora circulate in UTF-8 and in Latin-1, sometimes both within one download."""
-    content = path.read_bytes()
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("latin-1")
+    content = read_bytes(path)
+    return content.decode(detected_encoding(content, ("utf-8-sig", "utf-8", "latin-1")), "replace")
 
 
 def published_lines(path: Path, separator: str, columns: Sequence[str]) -> Iterator[Record]:

@@ -115,7 +115,15 @@ def test_another_script_is_recognised_and_the_guess_is_shown(load):
     rows = [("Очень хороший фильм, советую всем друзьям", "a"), ("Скучно и слишком долго", "b")]
     corpus = load("a.csv", table([HEADER, *rows]).encode("cp1251"))
     assert pairs(corpus) == rows
-    assert "read as cp1251" in corpus.warnings[0]
+    assert "read as windows-1251" in corpus.warnings[0]
+
+
+def test_a_file_in_two_encodings_gets_a_warning_and_the_setting_overrules(load):
+    content = CLEAN.encode() + "naïve,neg\n".encode("cp1252")
+    assert "set data.encoding" in load("a.csv", content).warnings[0]
+    with pytest.raises(InputError, match="line 9: this is not utf-8"):
+        load("a.csv", content, encoding="utf-8")
+    assert load("a.csv", CLEAN.encode("cp850"), encoding="cp850").items[0].text == ROWS[0][0]
 
 
 def test_skipped_rows_are_counted_by_reason(load):
@@ -128,7 +136,6 @@ def test_skipped_rows_are_counted_by_reason(load):
     [
         (CLEAN + "good, really,pos\n", "line 9: 3 cells in a table of 2 columns"),
         (CLEAN + '"never closed,pos\nmore,neg\n', "line 9: a quotation mark"),
-        (CLEAN.encode() + "naïve,neg\n".encode("cp1252"), "line 9: this line is not UTF-8"),
         ("text,label,Label\na,b,c\n", "two columns are called 'label'"),
         ("text,class,category\na,b,c\n", "data.label_column to one of: class, category"),
         ("text,label\n", "holds no items"),

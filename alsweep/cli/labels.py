@@ -21,17 +21,19 @@ log = logging.getLogger(__name__)
 def export(arguments: Namespace) -> int:
     products = _products(arguments.run)
     _check_output(arguments.output, products, [])
-    _write(products.labelled_items(), products.task, arguments.output)
+    write_items(products.labelled_items(), products.task, arguments.output)
     return 0
 
 
 def predict(arguments: Namespace) -> int:
     products = _products(arguments.run)
     _check_output(arguments.output, products, [arguments.file])
-    items = read_unlabelled(arguments.file, products.task, arguments.text_column)
+    trained_on = products.config["data"].get("text_column")
+    column = arguments.text_column or (trained_on if isinstance(trained_on, list) else None)
+    items = read_unlabelled(arguments.file, products.task, column)
     if not items:
         raise InputError(f"{arguments.file} has no text. Name its column with --text-column.")
-    _write(products.predicted(items), products.task, arguments.output)
+    write_items(products.predicted(items), products.task, arguments.output)
     return 0
 
 
@@ -56,7 +58,7 @@ def _check_output(output: Path | None, products: Products, inputs: Sequence[Path
         raise InputError(f"{output} is one of the inputs. Write to another file.")
 
 
-def _write(items: Sequence[Item], task: Task, output: Path | None) -> None:
+def write_items(items: Sequence[Item], task: Task, output: Path | None) -> None:
     records = [task.record(item) for item in items]
     if output is None:
         print(as_json_lines(records), end="")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Protocol
+from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from alsweep.utils.arrays import Ints, bounds_of, read_only
 from alsweep.utils.storage import digest
 
 SPLITS = ("pool", "dev", "test", "reserve")
+
+OffsetUnit: TypeAlias = Literal["characters", "utf16", "utf8"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,9 @@ class Corpus:
     notes: Sequence[str] = ()  # what was read, and whose it is
     warnings: Sequence[str] = ()
     label_names: Mapping[str, str] = field(default_factory=dict)  # labels in plain words
+    read: Mapping[str, int] = field(default_factory=dict)  # how many files, rows and spans
+    passed_over: Mapping[str, int] = field(default_factory=dict)  # what is no row, such as a file
+    offsets: OffsetUnit | None = None  # what the user says that spans count, in answers too
 
     @cached_property
     def items(self) -> tuple[Item, ...]:

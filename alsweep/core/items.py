@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TypeAlias
 
-Labels: TypeAlias = tuple[str, ...]  # one for each word of a sentence, or one for a document
+Labels: TypeAlias = tuple[str, ...]  # one for each word of a sentence, or those of a document
 
 
 @dataclass(frozen=True, slots=True)

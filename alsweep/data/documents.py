@@ -6,7 +6,13 @@ from pathlib import Path
 
 from alsweep.data.credits import CREDITS
 from alsweep.data.named import Document, NamedDocuments
-from alsweep.data.published import locate, not_found, published_rows, published_text
+from alsweep.data.published import (
+    locate,
+    not_found,
+    published_rows,
+    published_text,
+    published_texts,
+)
 
 _POLARITIES = ("neg", "pos")
 _SRAA_CLASSES = {
@@ -25,7 +31,7 @@ class Imdb(NamedDocuments):
     def documents(self) -> Iterator[Document]:
         for split, part in (("pool", "train"), ("test", "test")):
             for label in _POLARITIES:
-                for text in _texts(locate("imdb", self.path, f"{part}/{label}")):
+                for text in published_texts(locate("imdb", self.path, f"{part}/{label}")):
                     yield Document(text.replace("<br />", " "), label, split)
 
 
@@ -35,7 +41,7 @@ class ReviewPolarity(NamedDocuments):
 
     def documents(self) -> Iterator[Document]:
         for label in _POLARITIES:
-            for text in _texts(locate("review_polarity", self.path, label)):
+            for text in published_texts(locate("review_polarity", self.path, label)):
                 yield Document(text, label)
 
 
@@ -63,7 +69,7 @@ class Sraa(NamedDocuments):
         for group in self._groups():
             split = "test" if group.parent.name.rsplit("-")[-1] == "test" else "pool"
             label = _SRAA_CLASSES.get(group.name, group.name)
-            for post in _texts(group):
+            for post in published_texts(group):
                 # The headers name the group, and so the label.
                 yield Document(_HEADERS.sub("", post.replace("\r\n", "\n")), label, split)
 
@@ -96,9 +102,3 @@ class MoviePlots(NamedDocuments):
             genre = row.fields.get("Genre", "").strip().lower()
             label = genre if genre in ("action", "comedy", "drama") else None
             yield Document(row.fields.get("Plot", ""), label)
-
-
-def _texts(folder: Path) -> Iterator[str]:
-    for path in sorted(folder.glob("[!.]*"), key=lambda path: path.name):
-        if path.is_file():
-            yield published_text(path)

@@ -6,8 +6,10 @@ from itertools import combinations
 from typing import Any
 
 from alsweep.core.corpus import SPLITS, Corpus
+from alsweep.core.spans import spans_of
 
 _LABELS_SHOWN = 12
+_TOLERATED_REPEATS = 0.05
 
 
 def describe(corpus: Corpus) -> dict[str, Any]:
@@ -19,6 +21,9 @@ def describe(corpus: Corpus) -> dict[str, Any]:
         "items": dict(corpus.sizes),
         "labels": {label: counts[label] for label in corpus.labels},
         "label_names": dict(zip(corpus.labels, corpus.plain_labels, strict=True)),
+        "read": _read(corpus),
+        "passed_over": dict(corpus.passed_over),
+        "spans": _span_count(corpus),
         "skipped": sum(corpus.skipped.values()),
         "skipped_by_reason": dict(corpus.skipped),
         "labels_by_split": {
@@ -37,7 +42,8 @@ def describe(corpus: Corpus) -> dict[str, Any]:
 
 def summary_lines(corpus: Corpus) -> list[str]:
     sizes = {split: size for split, size in corpus.sizes.items() if size}
-    lines = [*corpus.notes, f"{len(corpus.items):,} {corpus.task.items}: {_listed(sizes)}"]
+    lines = [*corpus.notes, f"Read in all: {_listed(_read(corpus))}"]
+    lines.append(f"{len(corpus.items):,} {corpus.task.items}: {_listed(sizes)}")
     if not corpus.pool_is_labelled:
         lines[-1] += "; the pool has no labels yet"
 
@@ -47,16 +53,18 @@ def summary_lines(corpus: Corpus) -> list[str]:
     hidden = len(corpus.labels) - len(commonest)
     more = f", and {hidden} more" if hidden else ""
     lines.append(f"{'Words' if corpus.task.labels_words else 'Documents'} by label: {shown}{more}")
+    if corpus.has_spans:
+        lines.append(f"Spans kept: {_span_count(corpus):,}")
 
     return lines + flaws_of(corpus)
 
 
 def flaws_of(corpus: Corpus) -> list[str]:
-    """The rows skipped and the warnings, a line each."""
+    """What was skipped or passed over, and the warnings, a line each."""
     lines = []
-    if corpus.skipped:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in corpus.skipped.items())
-        lines.append(f"Skipped: {reasons}")
+    for title, counts in (("Skipped", corpus.skipped), ("Passed over", corpus.passed_over)):
+        if counts:
+            lines.append(f"{title}: " + ", ".join(f"{n:,} {what}" for what, n in counts.items()))
     return lines + [f"Warning: {warning}" for warning in warnings_of(corpus)]
 
 
@@ -76,7 +84,25 @@ def warnings_of(corpus: Corpus) -> list[str]:
     if lone := sorted(label for label, count in counts.items() if count == 1):
         shown = ", ".join(f"'{label}'" for label in lone[:3])
         warnings.append(f"{len(lone):,} label(s) occur only once and may be mistyped: {shown}.")
+    answers = {(item.text, item.labels) for item in corpus.splits["pool"]}
+    if (repeats := len(answers) - len(texts["pool"])) > len(answers) * _TOLERATED_REPEATS:
+        warnings.append(
+            f"{repeats:,} texts of the pool repeat with other labels. If a row is one of a "
+            "document's labels, or one annotator's answer, give each document a single row."
+        )
     return warnings
+
+
+def _read(corpus: Corpus) -> dict[str, int]:
+    counts = {"rows": len(corpus.items) + sum(corpus.skipped.values())}
+    counts |= {"spans": _span_count(corpus)} if corpus.has_spans else {}
+    return {**corpus.read, **{what: n for what, n in counts.items() if what not in corpus.read}}
+
+
+def _span_count(corpus: Corpus) -> int:
+    if not corpus.has_spans:
+        return 0
+    return sum(len(spans_of(item.labels or (), bio=True)) for item in corpus.items)
 
 
 def _listed(counts: Mapping[str, int]) -> str:

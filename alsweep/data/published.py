@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from alsweep.data.formats.decoding import detected_encoding, read_bytes
+from alsweep.data.formats.decoding import detected_encoding, read_bytes, shared_encoding
 from alsweep.data.formats.record import Record, error_at
 from alsweep.utils.errors import InputError
 
@@ -28,10 +28,18 @@ def not_found(name: str, path: Path, what: str) -> InputError:
     )
 
 
-def published_text(path: Path) -> str:
+def published_text(path: Path, encoding: str | None = None) -> str:
     """These corpora circulate in UTF-8 and in Latin-1, sometimes both within one download."""
     content = read_bytes(path)
-    return content.decode(detected_encoding(content, ("utf-8-sig", "utf-8", "latin-1")), "replace")
+    encoding = encoding or detected_encoding(content, ("utf-8-sig", "utf-8", "latin-1"))
+    return content.decode(encoding, "replace").removeprefix("\ufeff")
+
+
+def published_texts(folder: Path) -> list[str]:
+    """A text from each file, in the order of their names."""
+    files = sorted(filter(Path.is_file, folder.glob("[!.]*")), key=lambda path: path.name)
+    encoding = shared_encoding(files)
+    return [published_text(file, encoding) for file in files]
 
 
 def published_lines(path: Path, separator: str, columns: Sequence[str]) -> Iterator[Record]:

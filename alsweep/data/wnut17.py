@@ -26,7 +26,8 @@ class Wnut17:
         ids = ContentIds()
         splits: dict[str, list[Item]] = {}
         for split, name in FILES.items():
-            sentences = read_conll(locate("wnut17", self.path, name)).records
-            items = filter(None, map(ItemReader(TAGGING, "tokens", "tags").read, sentences))
+            sentences = read_conll(locate("wnut17", self.path, name))
+            reader = ItemReader(sentences, TAGGING, "tokens", "tags")
+            items = filter(None, map(reader.read, sentences.records))
             splits[split] = [replace(item, id=ids.next(item.text)) for item in items]
         return Corpus(TAGGING, splits, notes=[CREDITS["wnut17"]])

@@ -6,17 +6,26 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
-_FORMULA = re.compile(r"(?![+-]?[\d.]+(e[+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r\n])")  # but not a number
+# Not a number. Apostrophes before a formula get one more, so that taking one off is never wrong.
+_FORMULA = re.compile(r"'*(?![+-]?[\d.]+(e[+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r\n])")
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    """With an apostrophe before text that a spreadsheet would run as a formula."""
+    """With lists as JSON, and an apostrophe before what a spreadsheet would run as a formula."""
     file = io.StringIO()
-    csv.writer(file).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-        for row in (header, *rows)
-    )
+    csv.writer(file).writerows(map(_cell, row) for row in (header, *rows))
     return file.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list):
+        return json.dumps(value, ensure_ascii=False)
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that `as_csv` put before it."""
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def as_json_lines(records: Iterable[object]) -> str:

@@ -173,7 +173,11 @@ def numbered(count, labels):
         (TABLE + "again,pos\n", {"id_column": "label", "labels": ["a", "b"]}, "line 4: the id"),
         ("text,label,split\na,x,train\nb,y,tset\n", {}, "line 3: 'tset' is not a split"),
         ("text,label\na,x\nb,x\n", {}, "only the label 'x'"),
-        ("text,label\na,\"['x', 'y']\"\n", {}, "line 2: the document has 2 labels"),
+        (
+            "text,label\na,\"['x', 'y']\"\n",
+            {"task": "classification"},
+            "line 2: the document has 2 labels",
+        ),
         (numbered(30, 30), {}, "30 of 30 labels differ"),
         (numbered(3000, 1001), {}, "limit is 1,000"),
         (TABLE + "a," + "long " * 50, {}, "line 4: the label .* 200 characters"),

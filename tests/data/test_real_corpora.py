@@ -3,6 +3,7 @@
 import pytest
 
 from alsweep.data.aurc import Aurc
+from alsweep.data.benchmarks import AgNews, Banking77, GoEmotions, Trec
 from alsweep.data.documents import (
     HotelReviews,
     Imdb,
@@ -12,10 +13,38 @@ from alsweep.data.documents import (
     Sraa,
 )
 from alsweep.data.file import File
+from alsweep.data.inspection import describe
 from alsweep.data.wnut17 import Wnut17
 from alsweep.utils.errors import InputError
 
 pytestmark = pytest.mark.corpora
+
+# How the fingerprints began in release 1. They are part of every run id.
+BY_NAME = {
+    "aurc": "c633c4bef66efd96",
+    "aurc_cross": "b688038e4f38777c",
+    "wnut17": "b0f0d02986dec334",
+    "imdb": "ac809656db3a51e9",
+    "review_polarity": "3e9c6aa019dad08a",
+    "sentence_polarity": "c3c3a4f20bb81a69",
+    "newsgroups": "284fd0f3f1867d9a",
+    "hotel_reviews": "21bf9677912e7e8e",
+    "movie_plots": "a86c6b6f51cb5e7a",
+}
+AS_FILES = {
+    "aurc/AURC_DATA.tsv": "a5bec546c7f1ba7f",
+    "hotel_reviews": "ece0e881d4d56b5e",
+    "movie_plots": "06546adfd6e4cd37",
+    "ag_news/test.csv": "27a296c78088c607",
+    "ud_ewt": "9ee2c5f8cf3d2361",
+    "imdb": "74bb632e613f5716",
+    "review_polarity": "158a282a35763ca9",
+    "sentence_polarity": "260ddf6f0110726e",
+    "newsgroups": "e92cedf8dbf8933e",
+    "banking77": "0b0ad79625953bbd",
+    "waimai": "57f2ead740106c23",
+    "weibo_ner": "7646c5fb5127efd7",
+}
 
 
 def sizes(corpus):
@@ -28,6 +57,7 @@ def sizes(corpus):
 def test_aurc(corpora, domain, expected):
     corpus = Aurc(corpora / "aurc", domain).load()
     assert sizes(corpus) == expected
+    assert corpus.fingerprint[:16] == BY_NAME["aurc" if domain == "in" else "aurc_cross"]
     assert {len(item.opinions) for item in corpus.items} == {5}
 
 
@@ -42,6 +72,7 @@ def test_aurc_as_published_is_never_trained_on(corpora):
 def test_wnut17_is_the_same_by_name_and_as_files(corpora):
     corpus = Wnut17(corpora / "wnut17").load()
     assert sizes(corpus) == (3394, 1009, 1287)
+    assert corpus.fingerprint[:16] == BY_NAME["wnut17"]
     assert corpus.fingerprint == File(corpora / "wnut17").load().fingerprint
 
 
@@ -59,6 +90,7 @@ def test_wnut17_is_the_same_by_name_and_as_files(corpora):
 def test_document_corpora(corpora, source, folder, expected):
     corpus = source(corpora / folder, reserve=0.4).load()
     assert corpus.label_counts(corpus.items) == expected
+    assert corpus.fingerprint[:16] == BY_NAME[folder]
     assert corpus.label_counts(corpus.splits["pool"]).keys() == expected.keys()
     assert not any(
         item.text.startswith("From: ") and "\nLines: " in item.text for item in corpus.items
@@ -68,16 +100,53 @@ def test_document_corpora(corpora, source, folder, expected):
 @pytest.mark.parametrize(
     ("path", "columns", "expected", "skipped"),
     [
-        ("aurc/AURC_DATA.tsv", {"label_column": "topic"}, (8000, 0, 0), 0),
-        ("ud_ewt", {}, (2001, 0, 0), 0),
-        ("imdb", {}, (5000, 0, 2500), 0),
-        ("review_polarity", {}, (2000, 0, 0), 0),
-        ("sentence_polarity", {}, (10662, 0, 0), 0),
-        ("newsgroups", {}, (1192, 0, 794), 0),
-        ("hotel_reviews", {"label_column": "reviews.rating"}, (1423, 0, 0), 4),
-        ("movie_plots", {"text_column": "Plot", "label_column": "Genre"}, (1999, 0, 0), 32894),
+        ("aurc/AURC_DATA.tsv", {"label_column": "topic"}, (8000, 0), 0),
+        ("ud_ewt", {}, (2001, 0), 0),
+        ("imdb", {}, (5000, 2500), 0),
+        ("review_polarity", {}, (2000, 0), 0),
+        ("sentence_polarity", {}, (10662, 0), 0),
+        ("newsgroups", {}, (1192, 794), 0),
+        ("hotel_reviews", {"label_column": "reviews.rating"}, (1423, 0), 4),
+        ("movie_plots", {"text_column": "Plot", "label_column": "Genre"}, (1999, 0), 32894),
+        ("ag_news/test.csv", {"text_column": 3}, (7600, 0), 0),
+        ("banking77", {}, (10003, 3080), 0),
+        ("waimai", {}, (11987, 0), 0),
+        ("weibo_ner", {}, (1620, 270), 0),
     ],
 )
-def test_every_corpus_also_loads_as_a_file(corpora, path, columns, expected, skipped):
-    corpus = File(corpora / path, dev=0, test=0, **columns).load()
-    assert (sizes(corpus), sum(corpus.skipped.values())) == (expected, skipped)
+def test_as_files_they_read_as_in_release_1(corpora, path, columns, expected, skipped):
+    corpus = File(corpora / path, **columns).load()
+    given_test = corpus.sizes["test"] if expected[1] else 0
+    assert (len(corpus.items) - given_test, given_test) == expected
+    assert sum(corpus.skipped.values()) == skipped
+    assert corpus.fingerprint[:16] == AS_FILES[path]
+
+
+@pytest.mark.parametrize(
+    ("source", "folder", "columns", "expected", "labels"),
+    [
+        (Trec, "trec", {}, (5452, 0, 500), 6),
+        (AgNews, "ag_news", {"text_column": [2, 3]}, (7600, 0, 0), 4),
+        (Banking77, "banking77", {}, (10003, 0, 3080), 77),
+        (GoEmotions, "goemotions", {}, (10000, 5426, 5427), 28),
+    ],
+)
+def test_short_texts_by_name_and_as_files(corpora, source, folder, columns, expected, labels):
+    named = source(corpora / folder, dev=0, test=0).load()
+    plain = File(corpora / folder, dev=0, test=0, **columns).load()
+    for corpus in (named, plain):
+        assert (sizes(corpus), len(corpus.labels), corpus.task) == (expected, labels, source.task)
+    first, second = (sorted(c.label_counts(c.items).values()) for c in (named, plain))
+    assert first == second
+
+
+def test_germeval_has_its_outer_spans(corpora):
+    outer, nested = (describe(File(corpora / "germeval", label_column=c).load()) for c in (None, 4))
+    assert (sum(outer["items"].values()), outer["spans"], nested["spans"]) == (2200, 2674, 212)
+
+
+def test_weibos_characters_without_their_positions(corpora):
+    assert "data.strip_positions" in File(corpora / "weibo_ner").load().warnings[0]
+    corpus = File(corpora / "weibo_ner", strip_positions=True).load()
+    assert (sizes(corpus), corpus.warnings) == ((1350, 270, 270), [])
+    assert {len(set(word)) for item in corpus.items for word in item.tokens} == {1}

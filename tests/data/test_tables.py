@@ -142,7 +142,7 @@ def test_skipped_rows_are_counted_by_reason(load):
         (b"\x00\x01\x02", "not text"),
         (b"PK\x03\x04 cut short", "not a readable xlsx"),
         (b"\xd0\xcf\x11\xe0", "Save it as xlsx or CSV"),
-        ("text,tag\nAda,B-PER\nran,O\n", "data.format=conll"),
+        ("text,tag\nAda,B-PER\nran,O\n", "data.sentence_column"),
     ],
 )
 def test_what_cannot_be_read_safely_is_refused_with_the_cause(load, content, message):

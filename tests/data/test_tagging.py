@@ -1,12 +1,12 @@
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from alsweep.core.spans import Span, spans_of, split_words, tags_of
 from alsweep.data.file import File
-from alsweep.data.file.annotations import character_spans
 from alsweep.data.file.schemes import as_bio, parse_tag
 from alsweep.data.formats.conll import read_conll
 from alsweep.data.formats.json_records import read_json_records
@@ -44,6 +44,18 @@ FILES = {
     "io.conll": lines(TABS, ["I-PER", "I-PER", "O", "I-LOC"]),
     "bioes.conll": lines(TABS, ["B-PER", "E-PER", "O", "S-LOC"]),
     "bilou.conll": lines(TABS, ["B_PER", "L_PER", "o", "u-LOC"]),
+    "bmewo.conll": lines(TABS, ["B-PER", "E-PER", "O", "W-LOC"]),
+    "ioe.conll": lines(TABS, ["I-PER", "E-PER", "O", "E-LOC"]),
+    "suffixes.txt": lines(TABS, ["PER-B", "PER-I", "O", "LOC-B"]),
+    "tag_first.txt": lines("{tag}\t{word}"),
+    "tag_first_header.tsv": "Label\tWord\n" + lines("{tag}\t{word}"),
+    "chunks_last.conll": lines("{word} NNP {tag} B-NP"),
+    "empty_layer.conll": lines("{n}\t{word}\t{tag}\tO"),
+    "document_first.conll": lines("doc7 0 {n} {word} {tag}"),
+    "comment_as_wide.conll": "# text = O\n" + lines("{word} NNP X {tag}"),
+    "comment_with_tabs.tsv": "#\tsource\tO\n" + lines("{n}\t{word}\t{tag}"),
+    "plus.conllup": "# global.columns = ID FORM NER\n" + lines("{n}\t{word}\t{tag}"),
+    "numpy.csv": f"tokens,tags\n{np.array(WORDS)},{np.array(TAGS)}\n",
     "tokens.jsonl": [{"tokens": WORDS, "pos_tags": list("NNVN"), "ner_tags": TAGS}],
     "both.jsonl": [{"text": TEXT, "tokens": WORDS, "labels": TAGS}],
     "doccano.jsonl": [{"text": TEXT, "label": SPANS, "Comments": []}],
@@ -118,11 +130,6 @@ def test_spans_that_tags_cannot_hold_are_reported(load):
         "Spans that overlap a longer one were left out",
         "Spans that cut a word were widened to hold it",
     ]
-
-
-def test_character_spans_finds_its_column(save):
-    [record] = read_json_records(save("a.json", FILES["studio.json"])).records
-    assert character_spans(record, TEXT) == [Span(*span) for span in SPANS]
 
 
 def test_words_of_other_scripts():

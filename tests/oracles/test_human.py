@@ -233,3 +233,37 @@ def test_the_command_waits_with_status_0_and_refuses_a_sweep(cli):
     assert plan(f"{command} oracle=human name=moved").runs[0].folder == only_run(
         Path.cwd() / "multirun/moved"
     )
+
+
+def test_people_write_several_labels_or_none(here):
+    repeat = project("classification", **{"data.task": "multilabel"})
+    repeat()
+    file = LABELS / "batch-001.csv"
+    cells = ["red; Blue", "blue,red,", '["red", "blue"]', "red#blue", "green", "None", "[]", "skip"]
+    rows = [row | {"label": cell} for row, cell in zip(read_rows(file), cells, strict=True)]
+    write_rows(file, [rows[0] | {"label": "red; gren"}])
+    with pytest.raises(alsweep.InputError, match="Did you mean 'green'"):
+        repeat()
+    write_rows(file, rows)
+    repeat()
+    assert list(first_answers().values()) == [["blue", "red"]] * 4 + [["green"], [], [], None]
+
+
+@pytest.mark.parametrize("returned", ["batch", "doccano", "bare"])
+def test_spans_after_emoji_land_on_their_words(here, returned):
+    case = Path(__file__).parents[1] / "data/cases/doccano_emoji_offsets"
+    settings = {"data.path": str(case / "pool.txt"), "data.labels": ["PER"], "budget.initial": 3}
+    repeat = project("tagging", **settings)
+    repeat()
+    batch = read_lines(LABELS / "batch-001.jsonl")
+    exported = [{"text": line["text"], "label": [[18, 22, "PER"]]} for line in batch]
+    if returned == "batch":
+        write_lines(LABELS / "batch-001.jsonl", (x | {"label": [[13, 17, "PER"]]} for x in batch))
+    elif returned == "doccano":
+        write_lines(LABELS / "admin.jsonl", (line | {"Comments": []} for line in exported))
+    else:
+        write_lines(LABELS / "admin.jsonl", exported)
+        with pytest.raises(alsweep.InputError, match=r"data\.offsets=utf16"):
+            repeat()
+    repeat(**({} if returned == "doccano" else {"data.offsets": "utf16"}))
+    assert [answer.index("B-PER") for answer in first_answers().values()] == [7] * 3

@@ -2,14 +2,19 @@
 
 import ast
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
 from alsweep.core.spans import Span
+from alsweep.data.file.offsets import Marked
 from alsweep.data.formats import names
 from alsweep.data.formats.record import Record, as_text, is_blank, quoted
 
 _OFFSET_NAMES = (("start", "end"), ("start_offset", "end_offset"), ("start_char", "end_char"))
+_OFFSET = re.compile(r"\d{1,12}")
+_ENTRY = re.compile(r""" '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | -?\d++\.?\d*+ """, re.VERBOSE)
+_NUMPY_ARRAY = re.compile(rf"\[\s*+(?:(?:{_ENTRY.pattern})\s*+)++\]", re.VERBOSE)  # has no commas
 
 
 def annotation(record: Record, column: str) -> list[Any] | None:
@@ -33,23 +38,21 @@ def annotation(record: Record, column: str) -> list[Any] | None:
     return [value]
 
 
-def character_spans(record: Record, text: str, column: str | None = None) -> list[Span] | None:
-    """The spans marked in `text`, under `column` or a usual name. None if nobody answered."""
-    columns = [column] if column else [name for group in names.LABEL for name in group]
-    answers = [found for name in columns if (found := annotation(record, name)) is not None]
-    if not answers:
-        return None
-    return [_span(record, text, entry) for entry in next(filter(None, answers), [])]
+def marked_spans(record: Record, marked: list[Any] | None) -> list[Marked]:
+    """The spans of an annotation. There are none if it is a list of labels."""
+    return [_span(record, entry) for entry in marked] if marked and is_span(marked[0]) else []
 
 
 def unpacked(value: Any) -> Any:
     """A list or an object that a table holds as JSON or as Python prints it; else the value."""
-    if isinstance(value, str) and value.strip()[:1] in ("[", "{"):
-        for parse in (json.loads, ast.literal_eval):
-            # Python would run NumPy's ['a' 'b'] together as one word.
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                if parse is json.loads or "," in value or " " not in value.strip():
-                    return parse(value.strip())
+    if not isinstance(value, str) or (text := value.strip())[:1] not in ("[", "{"):
+        return value
+    if _NUMPY_ARRAY.fullmatch(text):
+        text = f"[{','.join(_ENTRY.findall(text))}]"
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            parsed = parse(text)
+            return sorted(parsed) if isinstance(parsed, set) else parsed
     return value
 
 
@@ -77,7 +80,7 @@ def _label_studio_result(record: Record, annotations: list[Any]) -> list[Any] | 
     return [entry for entry in results[0] if is_span(entry)] or results[0]
 
 
-def _span(record: Record, text: str, entry: Any) -> Span:
+def _span(record: Record, entry: Any) -> Marked:
     start = end = label = covered = None
     if isinstance(entry, list | tuple) and len(entry) >= 3:
         start, end, label = entry[:3]
@@ -90,27 +93,7 @@ def _span(record: Record, text: str, entry: Any) -> Span:
     if isinstance(label, list) and len(label) == 1:
         label = label[0]
     first, last = as_text(start), as_text(end)
-    if not (first.isdecimal() and last.isdecimal()) or is_blank(label) or is_span(label):
+    if not all(map(_OFFSET.fullmatch, (first, last))) or is_blank(label) or is_span(label):
         raise record.error(f"{quoted(entry)} is not a span. Write [start, end, label].")
     span = Span(int(first), int(last), as_text(label))
-    if isinstance(covered, str):
-        span = _covering(record, text, span, covered)
-    if not span.start < span.end <= len(text):
-        raise record.error(
-            f"the span {span.start}-{span.end} is not within the text's {len(text)} characters. "
-            "Count characters from 0, and end a span after its last one."
-        )
-    return span
-
-
-def _covering(record: Record, text: str, span: Span, covered: str) -> Span:
-    """The span that holds the words it claims to. Browsers count an emoji as two characters."""
-    units = text.encode("utf-16-le", "surrogatepass")
-    start, end = (len(units[: 2 * at].decode("utf-16-le", "replace")) for at in span[:2])
-    for candidate in (span, Span(start, end, span.label)):
-        if text[candidate.start : candidate.end].split() == covered.replace("\\n", "\n").split():
-            return candidate
-    raise record.error(
-        f"the span {span.start}-{span.end} should cover {quoted(covered)} but covers "
-        f"{quoted(text[span.start : span.end])}. Undo any change to the text, or mark it again."
-    )
+    return Marked(span, covered if isinstance(covered, str) else None)

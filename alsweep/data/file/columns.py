@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any, TypeAlias
 
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, Task
+from alsweep.core.words import words_of
 from alsweep.data.file.annotations import annotation, is_span, unpacked
 from alsweep.data.file.schemes import marks_spans
 from alsweep.data.formats import names
@@ -14,8 +15,17 @@ from alsweep.data.formats.record import Contents, as_text, is_blank
 from alsweep.utils.errors import InputError, suggest
 
 Column: TypeAlias = str | int  # a name, or a number from 1
+Columns: TypeAlias = Column | list[Column]
 
 _SAMPLE = 1000
+
+
+def listed(columns: Columns | None) -> list[Column]:
+    return columns if isinstance(columns, list) else [] if columns is None else [columns]
+
+
+def names_labels(columns: Sequence[str]) -> bool:
+    return any(column in group for group in names.LABEL for column in columns)
 
 
 def find_column(contents: Contents, column: Column) -> str | None:
@@ -39,13 +49,16 @@ def infer_label_column(
     filled = [column for column in free if _is_annotated(contents, column)]
     if found := _by_name(contents, filled, names.LABEL, "label_column"):
         return found
-    if any(column in group for group in names.LABEL for column in free):
+    if classes := [column for column in filled if column in contents.class_names]:
+        return _only(contents, classes, "label_column")
+    if names_labels(free):
         return None  # it is there, and still empty
 
     def holds_labels(values: list[Any]) -> bool:
         distinct = {names.folded(as_text(value)) for value in values}
         if declared:  # the pool may have no labels, so a look-alike will not do
-            return distinct <= set(map(names.folded, declared))
+            parts = {part.strip() for cell in distinct for part in re.split("[#|;,]", cell)}
+            return any(labels <= set(map(names.folded, declared)) for labels in (distinct, parts))
         return 1 < len(distinct) <= len(values) / 2 and max(map(len, distinct)) <= 50
 
     named_text = {name for group in names.TEXT for name in group}
@@ -57,7 +70,10 @@ def infer_text_column(contents: Contents, free: Sequence[str], *, prefer_tokens:
     """By name, or else the only column of prose."""
     tokens = [column for column in free if _holds_words(contents, column)]
     strings = [column for column in free if not any(map(is_span, contents.values(column)[:1]))]
-    options = [(tokens, names.TOKENS + names.TEXT), (strings, (*names.TEXT, ["tokens"]))]
+    options = [
+        (tokens, (*names.TOKENS, names.WORD, *names.TEXT)),
+        (strings, (*names.TEXT, ["tokens"])),
+    ]
     for candidates, groups in options if prefer_tokens else reversed(options):
         if found := _by_name(contents, candidates, groups, "text_column"):
             return found
@@ -66,7 +82,9 @@ def infer_text_column(contents: Contents, free: Sequence[str], *, prefer_tokens:
 
     def holds_prose(values: list[Any]) -> bool:
         texts = list(map(as_text, values))
-        return fmean(len(text.split()) for text in texts) >= 3 and len(set(texts)) > len(texts) / 2
+        return (
+            fmean(len(words_of(text)) for text in texts) >= 3 and len(set(texts)) > len(texts) / 2
+        )
 
     if found := _by_content(contents, free, holds_prose, "text_column"):
         return found
@@ -136,8 +154,10 @@ def _by_content(
 
 def _only(contents: Contents, found: Sequence[str], setting: str) -> str:
     if len(found) > 1:
+        whole = "to join them" if setting == "text_column" else "if each is a label, with 0 or 1"
         raise InputError(
             f"{contents.path}: several columns could be the {setting.removesuffix('_column')}. "
-            f"Set data.{setting} to one of: {', '.join(found[:12])}."
+            f"Set data.{setting} to one of: {', '.join(found[:12])}. "
+            f"Or list them, as in 'data.{setting}=[{','.join(found[:12])}]', {whole}."
         )
     return found[0]

@@ -1,7 +1,6 @@
 """One spelling for each label of a user's corpus, and a check that they are labels at all."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,15 +9,15 @@ from alsweep.core.items import Labels
 from alsweep.core.spans import OUTSIDE
 from alsweep.core.tasks import Task
 from alsweep.data.file.raw_items import RawItem
-from alsweep.data.file.schemes import as_bio, bio_tags, marks_spans, parse_tag
+from alsweep.data.file.schemes import as_bio, bio_tags, marks_spans, parse_tag, prefixed
+from alsweep.data.file.spelling import Vocabulary, kept_apart, plain_form
 from alsweep.data.formats.limits import MAX_LABEL_CHARACTERS, MAX_LABELS
 from alsweep.data.formats.names import tidy
 from alsweep.data.formats.record import quoted
 from alsweep.utils.errors import InputError, suggest
 
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?(?:E\+0+)?", re.IGNORECASE)
-_FULL_STOP = re.compile(r"(?<=\w)\.$")
-_MAYBE_MISSING = ("na", "n/a", "#n/a", "nan", "null", "?", "-")
+MAYBE_MISSING = ("na", "n/a", "#n/a", "nan", "null", "?", "-")
+_MERGES_SHOWN = 5
 
 
 class Labelled(NamedTuple):
@@ -28,41 +27,40 @@ class Labelled(NamedTuple):
 
 
 def settle_labels(
-    raw_items: Sequence[RawItem], task: Task, declared: Sequence[str], *, plain_tags: bool
+    raw_items: Sequence[RawItem], task: Task, declared: Sequence[str], plain_tags: bool
 ) -> Labelled:
     counts = Counter(
         label for raw_item in raw_items for labels in _views(raw_item) for label in labels
     )
-    written = {label: plain_form(label) for label in counts}
-    declared = [plain_form(label) for label in declared]
+    declared = kept_apart(declared)
     _refuse_non_labels(raw_items, counts, task, declared)
+    written = {label: label for label in counts}
     spans = False
     if task.labels_words:
         written = _name_numbers(written, declared)
-        spans = not plain_tags and (not written or marks_spans(set(written.values())))
+        spans = not plain_tags and (not written or marks_spans(set(map(tidy, written.values()))))
 
     # A label is a prefix, empty unless it is a span tag, and a name, whose spelling is settled.
-    parts = {raw: parse_tag(label) if spans else ("", label) for raw, label in written.items()}
+    parts = _parsed(raw_items, written) if spans else {raw: ("", n) for raw, n in written.items()}
     names = _span_types(declared) if spans else declared
     uses: Counter[str] = Counter()
-    for raw, part in parts.items():
-        if part is None:
-            advice = "Write O, B-TYPE or I-TYPE, or set data.plain_tags=true."
-            raise _error(
-                raw_items, raw, f"{quoted(raw)} is no span tag, as the others are. {advice}"
-            )
-        uses[part[1]] += counts[raw]
-    spelling = _spellings(uses, names)
-    settled = {}
-    for raw, (prefix, name) in ((raw, part) for raw, part in parts.items() if part):
-        if names and name and spelling[name] not in names:
-            hint = suggest(name, names)
+    for raw, (_, name) in parts.items():
+        uses[name] += counts[raw]
+    vocabulary = Vocabulary(["", *names]) if names else Vocabulary.commonest(uses)
+    spelling = {}
+    for raw, (_, name) in parts.items():
+        if len(matches := vocabulary.matches(name)) != 1:
+            hint = suggest(name, matches or names)
             raise _error(raw_items, raw, f"the label {quoted(raw)} is not in data.labels. {hint}")
-        settled[raw] = (prefix, spelling[name])
+        spelling[name] = matches[0]
+    settled = {raw: (prefix, spelling[name]) for raw, (prefix, name) in parts.items()}
 
     def respelled(labels: Labels) -> Labels:
         tags = [settled[label] for label in labels]
-        return as_bio(tags) if spans else tuple(name for _, name in tags)
+        if spans:
+            return as_bio(tags)
+        plain = tuple(name for _, name in tags)
+        return plain if task.labels_words else tuple(sorted(set(plain)))
 
     items = (
         replace(
@@ -75,14 +73,19 @@ def settle_labels(
     return Labelled(
         [replace(raw_item, item=item) for raw_item, item in zip(raw_items, items, strict=True)],
         bio_tags(names) if spans and names else names,
-        list(_warnings(spelling, task)),
+        list(_warnings(spelling, uses, task)),
     )
 
 
-def plain_form(label: str) -> str:
-    """Without stray spaces, and with 1.0 as 1."""
-    label = tidy(label)
-    return match[1] if (match := _WHOLE_NUMBER.fullmatch(label)) else label
+def _parsed(raw_items: Sequence[RawItem], tags: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+    turned = prefixed(set(map(tidy, tags.values())))
+    parts = {}
+    for raw, tag in tags.items():
+        if (part := parse_tag(turned[tidy(tag)])) is None:
+            advice = "Write O, B-TYPE or I-TYPE, or set data.plain_tags=true."
+            raise _error(raw_items, raw, f"{quoted(raw)} is no span tag, as others are. {advice}")
+        parts[raw] = part
+    return parts
 
 
 def _views(raw_item: RawItem) -> tuple[Labels, ...]:
@@ -120,34 +123,37 @@ def _refuse_non_labels(
 def _name_numbers(written: dict[str, str], declared: Sequence[str]) -> dict[str, str]:
     """Tags stored as 0, 1, 2, as Hugging Face does, are places in the declared list."""
     names = {str(number): name for number, name in enumerate(declared)}
-    numbered = set(written.values()) <= names.keys() and not any(map(str.isdecimal, declared))
-    return {raw: names[label] for raw, label in written.items()} if numbered else written
+    numbers = {raw: plain_form(raw) for raw in written}
+    numbered = set(numbers.values()) <= names.keys() and not any(map(str.isdecimal, declared))
+    return {raw: names[number] for raw, number in numbers.items()} if numbered else written
 
 
 def _span_types(declared: Sequence[str]) -> list[str]:
     """Whether declared as PER or as O, B-PER, I-PER."""
-    tags = [parse_tag(label) if marks_spans(declared) else None for label in declared]
+    turned, spans = prefixed(declared), marks_spans(declared)
+    tags = [parse_tag(turned[label]) if spans else None for label in declared]
     kinds = (tag[1] if tag else label for tag, label in zip(tags, declared, strict=True))
     return [kind for kind in dict.fromkeys(kinds) if kind not in ("", OUTSIDE)]
 
 
-def _spellings(uses: Counter[str], declared: Sequence[str]) -> dict[str, str]:
-    """Names that are alike become the declared one, or else the commonest."""
-    best: dict[str, str] = {}
-    for name in [*declared, *sorted(uses, key=lambda name: (uses[name], name), reverse=True)]:
-        best.setdefault(_likeness(name), name)
-    return {name: name if name in declared else best[_likeness(name)] for name in uses}
-
-
-def _likeness(name: str) -> str:
-    return _FULL_STOP.sub("", name.casefold())
-
-
-def _warnings(spelling: Mapping[str, str], task: Task) -> Iterator[str]:
-    if merged := [f"'{name}' as '{best}'" for name, best in spelling.items() if name != best]:
-        yield f"Labels spelled in two ways count as one, such as {', '.join(merged[:3])}."
-    if task.labels_words and spelling and all(map(str.isdecimal, spelling)):
+def _warnings(spelling: Mapping[str, str], uses: Counter[str], task: Task) -> Iterator[str]:
+    spellings = defaultdict(set)
+    for name, label in spelling.items():
+        spellings[label].add(name.strip())
+    if merged := [
+        f"'{name}' as '{label}' ({uses[name]:,})"
+        for name, label in spelling.items()
+        if name.strip() != label and (len(spellings[label]) > 1 or plain_form(name) != label)
+    ]:
+        more = f", and {len(merged) - _MERGES_SHOWN} more" if len(merged) > _MERGES_SHOWN else ""
+        yield (
+            f"Labels spelled in two ways were merged: {', '.join(merged[:_MERGES_SHOWN])}{more}. "
+            "To keep them apart, list each in data.labels."
+        )
+    labels = sorted(spellings)
+    if task.labels_words and labels and all(map(str.isdecimal, labels)):
         yield "The tags are numbers, so no spans are scored. Name them in order in data.labels."
-    for label in sorted(set(spelling.values())):
-        if not task.labels_words and label.casefold() in _MAYBE_MISSING:
+    for label in () if task.labels_words else labels:
+        odd_one = label == "-1" and "2" in labels and "-2" not in labels
+        if odd_one or label.casefold() in MAYBE_MISSING:
             yield f"'{label}' counts as a class. If it means no label, leave it blank."

@@ -2,19 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from alsweep.core.corpus import SPLITS
-from alsweep.data.formats.names import SPLIT_NAMES
-from alsweep.data.formats.plain import entries, read_class_folders, read_documents, read_lines
+from alsweep.data.formats.brat import read_brat
+from alsweep.data.formats.folders import entries, files_below
+from alsweep.data.formats.names import split_named
+from alsweep.data.formats.paired import Pairs, paired_files, read_paired
+from alsweep.data.formats.plain import read_class_folders, read_documents, read_lines
 from alsweep.data.formats.reading import SUFFIXES, Format, read_file
 from alsweep.data.formats.record import Contents
 from alsweep.utils.errors import InputError, suggest
 
 _SHARD = re.compile(r"\d+-of-\d+")
+_SIDE_FILES = 3  # such as a list of the classes, beside the one table
 
 
 class Part(NamedTuple):
@@ -29,66 +33,103 @@ class Layout:
     columns: Sequence[str] = ()
 
     def parts(self, path: Path) -> list[Part]:
-        parts = self._parts(path.expanduser())
+        path = path.expanduser()
+        if not path.exists():
+            near = entries(path.parent)[:20] if path.parent.is_dir() else []
+            hint = suggest(path.name, (p.name for p in near)) if near else "Check data.path."
+            raise InputError(f"{path} does not exist. {hint}")
+        try:
+            parts = self._parts(path)
+        except OSError as error:
+            raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from error
         for contents, _ in parts:
             if not contents.records:
                 raise InputError(f"{contents.path} holds no items. Check data.path.")
         return parts
 
     def _parts(self, path: Path) -> list[Part]:
-        if not path.exists():
-            near = entries(path.parent)[:20] if path.parent.is_dir() else []
-            hint = suggest(path.name, (p.name for p in near)) if near else "Check data.path."
-            raise InputError(f"{path} does not exist. {hint}")
-        try:
-            while path.is_dir() and len(inside := entries(path)) == 1:
-                path = inside[0]
-            if splits := _split_entries(path):
-                return [Part(self._read(entry), split) for split, entry in splits]
-            return [Part(self._read(path), None)]
-        except OSError as error:
-            raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from error
+        while path.is_dir() and len(inside := entries(path)) == 1:
+            path = inside[0]
+        inside = entries(path) if path.is_dir() else []
+        pairs = self._pairs(inside)
+        labels = {file for texts, files in pairs.items() for file in {*files.values()} - {texts}}
+        splits = [] if _has_brat(inside) else _by_split([e for e in inside if e not in labels])
+        return [
+            Part(read_paired(entry, {entry: pairs[entry]}, self.encoding), split)
+            if entry in pairs
+            else Part(self._read(entry), split)
+            for split, entry in splits
+        ] or [Part(self._read(path), None)]
 
     def _read(self, path: Path) -> Contents:
+        files = list(files_below(path)) if path.is_dir() else [path]
+        if _has_brat(files):
+            return read_brat(path, files, self.encoding)
         if not path.is_dir():
             return read_file(path, self.format, self.encoding, self.columns)
-        inside = entries(path)
-        if any(entry.is_dir() for entry in inside):
+        if any(entry.is_dir() for entry in entries(path)):
             return read_class_folders(path, self.encoding)
-        if len(inside) == 1:
-            return self._read(inside[0])
-        suffixes = {file.suffix.lower() for file in inside}
-        if inside and not suffixes & {*SUFFIXES, ".tsv"}:
-            if len({file.stem for file in inside}) == 1:  # such as reviews.neg and reviews.pos
-                return read_lines(path, {file: file.suffix[1:] for file in inside}, self.encoding)
-            if self.format == "text":
-                return read_lines(path, {file: file.stem for file in inside}, self.encoding)
-            return read_documents(path, dict.fromkeys(inside), self.encoding)
-        found = ", ".join(file.name for file in inside[:5]) or "no files"
-        raise InputError(
-            f"{path} holds {found}: neither a train file nor a folder per class. "
-            "Set data.path to one file, or put train, dev and test in the files' names."
-        )
+        tables = list(filter(_is_table, files))
+        if len(files) == 1 or (len(tables) == 1 and len(files) <= 1 + _SIDE_FILES):
+            return self._read((tables or files)[0])
+        if tables or not files:
+            found = ", ".join(file.name for file in files[:5]) or "no files"
+            raise InputError(
+                f"{path} holds {found}: neither a train file nor a folder per class. "
+                "Set data.path to one file, or put train, dev and test in the files' names."
+            )
+        if pairs := self._pairs(files):
+            return read_paired(path, pairs, self.encoding)
+        if len({file.stem for file in files}) == 1:  # such as reviews.neg and reviews.pos
+            return read_lines(path, {file: file.suffix[1:] for file in files}, self.encoding)
+        if self.format == "text":
+            return read_lines(path, {file: file.stem for file in files}, self.encoding)
+        return read_documents(path, dict.fromkeys(files), self.encoding)
+
+    def _pairs(self, inside: Sequence[Path]) -> Pairs:
+        plain = [path for path in inside if not path.is_dir() and not _is_table(path)]
+        return {} if self.format else paired_files(plain)
 
 
-def _split_entries(path: Path) -> list[tuple[str, Path]]:
+def unread_files(path: Path, parts: Iterable[Part]) -> list[Path]:
+    """Whatever lies under `path` and went into no part, so that nothing vanishes unseen."""
+    path = path.expanduser()
+    read = {str(file) for contents, _ in parts for file in contents.files or [contents.path]}
+    present = files_below(path, with_clutter=True) if path.is_dir() else ()
+    return [file for file in present if str(file) not in read]
+
+
+def _is_table(file: Path) -> bool:
+    return file.suffix.lower() in (*SUFFIXES, ".tsv")
+
+
+def _has_brat(files: Iterable[Path]) -> bool:
+    return any(file.name.endswith(".ann") for file in files)
+
+
+def _by_split(inside: Sequence[Path]) -> list[tuple[str, Path]]:
     """The files or folders named after splits, if one of them is for training."""
-    inside = entries(path) if path.is_dir() else []
     found = defaultdict(list)
     for entry in inside:
-        words = re.findall(r"[a-z]+", entry.name.lower())
-        if len(splits := {SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}) == 1:
-            found[splits.pop()].append(entry)
+        if split := split_named(entry.name):
+            found[split].append(entry)
     if "pool" not in found:
         return []
     # A folder of documents called "training" may be one class among others.
-    named = {entry for of_split in found.values() for entry in of_split}
     training = found["pool"][0]
-    others = any(entry.is_dir() and entry not in named for entry in inside)
-    if others and training.is_dir() and not any(map(Path.is_dir, entries(training))):
+    others = any(entry.is_dir() and not split_named(entry.name) for entry in inside)
+    if others and training.is_dir() and _holds_documents(training):
         return []
     for split, of_split in found.items():
         if len(of_split) > 1 and not all(_SHARD.search(entry.name) for entry in of_split):
             both = " and ".join(entry.name for entry in of_split[:2])
-            raise InputError(f"{path}: both {both} could be the {split} set. Move one away.")
+            raise InputError(
+                f"{training.parent}: both {both} could be the {split} set. Move one away."
+            )
     return [(split, entry) for split in SPLITS for entry in found.get(split, ())]
+
+
+def _holds_documents(folder: Path) -> bool:
+    inside = entries(folder)
+    annotated = _has_brat(inside) or paired_files(inside)
+    return not annotated and not any(path.is_dir() or _is_table(path) for path in inside)

@@ -1,17 +1,21 @@
 """Records as items, with their labels still spelled as in the file."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeGuard
 
+from alsweep.core.corpus import OffsetUnit
 from alsweep.core.items import Item, Labels
-from alsweep.core.spans import OUTSIDE, Span, split_words, tags_of, word_spans
-from alsweep.core.tasks import Task
-from alsweep.data.file.annotations import annotation, character_spans, is_span, unpacked
+from alsweep.core.spans import OUTSIDE, split_words, tags_of
+from alsweep.core.tasks import MULTILABEL, TAGGING, Task
+from alsweep.data.file.annotations import annotation, is_span, marked_spans, unpacked
+from alsweep.data.file.label_sets import LabelSets
+from alsweep.data.file.offsets import Annotated, Counting, counting_of
+from alsweep.data.file.tally import Tally
+from alsweep.data.file.word_spans import spans_of_words
 from alsweep.data.formats.limits import MAX_CHARACTERS, MAX_WORDS_TO_TAG
-from alsweep.data.formats.record import Record, as_text, is_blank, quoted
+from alsweep.data.formats.record import Contents, Record, as_text, is_blank, quoted
 
 
 @dataclass(frozen=True)
@@ -21,31 +25,35 @@ class RawItem:
     split: str = "pool"
 
 
-@dataclass
-class ReadWarnings:
-    """What was read in a way that the user should hear of: how often, and where first."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    places: dict[str, str] = field(default_factory=dict)
-
-    def add(self, doubt: str, record: Record) -> None:
-        self.counts[doubt] += 1
-        self.places.setdefault(doubt, record.place())
-
-    def warnings(self) -> list[str]:
-        return [f"{d} ({n:,}, first at {self.places[d]})." for d, n in self.counts.items()]
-
-
 @dataclass(frozen=True)
 class ItemReader:
+    contents: Contents
     task: Task
     text_column: str
     label_column: str | None = None
     id_column: str | None = None
     topic_column: str | None = None
     annotator_columns: Sequence[str] = ()
-    spans_as_bio: bool = True
-    read_warnings: ReadWarnings = field(default_factory=ReadWarnings)
+    plain_tags: bool = False
+    tally: Tally = field(default_factory=Tally)
+    label_sets: LabelSets = field(default_factory=LabelSets)
+    counting: Counting = field(default_factory=Counting)
+
+    def for_tagging(self, unit: OffsetUnit | None) -> "ItemReader":
+        annotated = (
+            Annotated(record, text, marked_spans(record, annotation(record, column)))
+            for record in self.contents.records
+            if isinstance(text := record.fields.get(self.text_column), str)
+            for column in filter(None, (self.label_column, *self.annotator_columns))
+        )
+        return replace(self, task=TAGGING, counting=counting_of(annotated, unit))
+
+    def note(self) -> str:
+        labels = f"labels in '{self.label_column}'" if self.label_column else "no labels"
+        if self.label_sets.separator:
+            labels += f", with '{self.label_sets.separator}' between them"
+        path, kind = self.contents.path, self.contents.kind
+        return f"Read {path} ({kind}): text in '{self.text_column}', {labels}."
 
     def read(self, record: Record) -> Item | None:
         """None if the record has no text."""
@@ -67,7 +75,8 @@ class ItemReader:
             as_text(record.fields.get(column or "")).strip()
             for column in (self.id_column, self.topic_column)
         )
-        return Item(name, text, labels, tokens, topic or None, tuple(filter(None, opinions)))
+        views = tuple(view for view in opinions if view is not None)
+        return Item(name, text, labels, tokens, topic or None, views)
 
     def _source(self, record: Record) -> str | list[str]:
         """The text as offsets count it, or its words."""
@@ -105,33 +114,35 @@ class ItemReader:
         self, record: Record, column: str, source: str | list[str], tokens: Labels | None
     ) -> Labels | None:
         marked = self._marked(record, column)
+        if tokens is None:
+            return self._classes(record, column, marked)
         if marked is None:
             return None
-        if tokens is None:
-            return _class(record, marked)
         if marked and not is_span(marked[0]):
             return _tags(record, marked, tokens)
         if isinstance(source, str):
-            return self._span_tags(record, source, character_spans(record, source, column) or [])
+            annotated = Annotated(record, source, marked_spans(record, marked))
+            spans = spans_of_words(annotated, self.counting, self.tally)
+            return tags_of(spans, len(tokens), bio=not self.plain_tags, outside=OUTSIDE)
         if marked:
             raise record.error("spans count characters, but there is only a list of words.")
         return None
 
-    def _span_tags(self, record: Record, text: str, spans: Sequence[Span]) -> Labels:
-        words = split_words(text)
-        kept: list[Span] = []
-        for marked in sorted(set(spans), key=lambda span: (span.start - span.end, span)):
-            touched = word_spans(words, [marked])
-            if not touched:
-                self.read_warnings.add("Spans that cover only spaces were left out", record)
-            elif any(span.start < touched[0].end and touched[0].start < span.end for span in kept):
-                self.read_warnings.add("Spans that overlap a longer one were left out", record)
-            else:
-                kept += touched
-                first, last = words[touched[0].start], words[touched[0].end - 1]
-                if first.start < marked.start or marked.end < last.end:
-                    self.read_warnings.add("Spans that cut a word were widened to hold it", record)
-        return tags_of(kept, len(words), bio=self.spans_as_bio, outside=OUTSIDE)
+    def _classes(self, record: Record, column: str, marked: list[Any] | None) -> Labels | None:
+        if marked is None:
+            blank = column == self.label_column and isinstance(record.fields.get(column), str)
+            return () if blank and self.label_sets.blank_means_none else None
+        if spans := list(filter(is_span, marked)):
+            raise record.error(f"{quoted(spans[0])} is no class. For spans, set data.task=tagging.")
+        labels = tuple(self.label_sets.labels(marked))
+        if self.task is MULTILABEL:
+            return labels
+        if len(labels) > 1:
+            raise record.error(
+                f"the document has {len(labels)} labels, {quoted(marked)}. Keep one; or set "
+                "data.task=multilabel, or data.task=tagging if they are a tag for each word."
+            )
+        return labels or None
 
 
 def _is_word_list(cell: Any) -> TypeGuard[list[Any]]:
@@ -141,17 +152,6 @@ def _is_word_list(cell: Any) -> TypeGuard[list[Any]]:
 def _clean(text: str) -> str:
     """In one Unicode form, with plain spaces, and without half emoji, which UTF-8 cannot hold."""
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").encode(errors="replace").decode()
-
-
-def _class(record: Record, marked: list[Any]) -> Labels | None:
-    if any(map(is_span, marked)):
-        raise record.error(f"{quoted(marked[0])} is not a class. For spans, set data.task=tagging.")
-    if len(marked) > 1:
-        raise record.error(
-            f"the document has {len(marked)} labels, {quoted(marked)}. Keep one, "
-            "or set data.task=tagging if they are a tag for each word."
-        )
-    return (as_text(marked[0]),) if marked and not is_blank(marked[0]) else None
 
 
 def _tags(record: Record, marked: list[Any], tokens: Labels) -> Labels:

@@ -1,6 +1,6 @@
 """Bytes as text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,12 @@ def detected_encoding(content: bytes, among: Sequence[str] | None = None) -> str
         no_match_encoding=among[-1] if among else "cp1252",
     )
     return (found["encoding"] or "utf-8").lower()
+
+
+def shared_encoding(files: Iterable[Path]) -> str | None:
+    """UTF-8 if all are that. One call for thousands of small files is far quicker."""
+    together = b"".join(read_bytes(file) + b"\n" for file in files)
+    return "utf-8" if detected_encoding(together) in ("ascii", "utf-8") else None
 
 
 def read_bytes(path: Path, size: int = -1) -> bytes:

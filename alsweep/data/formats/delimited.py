@@ -1,5 +1,6 @@
 """CSV and TSV, with whatever separator they were saved."""
 
+import codecs
 import csv
 import io
 from collections.abc import Collection, Iterator
@@ -9,9 +10,10 @@ from itertools import islice
 from pathlib import Path
 from statistics import mode
 
-from alsweep.data.formats.decoding import read_text
+from alsweep.data.formats.decoding import read_bytes, read_text
 from alsweep.data.formats.grid import Header, Row, find_header, grid_contents
 from alsweep.data.formats.record import Contents, error_at
+from alsweep.data.writing import unguarded
 from alsweep.utils.errors import InputError
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
@@ -23,8 +25,17 @@ def read_delimited(path: Path, expected: Collection[str], encoding: str | None) 
     separator = max(_SEPARATORS, key=lambda candidate: _fit(path, text, candidate, expected))
     header = find_header(_rows(path, text, separator), expected)
     _refuse_shifted_cells(path, header, separator)
+    if _is_our_own(path, header):
+        body = [Row(row.line, list(map(unguarded, row.cells))) for row in header.body]
+        header = header._replace(body=body)
     contents = grid_contents(path, f"cells between {_SEPARATORS[separator]}", header, expected)
     return replace(contents, warnings=[*warnings, *contents.warnings])
+
+
+def _is_our_own(path: Path, header: Header) -> bool:
+    """Whether it begins as exports and batches do. In other files an apostrophe is text."""
+    columns = header.row.cells if header.row else []
+    return columns[:2] == ["id", "text"] and read_bytes(path, 3) == codecs.BOM_UTF8
 
 
 def _fit(path: Path, text: str, separator: str, expected: Collection[str]) -> tuple[float, ...]:
@@ -81,10 +92,10 @@ def _refuse_shifted_cells(path: Path, header: Header, separator: str) -> None:
         return
     named = widest = mode(len(row.cells) for row in rows)
     if header.row:
-        named = max(number for number, cell in enumerate(header.row.cells, 1) if cell.strip())
+        named = header.row.width
         widest = max(widest, len(header.row.cells))
     for row in rows:
-        if len(row.cells) > widest or any(cell.strip() for cell in row.cells[named:]):
+        if len(row.cells) > widest or row.width > named:
             raise error_at(
                 path,
                 row.line,

@@ -7,12 +7,14 @@ from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
 
-from alsweep.data.formats.names import folded
+from alsweep.core.words import words_of
+from alsweep.data.formats.names import WORD, folded
 from alsweep.data.formats.record import Contents, Record, error_at, place
 
 ROWS_SEARCHED_FOR_HEADER = 30
 
 _TOTALS = re.compile(r"(grand )?(totals?|sum):?[\d\s.,]*\d", re.IGNORECASE)
+_NUMBERS = re.compile(r"\d+(,\d+)*")
 
 
 class Row(NamedTuple):
@@ -23,11 +25,17 @@ class Row(NamedTuple):
     def filled(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
 
+    @property
+    def width(self) -> int:
+        """Up to the last cell that is filled."""
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
+
 
 class Header(NamedTuple):
     row: Row | None  # None if the table begins with data
     recognised: int  # how many of its names were expected
     body: Sequence[Row]
+    above: int = 0  # rows with something in them, such as a title
 
 
 def find_header(rows: Sequence[Row], expected: Collection[str]) -> Header:
@@ -40,26 +48,29 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> Header:
     def recognised(row: Row) -> int:
         if row.filled < min(usual, 2):
             return 0
+        # Further down, "word" is more likely a word than a name.
+        known = {*expected, *WORD} if row is sample[0] else expected
         return sum(
-            folded(cell) in expected and not _recurs(row, column, sample)
+            folded(cell) in known and not _recurs(row, column, sample)
             for column, cell in enumerate(row.cells)
         )
 
     best = max(sample[:ROWS_SEARCHED_FOR_HEADER], key=recognised)
     if not recognised(best):
         best = next(row for row in sample if row.filled > usual / 2)
-        if any(_recurs(best, column, sample) for column in range(len(best.cells))):
-            return Header(None, 0, rows[rows.index(best) :])
-    return Header(best, recognised(best), rows[rows.index(best) + 1 :])
+        if _is_item(best, sample):
+            return Header(None, 0, rows[rows.index(best) :], sample.index(best))
+    return Header(best, recognised(best), rows[rows.index(best) + 1 :], sample.index(best))
 
 
 def grid_contents(path: Path, kind: str, header: Header, expected: Collection[str]) -> Contents:
     """Columns without a name are called by their number, from 1."""
+    # Spreadsheets save a separator for every column that was ever formatted.
+    width = max((row.width for row in (header.row, *header.body) if row), default=0)
     if header.row:
-        columns = _column_names(path, header.row, expected)
+        columns = _column_names(path, header.row, expected)[:width]
         kind += f", header on line {header.row.line}" if header.row.line > 1 else ""
     else:
-        width = max((len(row.cells) for row in header.body), default=0)
         columns = [str(number) for number in range(1, width + 1)]
         kind += ", no header"
     last = next((row for row in reversed(header.body) if row.filled), None)
@@ -79,7 +90,15 @@ def grid_contents(path: Path, kind: str, header: Header, expected: Collection[st
     if header.row and not header.recognised and any(name.count(" ") > 2 for name in columns):
         where = place(path, header.row.line)
         warnings.append(f"{where} was taken for the header. If it is an item, add a header above.")
-    return Contents(path, kind, columns, records, skipped, warnings)
+    above = +Counter({"rows above the table": header.above})
+    return Contents(path, kind, columns, records, skipped, warnings, above)
+
+
+def _is_item(row: Row, rows: Sequence[Row]) -> bool:
+    """Whether it has a cell that recurs, or a sentence beside a number, as no header has."""
+    prose = any(len(words_of(cell)) > 3 for cell in row.cells)
+    numbered = any(map(_NUMBERS.fullmatch, row.cells))
+    return (prose and numbered) or any(_recurs(row, n, rows) for n in range(len(row.cells)))
 
 
 def _recurs(row: Row, column: int, rows: Sequence[Row]) -> bool:

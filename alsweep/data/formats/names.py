@@ -1,5 +1,6 @@
 """What people call columns and splits. Of the groups of names, an earlier one wins."""
 
+import re
 import unicodedata
 from itertools import chain
 
@@ -15,7 +16,10 @@ LABEL = (
     ("entities", "ents", "spans", "annotations", "cats"),
     ("class", "category", "sentiment", "target", "intent", "tag"),
 )
+WORD = ("word", "token", "form", "char", "character", "words", "tokens")  # a row for each
 COLUMNS = frozenset(chain(*TOKENS, *TEXT, *LABEL, ["id", "split", "topic"]))
+
+SENTENCE = re.compile(r"(sent|sentence|doc|document)[\W_]*(id|idx|index|no|nr|num|number)?\W*")
 
 SPLIT_NAMES = {
     **dict.fromkeys(["train", "training", "pool"], "pool"),
@@ -35,3 +39,15 @@ def tidy(name: str) -> str:
 def folded(name: str) -> str:
     """The form in which names of columns are kept and compared."""
     return tidy(name).casefold()
+
+
+def name_words(name: str) -> list[str]:
+    """Those of a file's name, say."""
+    return re.findall(r"[a-z]+|\d+", name.lower())
+
+
+def split_named(name: str) -> str | None:
+    """The split that a file, a folder or the like is named after."""
+    words = name_words(name.replace("TREC_10", "test"))  # as the makers call their test file
+    splits = {SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}
+    return splits.pop() if len(splits) == 1 else None

@@ -1,6 +1,9 @@
-"""Parquet files."""
+"""Parquet files, with the names that Hugging Face stores for labels that are numbers."""
 
+import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from alsweep.data.formats.names import folded
 from alsweep.data.formats.record import Contents, Record
@@ -12,9 +15,26 @@ def read_parquet(path: Path) -> Contents:
 
     try:
         table = parquet.read_table(path)
-    except (ArrowException, OSError) as error:
+        described = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
+        return table_contents(path, "Parquet", table, described.get("info", {}).get("features", {}))
+    except (ArrowException, OSError, ValueError) as error:
         message = f"{path} is not a readable Parquet file ({one_line(error)}). Export it again."
         raise InputError(message) from error
+
+
+def table_contents(path: Path, kind: str, table: Any, features: Mapping[str, Any]) -> Contents:
+    """An Arrow table, whose `features` are described as the datasets library does it."""
     columns = [folded(name) for name in table.column_names]
     rows = enumerate(table.rename_columns(columns).to_pylist(), 1)
-    return Contents(path, "Parquet", columns, [Record(path, number, row) for number, row in rows])
+    records = [Record(path, number, row) for number, row in rows]
+    names = {folded(name): found for name, one in features.items() if (found := _class_names(one))}
+    return Contents(path, kind, columns, records, class_names=names)
+
+
+def _class_names(feature: Any) -> list[str]:
+    match feature:
+        case {"_type": "ClassLabel", "names": list(names)}:
+            return names
+        case {"feature": inner} | [inner]:  # a list of labels
+            return _class_names(inner)
+    return []

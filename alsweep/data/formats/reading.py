@@ -10,6 +10,7 @@ from alsweep.data.formats import names
 from alsweep.data.formats.conll import looks_like_conll, read_conll
 from alsweep.data.formats.decoding import read_bytes, read_text
 from alsweep.data.formats.delimited import read_delimited
+from alsweep.data.formats.fasttext import has_marked_labels, opens_with_labels, read_fasttext
 from alsweep.data.formats.json_records import read_json_records
 from alsweep.data.formats.parquet import read_parquet
 from alsweep.data.formats.plain import read_lines
@@ -17,7 +18,7 @@ from alsweep.data.formats.record import Contents
 from alsweep.data.formats.workbook import read_workbook
 from alsweep.utils.errors import InputError
 
-Format: TypeAlias = Literal["csv", "xlsx", "parquet", "json", "conll", "text"]
+Format: TypeAlias = Literal["csv", "xlsx", "parquet", "json", "conll", "fasttext", "text"]
 
 _SIGNATURES: dict[bytes, Format] = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _UNREADABLE = {
@@ -54,6 +55,8 @@ def read_file(
             return read_json_records(path, encoding)
         case "conll":
             return read_conll(path, encoding)
+        case "fasttext":
+            return read_fasttext(path, encoding)
         case _:
             return read_lines(path, {path: None}, encoding)
 
@@ -80,7 +83,20 @@ def _format_of(path: Path, encoding: str | None, expected: Collection[str]) -> F
     lines = [line for line in text[:50_000].split("\n") if line.strip()] or [""]
     header = [names.folded(cell.strip('"')) for cell in re.split(r"[\t,;|]", lines[0])]
     named = sum(cell in expected for cell in header) > 1
+    is_tsv = path.suffix.lower() == ".tsv"
+    if not (named or is_tsv) and has_marked_labels(lines):
+        return "fasttext"
+    if _heads_word_rows(header, expected):
+        return "csv"
     if not (named and "text" in header) and looks_like_conll(text):
         return "conll"
-    tabbed = fmean("\t" in line.strip() for line in lines) > 0.8
-    return "csv" if named or tabbed or path.suffix.lower() == ".tsv" else "text"
+    if named or is_tsv or fmean("\t" in line.strip() for line in lines) > 0.8:
+        return "csv"
+    return "fasttext" if opens_with_labels(lines) else "text"
+
+
+def _heads_word_rows(header: Collection[str], expected: Collection[str]) -> bool:
+    """Unlike CoNLL, such a table has a column for the sentence, or one that the user has named."""
+    own = set(expected) - names.COLUMNS
+    telling = any(cell in own or names.SENTENCE.fullmatch(cell) for cell in header)
+    return telling and len(header) > 1 and any(cell in names.WORD for cell in header)

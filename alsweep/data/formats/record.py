@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -32,8 +32,11 @@ class Contents:
     kind: str  # how it was read, such as "JSON"
     columns: Sequence[str]  # the names of the fields, in the file's order
     records: Sequence[Record]
-    skipped: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)  # rows that are no items, by reason
     warnings: Sequence[str] = ()
+    passed_over: Counter[str] = field(default_factory=Counter)  # whatever else, such as comments
+    files: Sequence[Path] = ()  # all that were read, if not just `path`
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column of numbers
 
     def values(self, column: str) -> list[Any]:
         """The column's values that are not blank."""

@@ -14,6 +14,8 @@ from alsweep.data.formats.names import SPLIT_NAMES, folded
 from alsweep.data.formats.record import Contents, as_text
 from alsweep.utils.errors import InputError, one_line
 
+_NUMBERED_COLUMNS = 100
+
 
 def read_workbook(path: Path, expected: Collection[str]) -> Contents:
     """The sheets named after splits if there are several, or else the likeliest sheet."""
@@ -40,7 +42,8 @@ def _as_splits(path: Path, kind: str, sheets: dict[str, Contents]) -> Contents:
     ]
     columns = list(dict.fromkeys(column for record in records for column in record.fields))
     skipped = sum((sheet.skipped for sheet in sheets.values()), Counter[str]())
-    return Contents(path, kind, columns, records, skipped)
+    above = sum((sheet.passed_over for sheet in sheets.values()), Counter[str]())
+    return Contents(path, kind, columns, records, skipped, passed_over=above)
 
 
 def _sheets(path: Path) -> dict[str, list[Row]]:
@@ -60,14 +63,27 @@ def _sheets(path: Path) -> dict[str, list[Row]]:
 
 
 def _rows(sheet: Any) -> list[Row]:
+    filled = _filled_cells(sheet)
+    used = {column for cells in filled.values() for column in cells}
+    # Empty columns keep the others' numbers, but not on the way to a stray cell in column XFD.
+    columns = sorted(used | set(range(1, min(max(used, default=0), _NUMBERED_COLUMNS))))
+    return [
+        Row(number, [filled[number].get(c, "") for c in columns] if number in filled else [])
+        for number in range(1, max(filled, default=0) + 1)
+    ]
+
+
+def _filled_cells(sheet: Any) -> dict[int, dict[int, str]]:
+    """By row and column."""
     from openpyxl.utils.escape import unescape
 
-    def text(cell: Any) -> str:
-        value = None if cell.data_type == "e" else cell.value  # an error such as #N/A
-        return unescape(as_text(value)).replace("\r\n", "\n")
-
     sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
-    rows = [Row(number, list(map(text, cells))) for number, cells in enumerate(sheet.rows, 1)]
-    while rows and not rows[-1].filled:
-        rows.pop()
-    return rows
+    # openpyxl has no public way to get only the stored cells. It would pad each row up to its
+    # last formatted one, which may be the 16,384th.
+    sheet._get_row = lambda stored, *_: stored
+    filled: dict[int, dict[int, str]] = {}
+    for number, cells in enumerate(sheet.rows, 1):
+        for cell in cells:
+            if cell["data_type"] != "e" and (text := as_text(cell["value"])):  # e: such as #N/A
+                filled.setdefault(number, {})[cell["column"]] = unescape(text).replace("\r\n", "\n")
+    return filled

@@ -1,0 +1,29 @@
+# @package _global_
+# A data set of the Hugging Face Hub, or a folder in its layout
+data:
+  _target_: alsweep.data.hub.Hub
+  name: ???  # such as stanfordnlp/sst2, or a folder
+  config: null  # one of the data set's configurations
+  revision: null  # a commit or a tag; null takes the newest
+  splits: null  # as in {train: train, test: validation}; null goes by their names
+  task: null  # tagging, classification or multilabel; null infers it
+  text_column: null  # the text or the tokens; a name, a number from 1, or a list to join
+  label_column: null  # the label, the tags or the spans; a name, a number, or "" for none
+  labels: null  # every label; needed for a pool that has none yet
+  label_separator: null  # between a document's labels in one cell; null infers it
+  plain_tags: false  # true takes tagging labels as they are, with no O, B- and I- added
+  offsets: null  # what spans count: characters, utf16 (as doccano does) or utf8; null infers it
+  sentence_column: null  # names the sentence in a table with a row for each word; null infers it
+  strip_positions: false  # true drops the number after each character, as the Weibo corpus has
+  split_column: null  # holds train, dev or test; null uses a column named split
+  id_column: null  # names items in the results; null uses a column named id, or the texts
+  topic_column: null  # groups items in the report; null uses a column named topic
+  annotator_columns: []  # single annotators' labels, for oracle=crowd; * is a wildcard
+  label_names: null  # labels in plain words, as in {pos: positive, neg: negative}
+  split_seed: 0  # draws the splits that the data set does not give
+  reserve: 0.0  # share kept for oracle=abstaining and the neutrality model
+  dev: 0.1  # share for the dev set, unless the data set gives one
+  test: 0.2  # share for the test set, unless the data set gives one
+corpus_budget:
+  items: {episodes: 20}
+  tokens: {episodes: 20}

@@ -37,7 +37,8 @@ class Composition:
         node: Any = self.config
         declared: Any = TEXTS
         for depth, name in enumerate([*path, last]):
-            if (place := _place(node, path[:depth], name)) is None:
+            place: Any = _place(node, path[:depth], name)
+            if place is None:
                 self.unused.append(key)
                 return
             declared = type_within(declared, node, place)

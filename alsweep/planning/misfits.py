@@ -40,10 +40,10 @@ def fitting(points: Sequence[Point], step: Callable[[int], T]) -> dict[int, T]:
     for number, point in enumerate(points):
         try:
             results[number] = step(number)
-        except Misfit as misfit:
+        except Misfit as error:
             if not _globbed(point):
                 raise
-            misfits[number] = misfit
+            misfits[number] = error
     served = {_outright(points[number]) for number in results} if misfits else set()
     lines = []
     for number, misfit in misfits.items():

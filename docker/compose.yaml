@@ -29,8 +29,7 @@ services:
       - --host=0.0.0.0
       - --port=5000
       - --workers=1
-      - --no-serve-artifacts
-      - --default-artifact-root=/tmp/artifacts
+      - --artifacts-destination=artifacts
       - --allowed-hosts=mlflow:*,localhost:*,127.0.0.1:*
     environment:
       MLFLOW_BACKEND_STORE_URI: postgresql+psycopg2://mlflow@postgres/mlflow
@@ -38,6 +37,8 @@ services:
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
       MLFLOW_DISABLE_TELEMETRY: "true"
       MLFLOW_MODEL_CATALOG_URI: ""
+    volumes:
+      - artifacts:/work  # configs, logs and reports
     ports:
       - 127.0.0.1:5000:5000  # MLflow has no login, so only this machine may reach it
     depends_on:
@@ -58,4 +59,5 @@ services:
       mlflow: {condition: service_healthy}
 
 volumes:
+  artifacts:
   database:

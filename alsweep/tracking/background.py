@@ -55,15 +55,14 @@ class _MirrorThread(threading.Thread):
         self.trouble: str | None = None
 
     def run(self) -> None:
-        mirror = None
+        mirror = Mirror(self.uri)
         while not self.abandoned:
             is_last = self.closing.is_set()
             try:
-                mirror = mirror or Mirror(self.uri)
-                for run in self.runs:
-                    if not self.abandoned:
-                        mirror.sync(run)
-                        self.last_progress = time.monotonic()
+                for _ in mirror.syncing(self.runs):
+                    if self.abandoned:
+                        return
+                    self.last_progress = time.monotonic()
                 self.trouble = None
             except Exception as error:
                 self.trouble = one_line(error)

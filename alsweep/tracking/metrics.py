@@ -36,7 +36,7 @@ def threshold_points(
 ) -> Iterator[Point]:
     """At step 0, which the UI draws as bars; later where a continued run turns a miss to a hit."""
     full_data = summary["full_data"]
-    if not full_data or summary["status"] != "finished":
+    if not full_data or not history or summary["status"] != "finished":
         return
     values = {
         f"full_data_{split}_{name}": score
@@ -46,6 +46,7 @@ def threshold_points(
     for split, levels in crossings(history, full_data).items():
         for level, at in levels.items():
             values[f"{split}_reached_{level}"] = float(bool(at))
+            values[f"{split}_spent_to_{level}"] = (at or history[-1])["cost"]
             if at:
                 values[f"{split}_samples_to_{level}"] = at["labeled"]
                 values[f"{split}_cost_to_{level}"] = at["cost"]
@@ -68,3 +69,9 @@ def tags_of(summary: Summary) -> dict[str, str]:
     record: Any = summary
     keys = ("status", "version", "device", "threads", "host", "ended", "message")
     return {f"alsweep.{key}": str(record[key] or "")[:1000] for key in keys}
+
+
+def short_name(identity: Identity, run_id: str) -> str:
+    """What tells runs apart comes first, since the UI cuts names short."""
+    choices = identity["choices"]
+    return f"{choices['strategy']} s{identity['seed']} {choices['learner']} {run_id[-10:-6]}"

@@ -1,102 +1,135 @@
 """Bringing MLflow up to date from run folders, however often and from however many processes."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 
-from alsweep.results.folder import RunFolder
-from alsweep.results.records import Episode, Summary
-from alsweep.tracking.metrics import episode_points, params_of, tags_of, threshold_points
-from alsweep.tracking.store import experiment_id, open_client
+from alsweep.results.folder import RunFolder, find_runs
+from alsweep.results.records import Summary
+from alsweep.tracking.experiments import experiment_of, is_deleted, reopen
+from alsweep.tracking.ledger import Ledger, stamp
+from alsweep.tracking.location import is_sqlite, sqlite_file, without_passwords
+from alsweep.tracking.metrics import params_of, short_name, tags_of
+from alsweep.tracking.ownership import Attempt
+from alsweep.tracking.pages import REPORT, description_tags, files_of, link_to
+from alsweep.tracking.store import open_client
+from alsweep.tracking.updates import log_news, set_status
+from alsweep.tracking.variants import VariantNames
+from alsweep.tracking.view import has_had_view, save_view
+from alsweep.utils.errors import one_line
 from alsweep.utils.storage import lock
 
-_RUN_ID, _CREATED, _SYNCED = "alsweep.run_id", "alsweep.created", "alsweep.synced"
-_STATUSES = {
-    "running": "RUNNING",
-    "finished": "FINISHED",
-    "failed": "FAILED",
-    "waiting": "SCHEDULED",
-}
-_POINTS_PER_BATCH = 800  # MLflow takes 1,000 entries, params and tags included
+log = logging.getLogger(__name__)
 
 
 class Mirror:
-    def __init__(self, uri: str) -> None:
-        self.client = open_client(uri)
-        self.experiments: dict[str, str] = {}
-        self._seen: dict[RunFolder, object] = {}
-
-    def sync(self, run: RunFolder) -> bool:
-        """False if the run has not started, and so has nothing to show."""
-        if (summary := run.summary()) is None:
-            return False
-        is_dead = summary["status"] == "running" and not run.is_locked()
-        state = (summary, run.episode_count(), is_dead)
-        if self._seen.get(run) != state:
-            with lock(run.path / ".mlflow.lock"):
-                self._sync(run, is_dead)
-            self._seen[run] = state
-        return True
-
-    def _sync(self, run: RunFolder, is_dead: bool) -> None:
-        from mlflow.entities import Metric, Param, RunTag
-
-        # The summary first: if it says "finished", the journal read after it is complete.
-        if (summary := run.summary()) is None:
-            return
-        history, config = run.episodes(), run.config()
-        mirrored = self._mirrored_run(run, config["name"], summary, history)
-        synced = int(mirrored.data.tags.get(_SYNCED, "0@").partition("@")[0])
-
-        points = [point for episode in history[synced:] for point in episode_points(episode)]
-        points += threshold_points(summary, history, mirrored.data.metrics)
-        params = params_of(config["identity"]).items() - mirrored.data.params.items()
-        tags = (tags_of(summary) | {_SYNCED: _mark(history)}).items() - mirrored.data.tags.items()
-
-        run_id, metrics = mirrored.info.run_id, [Metric(*point) for point in points]
-        while len(metrics) > _POINTS_PER_BATCH:
-            self.client.log_batch(run_id, metrics[:_POINTS_PER_BATCH])
-            del metrics[:_POINTS_PER_BATCH]
-        if metrics or params or tags:
-            self.client.log_batch(
-                run_id, metrics, [Param(*p) for p in params], [RunTag(*t) for t in tags]
-            )
-        status = _STATUSES[summary["status"]]
-        status = "KILLED" if is_dead and status == "RUNNING" else status
-        if status == "RUNNING" != mirrored.info.status:
-            self.client.update_run(run_id, status)
-        elif status != mirrored.info.status:
-            self.client.set_terminated(run_id, status, history[-1]["time"] if history else None)
-
-    def _mirrored_run(
-        self, run: RunFolder, name: str, summary: Summary, history: Sequence[Episode]
-    ) -> Any:
-        """The one MLflow run for this folder. One that shows another attempt is replaced."""
-        if name not in self.experiments:
-            self.experiments[name] = experiment_id(self.client, name)
-        experiment, kept = self.experiments[name], None
-        for found in self.client.search_runs([experiment], f"tags.`{_RUN_ID}` = '{run.id}'"):
-            mark = found.data.tags.get(_SYNCED, _mark([]))
-            is_start_of_journal = mark == _mark(history[: int(mark.partition("@")[0])])
-            if (
-                not kept
-                and is_start_of_journal
-                and found.data.tags.get(_CREATED) == str(summary["created"])
-            ):
-                kept = found
-            else:
-                self.client.delete_run(found.info.run_id)
-        tags = {_RUN_ID: run.id, _CREATED: str(summary["created"])}
-        return kept or self.client.create_run(
-            experiment, summary["created"], tags, _short_name(run)
+    def __init__(self, uri: str, thorough: bool = False) -> None:
+        """Unless it is `thorough`, it passes over the runs that a sweep's ledger vouches for."""
+        self.uri = uri
+        self.deleted: set[RunFolder] = set()  # by users, in MLflow
+        self._home = sqlite_file(uri).parent.resolve() if is_sqlite(uri) else None
+        self._takes_files = True
+        self._ledger = cache(
+            lambda sweep: Ledger() if thorough else Ledger.of(sweep, uri, lambda: self.client)
         )
+        self._experiment = cache(lambda sweep, name: experiment_of(self.client, uri, sweep, name))
+        self._names = cache(lambda experiment, sweep: VariantNames(self.client, experiment, sweep))
+
+    @cached_property
+    def client(self) -> Any:
+        return open_client(self.uri)
+
+    def experiment(self, run: RunFolder) -> str:
+        return self._experiment(run.sweep, run.config()["name"])
+
+    def syncing(self, runs: Sequence[RunFolder]) -> Iterator[RunFolder]:
+        """Gives each run that has started, once it is up to date."""
+        for sweep, members in groupby(runs, lambda run: run.sweep):
+            yield from self._sync_sweep(sweep, {r: s for r in members if (s := _stamp_of(r))})
+
+    def _sync_sweep(self, sweep: Path, stamps: dict[RunFolder, str]) -> Iterator[RunFolder]:
+        if not stamps:
+            return
+        ledger, report = self._ledger(sweep), stamp(sweep / REPORT)
+        is_news = any(ledger.stamps.get(run.id) != now for run, now in stamps.items())
+        if not is_news and ledger.report_stamp == report:
+            yield from stamps
+            return
+        self._publish_report(sweep, ledger, report)
+        for run, now in stamps.items():
+            if ledger.stamps.get(run.id) != now:
+                self._sync(run, ledger.report_link)
+                ledger.stamps[run.id] = now
+            yield run
+        if not is_deleted(self.client, experiment := self.experiment(run)):
+            if not has_had_view(self.client, experiment):
+                save_view(self.client, experiment, list(stamps))
+            if self._takes_files:
+                ledger.save(sweep, self.uri, self.client, experiment)
+
+    def _publish_report(self, sweep: Path, ledger: Ledger, report: str) -> None:
+        """It is large, so the sweep's first run holds it and the others link to that."""
+        if (sweep / REPORT).exists():
+            shown = (self._sync(run, ledger.report_link) for run in find_runs(sweep))
+            if holder := next(filter(None, shown), None):
+                link = link_to(holder, REPORT)
+                if (link, report) != (ledger.report_link, ledger.report_stamp):
+                    self._upload(holder, sweep / REPORT, "report")
+                if link != ledger.report_link:
+                    ledger.report_link, ledger.stamps = link, {}
+        ledger.report_stamp = report
+
+    def _sync(self, run: RunFolder, report_link: str | None) -> Any | None:
+        """The MLflow run, if the folder has one that it may write to."""
+        with lock(run.path / ".mlflow.lock"):
+            # The summary first: if it says "finished", the journal read after it is complete.
+            if (summary := run.summary()) is None:
+                return None
+            history, config = run.episodes(), run.config()
+            identity, experiment = config["identity"], self._experiment(run.sweep, config["name"])
+            attempt = Attempt(run, summary["created"], history, self._home)
+            if (shown := attempt.claim(self.client, experiment)) is None:
+                reopen(self.client, experiment)
+                tags, name = attempt.owner_tags, short_name(identity, run.id)
+                shown = self.client.create_run(experiment, attempt.created, tags, name)
+            if shown.info.lifecycle_stage == "deleted":
+                self.deleted.add(run)
+            if not attempt.may_change(shown):
+                return None
+
+            params, tags = self._names(experiment, run.sweep).params_and_tags(run, shown)
+            params |= params_of(identity)
+            tags |= tags_of(summary) | attempt.owner_tags | attempt.progress_tags
+            tags |= description_tags(shown, run, report_link)
+            log_news(self.client, shown, summary, history, params, tags)
+            set_status(self.client, shown, _state_of(run, summary), history)
+            for file in filter(Path.exists, files_of(run)):
+                self._upload(shown, file)
+            return shown
+
+    def _upload(self, shown: Any, file: Path, folder: str | None = None) -> None:
+        """Artifacts often need credentials of their own. The curves do without them."""
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        try:
+            if self._takes_files:  # not through the client, which remembers a moved location
+                repository = get_artifact_repository(shown.info.artifact_uri, self.uri)
+                repository.log_artifact(str(file), folder)
+        except Exception as error:
+            self._takes_files = False
+            cause = without_passwords(one_line(error))[:200]
+            log.warning("MLflow gets no configs, logs or reports, since storing failed: %s", cause)
 
 
-def _mark(history: Sequence[Episode]) -> str:
-    return f"{len(history)}@{history[-1]['time'] if history else 0}"
+def _state_of(run: RunFolder, summary: Summary) -> str:
+    return "died" if summary["status"] == "running" and not run.is_locked() else summary["status"]
 
 
-def _short_name(run: RunFolder) -> str:
-    """What tells runs apart comes first, since the UI cuts names short."""
-    identity = run.identity()
-    choices = identity["choices"]
-    return f"{choices['strategy']} s{identity['seed']} {choices['learner']} {run.id[-10:-6]}"
+def _stamp_of(run: RunFolder) -> str | None:
+    """None if the run has not started, and so has nothing to show."""
+    if (summary := run.summary()) is None:
+        return None
+    return stamp(run.journal, *files_of(run), also=[summary, _state_of(run, summary)])

@@ -2,11 +2,12 @@
 
 import logging
 import os
-from contextlib import suppress
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from alsweep.tracking.location import is_sqlite, sqlite_file
+from alsweep.tracking.location import ARTIFACTS, artifact_root, is_sqlite, sqlite_file, sqlite_uri
 from alsweep.utils.storage import lock, scratch_name
 
 # Each yields to a value that the user has set.
@@ -27,6 +28,8 @@ def open_client(uri: str) -> Any:
 
     logging.getLogger("alembic").setLevel(logging.ERROR)
     if is_sqlite(uri):
+        # A connection that is kept would go on writing to a file that was deleted or replaced.
+        os.environ.setdefault("MLFLOW_SQLALCHEMYSTORE_POOLCLASS", "NullPool")
         _create_database(sqlite_file(uri))
     return MlflowClient(uri)
 
@@ -43,26 +46,31 @@ def _create_database(file: Path) -> None:
         for leftover in file.parent.glob(f".{file.name}.*.tmp*"):
             leftover.unlink()
         scratch = scratch_name(file)
-        store = SqlAlchemyStore(f"sqlite:///{scratch.as_posix()}", artifact_root(file))
+        store = SqlAlchemyStore(sqlite_uri(scratch), artifact_root(file.parent))
         store.engine.dispose()
         scratch.replace(file)
 
 
-def artifact_root(database: Path) -> str:
-    """We log no artifacts, but MLflow would otherwise name a folder in the working one."""
-    return (database.parent / ".mlflow-artifacts").as_uri()
+def keep_artifacts_beside(database: Path, experiment: Any) -> None:
+    """Mend an artifact location that a move left behind, or that release 1 named and never used.
 
+    MLflow stores absolute paths, and has no call that changes them.
+    """
+    from mlflow.utils.file_utils import get_local_path_or_none
 
-def experiment_id(client: Any, name: str) -> str:
-    from mlflow.exceptions import MlflowException
-
-    if client.get_experiment_by_name(name) is None:
-        with suppress(MlflowException):  # another process was first
-            tags = {"mlflow.experimentKind": "custom_model_development"}
-            return client.create_experiment(name, tags=tags)
-    experiment = client.get_experiment_by_name(name)
-    if experiment is None:
-        return client.create_experiment(name)  # it was no race, so let the real error through
-    if experiment.lifecycle_stage == "deleted":
-        client.restore_experiment(experiment.experiment_id)
-    return experiment.experiment_id
+    old, new = experiment.artifact_location, artifact_root(database.parent)
+    if old.startswith(new) or not (local := get_local_path_or_none(old)):
+        return
+    folder = Path(local)
+    if folder.name != ARTIFACTS and (folder.parent.name != "mlruns" or folder.exists()):
+        return  # someone chose it, or keeps files there
+    values = {"new": new, "old": old, "id": experiment.experiment_id}
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        connection.execute(
+            "UPDATE runs SET artifact_uri = replace(artifact_uri, :old, :new) "
+            "WHERE experiment_id = :id",
+            values,
+        )
+        connection.execute(
+            "UPDATE experiments SET artifact_location = :new WHERE experiment_id = :id", values
+        )

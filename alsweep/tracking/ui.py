@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -12,19 +13,34 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException
 
-from alsweep.tracking.location import without_passwords
+from alsweep.tracking.location import artifact_root, is_sqlite, sqlite_file, without_passwords
 from alsweep.tracking.store import QUIET_AND_QUICK
 from alsweep.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 
 HOST, USUAL_PORT = "127.0.0.1", 5000
+_KNOWN_TO_HAVE_VIEWS = (3, 18)
 
 
-def charts_link(server: str, experiment: str | None) -> str:
+def charts_link(server: str, experiment: str, view: str | None) -> str:
     """An experiment's plain link opens a page about tracing."""
-    charts = f"#/experiments/{experiment}/runs?workflowType=machine_learning&compareRunsMode=CHART"
-    return f"{server.rstrip('/')}/{charts if experiment else ''}"
+    query = "workflowType=machine_learning&compareRunsMode=CHART"
+    query += f"&viewStateShareKey={view}" if view else ""
+    return f"{server.rstrip('/')}/#/experiments/{experiment}/runs?{query}"
+
+
+def has_saved_views(server: str) -> bool:
+    from mlflow.exceptions import MlflowException
+    from mlflow.utils.credentials import get_default_host_creds
+    from mlflow.utils.rest_utils import http_request
+
+    try:
+        answer = http_request(get_default_host_creds(server), "/version", "GET").text
+    except MlflowException:
+        return False
+    version = re.match(r"(\d+)\.(\d+)", answer)
+    return version is not None and tuple(map(int, version.groups())) >= _KNOWN_TO_HAVE_VIEWS
 
 
 @contextmanager
@@ -38,6 +54,8 @@ def serving(uri: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[
         "MLFLOW_BACKEND_STORE_URI": uri,  # not an argument, where all users could read a password
     }
     options = ["--host", HOST, "--port", str(port), "--workers", "1"]
+    if is_sqlite(uri):  # for experiments made in the UI, since its working folder is temporary
+        options += ["--default-artifact-root", artifact_root(sqlite_file(uri).parent)]
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
         server = subprocess.Popen(
             [sys.executable, "-m", "mlflow", "server", *options],

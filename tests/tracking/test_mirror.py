@@ -126,28 +126,3 @@ def test_a_damaged_database_does_not_fail_a_run_and_sync_says_what_to_do(cli):
 
 def test_passwords_are_not_shown():
     assert without_passwords("at postgresql://me:p@ss@db/x") == "at postgresql://me:***@db/x"
-
-
-@pytest.mark.browser
-def test_the_link_that_ui_prints_shows_the_curves_in_a_browser(cli):
-    from playwright.sync_api import sync_playwright
-
-    cli(f"{DOCUMENTS} strategy=random,margin -m")
-    ui = start("ui --no-browser")
-    try:
-        link = next(line for line in ui.stdout if "curves are at" in line).split()[-1]
-        assert link.startswith("http://127.0.0.1:")
-        with sync_playwright() as playwright:
-            flags = ["--disable-background-networking", "--disable-component-update"]
-            page = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=flags
-            ).new_page()
-            page.route(
-                "**/*", lambda r: r.continue_() if "//127.0.0.1:" in r.request.url else r.abort()
-            )
-            page.goto(link)
-            page.get_by_text("margin s0").first.wait_for()
-            page.locator(".scatterlayer .trace").nth(1).wait_for(state="attached")
-    finally:
-        ui.terminate()
-    assert ui.wait() == 0

@@ -8,6 +8,7 @@ from alsweep.core.tasks import Task
 from alsweep.utils.arrays import Floats
 
 USUAL_LOG_SLOPE = 2.0  # for scores that aim at 0 and 1
+LOWEST_THRESHOLD = 0.1  # F1 alone would give every document each label that is not yet learnt
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,9 @@ def handicaps_for_f1(pool_logits: Floats, task: Task) -> Floats:
     probabilities = task.probabilities(pool_logits)
     if task.one_label:
         return np.log(probabilities.mean(axis=0)) / 2
-    # Each label gets the threshold at which the model expects its best F1 on the pool.
-    ordered = -np.sort(-pool_logits, axis=0)
-    found = np.cumsum(task.probabilities(ordered), axis=0)
-    claimed = np.arange(1, len(ordered) + 1)[:, None]
-    best_f1 = (2 * found / (claimed + found[-1] + 1e-12)).max(axis=0)
-    # That threshold is half of the best F1 (Lipton et al. 2014).
-    return np.log((best_f1 + 1e-12) / (2 - best_f1))
+    # Each label's threshold is half of the best F1 that the model expects for it on the pool.
+    found = np.cumsum(-np.sort(-probabilities, axis=0), axis=0)
+    claimed = np.arange(1, len(found) + 1)[:, None]
+    best_f1 = (2 * found / (claimed + found[-1])).max(axis=0)
+    thresholds = np.maximum(best_f1 / 2, LOWEST_THRESHOLD)
+    return np.log(thresholds / (1 - thresholds))

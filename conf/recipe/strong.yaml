@@ -13,4 +13,4 @@ multilabel:
   learner: kernel_ridge
   encoding: mpnet_e5
   warm_start: herding
-  strategy: herding
+  strategy: random  # herding did no better on GoEmotions

@@ -121,7 +121,7 @@ def test_favouring_rare_labels_raises_macro_f1():
 
 def test_each_of_several_labels_gets_the_threshold_that_a_search_would_find():
     rng = np.random.default_rng(0)
-    logits = rng.normal([-4, 0], [1, 3], size=(50_000, 2))
+    logits = rng.normal([-3, 0], [1.5, 3], size=(50_000, 2))
     truth = logits + rng.logistic(size=logits.shape) > 0
 
     def f1(thresholds):
@@ -130,3 +130,8 @@ def test_each_of_several_labels_gets_the_threshold_that_a_search_would_find():
 
     best = np.max([f1(threshold) for threshold in np.linspace(-5, 2, 50)], axis=0)
     np.testing.assert_allclose(f1(handicaps_for_f1(logits, MULTILABEL)), best, atol=0.01)
+
+
+def test_a_label_that_is_not_yet_learnt_goes_to_no_document():
+    logits = np.random.default_rng(0).normal(-4, 0.1, size=(500, 1))
+    assert (logits < handicaps_for_f1(logits, MULTILABEL)).all()

@@ -60,7 +60,7 @@ class Unpadded:
         names, heads = _FAMILIES[model.config.model_type], model.config.num_attention_heads
         blocks = model.get_submodule(names.blocks)
         self.blocks = [_Block(block, names, heads, dtype) for block in blocks[: max(layers)]]
-        del blocks[:]  # the weights are copied
+        del blocks[:]  # frees the weights that were copied
         self.model, self.layers, self.dtype = model, layers, dtype
 
     def __call__(self, windows: Sequence[Tensor]) -> list[Tensor]:
@@ -104,8 +104,8 @@ class _Block:
     def __call__(self, states: Tensor, groups: Sequence[_Group]) -> Tensor:
         projected = self.project(states).split([group.windows * group.length for group in groups])
         attended = torch.cat(list(map(self._attend, projected, groups)))
-        states = self.first_norm(states + self.mix(attended))
-        return self.second_norm(states + self.narrow(self.widen(states)))
+        states = self.first_norm(self.mix(attended).float().add_(states))
+        return self.second_norm(self.narrow(self.widen(states)).float().add_(states))
 
     def _attend(self, projected: Tensor, group: _Group) -> Tensor:
         by_head = projected.view(group.windows, group.length, 3, self.heads, -1)
@@ -118,13 +118,14 @@ def _linear(
     layers: Sequence[Any], dtype: torch.dtype, *, gelu: bool = False
 ) -> Callable[[Tensor], Tensor]:
     """Linear layers with one input, as one product."""
-    weight = torch.cat([layer.weight.detach().to(dtype) for layer in layers])
+    weights = [layer.weight.detach().to(dtype) for layer in layers]
+    weight = torch.cat(weights) if len(weights) > 1 else weights[0]
     bias = torch.cat([layer.bias.detach().to(dtype) for layer in layers])
     if not _suits_onednn(weight):
         activation = functional.gelu if gelu else nn.Identity()
         return lambda rows: activation(functional.linear(rows.to(dtype), weight, bias))
     # The operators of torch.compile: they lay the weight out once, and apply GELU in passing.
-    packed = torch.ops.mkldnn._reorder_linear_weight(weight, 1024)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight, 2048)
     after = ("gelu", [], "none") if gelu else ("none", [], "")
     return lambda rows: torch.ops.mkldnn._linear_pointwise(rows.to(dtype), packed, bias, *after)
 

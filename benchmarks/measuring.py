@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -29,6 +29,12 @@ class Row(NamedTuple):
     against: str
     ratio: str
     target: str = ""
+
+
+def print_table(rows: Iterable[Row]) -> None:
+    print(f"| {' | '.join(Row._fields)} |\n{'|---' * len(Row._fields)}|")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
 
 
 def seconds(work: Work) -> float:

@@ -19,11 +19,10 @@ from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.context import RunContext
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.compatibility import check_compatible
-from alsweep.planning.grid import parse_overrides
-from alsweep.planning.planner import Planner
 from alsweep.utils.errors import InputError
 from alsweep.warm_starts.clustered import Clustered
 from alsweep.warm_starts.projection import project
+from benchmarks.epoch import planned
 from benchmarks.measuring import Row, peak_megabytes, seconds
 
 CASES = {
@@ -34,8 +33,7 @@ Measures = dict[str, tuple[float, float]]  # seconds and megabytes
 
 
 def context_for(overrides: str) -> RunContext:
-    command = parse_overrides(overrides.split(), Catalogue())
-    return Planner().plan(command, multirun=False).runs[0].context
+    return planned(overrides).context
 
 
 def rows() -> Iterator[Row]:

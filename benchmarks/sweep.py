@@ -1,11 +1,12 @@
-"""A whole command against the same study scripted with small-text."""
+"""A whole command against the same study scripted with small-text, each on one core."""
 
-import subprocess
-import sys
+import os
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
-from benchmarks.measuring import Row, side_by_side
+from benchmarks.measuring import ROOT, Row, python, seconds, side_by_side
 
 STUDY = (
     "data=sentence_polarity strategy=random,least_confidence,margin "
@@ -13,30 +14,30 @@ STUDY = (
 )
 
 
-def rows() -> Iterator[Row]:
-    def ours(*settings: str) -> None:
-        with tempfile.TemporaryDirectory() as folder:  # with an empty cache, as the script has none
-            command = [sys.executable, "-m", "alsweep", *STUDY.split(), f"output_dir={folder}"]
-            with_cache = ["env", f"ALSWEEP_CACHE={folder}/cache", *command, *settings]
-            subprocess.run(with_cache, check=True, capture_output=True)
-
-    def theirs() -> None:
-        command = [sys.executable, "-m", "benchmarks.small_text_study"]
-        subprocess.run(command, check=True, capture_output=True)
-
-    off, on, script = side_by_side(lambda: ours("tracking.enabled=false"), ours, theirs)
+def rows(rounds: int = 2) -> Iterator[Row]:
+    theirs = partial(python, ROOT, "-m", "benchmarks.small_text_study")
+    with _on_one_core():
+        off, script = side_by_side(partial(_ours, "tracking.enabled=false"), theirs, rounds=rounds)
+        on = seconds(_ours)
     work = "3 strategies × 10 seeds on `sentence_polarity`, whole command"
-    yield Row(
-        work,
-        f"{off:.1f} s",
-        f"small-text {script:.1f} s",
-        f"{script / off:.2f} times as fast",
-        "over 1",
-    )
-    yield Row(
-        "the same with MLflow",
-        f"{on:.1f} s",
-        f"without {off:.1f} s",
-        f"{on - off:.1f} s more",
-        "10 s",
-    )
+    ratio = f"{script / off:.2f} times as fast"
+    yield Row(work, f"{off:.1f} s", f"small-text {script:.1f} s", ratio, "2")
+    more = f"{on - off:.1f} s more"
+    yield Row("the same with MLflow", f"{on:.1f} s", f"without {off:.1f} s", more, "10 s")
+
+
+def _ours(*settings: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:  # with an empty cache, as the script has none
+        arguments = [*STUDY.split(), f"output_dir={folder}", *settings]
+        python(ROOT, "-m", "alsweep", *arguments, ALSWEEP_CACHE=f"{folder}/cache")
+
+
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Processes that start meanwhile inherit this."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)

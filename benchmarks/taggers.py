@@ -1,4 +1,4 @@
-"""An epoch with its dev scoring, against plain_tagger.py on the same vectors."""
+"""An epoch with its dev scoring: against release 1, the best product, and plain PyTorch."""
 
 from collections.abc import Iterator
 
@@ -6,64 +6,69 @@ import numpy as np
 import torch
 
 from alsweep.core.inputs import Examples
-from alsweep.core.model import Training
-from alsweep.learners.epochs import EpochLearner
-from alsweep.utils.hardware import chosen_device
+from alsweep.utils.hardware import chosen_precision
 from benchmarks import plain_tagger as plain
-from benchmarks.measuring import Row, seconds, side_by_side
-from benchmarks.scaling import context_for
+from benchmarks.epoch import epoch, planned, pool_and_dev
+from benchmarks.measuring import (
+    Row,
+    Work,
+    best_product,
+    elsewhere,
+    release_1,
+    seconds,
+    side_by_side,
+)
 
-# The BiLSTMs get a quarter of AURC's pool and dev set, which keeps the two in proportion.
-CASES = [
-    ("lin_crf", "bert_base", 1, "30"),
-    ("bilstm_crf", "minilm", 4, "1.8"),
-    ("bilstm_cnn_crf", "minilm", 4, "1.8"),
-]
+# The vectors' values do not change the time, so they are hashed, at BERT's and MiniLM's widths.
+OVERRIDES = "data=aurc encoding=hashing encoding.dim={} learner={}"
+STRIDE = 11  # the BiLSTMs get six batches of the pool, and as large a share of the dev set
 
 
 def rows() -> Iterator[Row]:
-    for device in dict.fromkeys(["cpu", chosen_device("auto")]):
-        for kind, encoding, stride, target in CASES:
-            yield from _compare(kind, encoding, stride, target if device == "cpu" else "5", device)
+    for kind in ("bilstm_crf", "bilstm_cnn_crf"):
+        yield from _of_bilstm(kind)
+    overrides = OVERRIDES.format(768, "lin_crf")
+    train, dev = pool_and_dev(planned(overrides).context, 1)
+    ours, theirs = side_by_side(epoch(overrides, 1, "float32"), _plain("lin_crf", train, dev)[1])
+    work = f"`lin_crf` epoch, {len(train):,} sentences"
+    yield _faster(work, ours, "plain PyTorch", theirs, "30")
 
 
-def _compare(kind: str, encoding: str, stride: int, target: str, device: str) -> Iterator[Row]:
-    context = context_for(f"data=aurc learner={kind} encoding={encoding}")
-    learner = context.components.learner
-    assert isinstance(learner, EpochLearner)
-    train, dev = (
-        gold.subset(np.arange(0, len(gold), stride)) for gold in map(context.gold, ("pool", "dev"))
-    )
-    training = Training(dev, context.scorer, np.random.default_rng(0), device)
-    trainer = learner.trainer(train.inputs.dim, training)
+def _of_bilstm(kind: str) -> Iterator[Row]:
+    overrides, auto = OVERRIDES.format(384, kind), chosen_precision("auto", "cpu")
+    train, dev = pool_and_dev(planned(overrides).context, STRIDE)
+    works = {each: epoch(overrides, STRIDE, each) for each in (auto, "float32")}
+    with elsewhere(release_1(), epoch, overrides, STRIDE, None) as released:
+        before, *times = side_by_side(released, *works.values(), rounds=5)
+    model, plain_epoch = _plain(kind, train, dev)
+    for precision, time in zip(works, times, strict=True):
+        work = f"`{kind}` epoch, {len(train)} sentences, {precision}"
+        yield _faster(work, time, "release 1", before, "2" if precision == "bfloat16" else "1")
+        rate, best = _operations(model, train, dev) / time / 1e9, best_product(precision) / 1e9
+        against = f"the best product {best:.0f} GFLOP/s"
+        yield Row("the same", f"{rate:.0f} GFLOP/s", against, f"{rate / best:.0%} of it", "50%")
+    yield _faster("the same", time, "plain PyTorch", seconds(plain_epoch), "1.8")
 
-    def ours(examples: Examples = train) -> None:
-        learner.run_epoch(trainer, examples, training)
-        context.scorer.scores(dev, trainer.snapshot().predict(dev.inputs))
 
-    model = plain.Tagger(kind, train.inputs.dim, training.label_count).to(device)
+def _faster(work: str, ours: float, rival: str, theirs: float, target: str) -> Row:
+    ratio = f"{theirs / ours:.2f} times as fast"
+    return Row(work, f"{ours:.2f} s", f"{rival} {theirs:.2f} s", ratio, target)
+
+
+def _plain(kind: str, train: Examples, dev: Examples) -> tuple[plain.Tagger, Work]:
+    model = plain.Tagger(kind, train.inputs.dim, 3)
     optimizer = torch.optim.Adam(model.parameters(), lr=1e-3)
-    plain_train, plain_dev = _sentences(train), _sentences(dev)
+    plain_train, plain_dev = plain_sentences(train), plain_sentences(dev)
+    plain.train_epoch(model, optimizer, plain_train[:64])
 
-    def theirs() -> None:
+    def work() -> None:
         plain.train_epoch(model, optimizer, plain_train)
         plain.macro_f1(model, plain_dev)
 
-    ours(train.subset(np.arange(64)))  # compiles
-    plain.train_epoch(model, optimizer, plain_train[:64])
-    our_time, their_time = side_by_side(ours, theirs)
-    work = f"`{kind}` epoch, `{encoding}`, {len(train):,} sentences, {device}"
-    ratio = f"{their_time / our_time:.1f} times as fast"
-    yield Row(work, f"{our_time:.2f} s", f"plain PyTorch {their_time:.2f} s", ratio, target)
-    if kind != "lin_crf" and device == "cpu":
-        floor = _multiply_floor(model, train, dev)
-        ratio = f"{our_time / floor:.2f} times as long"
-        yield Row(
-            "the same", f"{our_time:.2f} s", f"its matrix products alone {floor:.2f} s", ratio
-        )
+    return model, work
 
 
-def _sentences(examples: Examples) -> list[plain.Sentence]:
+def plain_sentences(examples: Examples) -> list[plain.Sentence]:
     singles = (examples.subset(np.array([place])) for place in range(len(examples)))
     return [
         plain.Sentence(
@@ -73,10 +78,8 @@ def _sentences(examples: Examples) -> list[plain.Sentence]:
     ]
 
 
-def _multiply_floor(model: plain.Tagger, train: Examples, dev: Examples) -> float:
-    """The LSTM's multiplications, at the best speed that this core reaches on large matrices."""
+def _operations(model: plain.Tagger, train: Examples, dev: Examples) -> int:
+    """The multiplications and additions in the LSTM's products. All else counts as none."""
     weights = sum(weight.numel() for weight in model.lstm.parameters() if weight.ndim == 2)
     frozen = 2 * model.lstm.weight_ih_l0.shape[0] * train.inputs.dim  # word vectors get no gradient
-    products = len(train.labels) * (3 * weights - frozen) + len(dev.labels) * weights
-    square = np.ones((1500, 1500), np.float32)
-    return products * min(seconds(lambda: square @ square) for _ in range(5)) / 1500**3
+    return 2 * (len(train.labels) * (3 * weights - frozen) + len(dev.labels) * weights)

@@ -1,0 +1,98 @@
+"""Runs per hour against plain_tagger.py, with the card to one run and shared by several."""
+
+import multiprocessing
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from itertools import product
+from pathlib import Path
+from threading import Barrier
+
+import numpy as np
+
+from alsweep.budgets.options import Items
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item
+from alsweep.core.tasks import TAGGING
+from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.hashing import Hashing
+from alsweep.loop.context import Components, RunContext
+from alsweep.loop.episodes import run_episodes
+from alsweep.utils.hardware import Hardware, chosen_device, chosen_precision
+from benchmarks import plain_tagger as plain
+from benchmarks.gpu_check.parts import learner
+from benchmarks.measuring import Row
+from benchmarks.taggers import plain_sentences
+
+KINDS = ("lin_crf", "bilstm_crf", "bilstm_cnn_crf")
+EPISODES = 2
+# Sentences in a batch, epochs in a fit, and sentences in dev and in test.
+FULL, SMALL = (128, 10, 600), (4, 1, 4)
+
+
+def rows(device: str, several: int, small: bool) -> Iterator[Row]:
+    spawn, size = multiprocessing.get_context("spawn"), SMALL if small else FULL
+    with spawn.Manager() as manager, ProcessPoolExecutor(several, spawn) as pool:
+
+        def per_hour(count: int, *arguments: object) -> float:
+            start = manager.Barrier(count)
+            runs = [pool.submit(_seconds, start, device, size, *arguments) for _ in range(count)]
+            return 3600 * count / max(run.result() for run in runs)
+
+        for kind, count in product(KINDS, sorted({1, several})):
+            ours, theirs = (per_hour(count, kind, run) for run in (_ours, _plain))
+            yield Row(
+                f"`{kind}`, {count} at a time",
+                f"{ours:,.0f} runs an hour",
+                f"plain PyTorch {theirs:,.0f}",
+                f"{ours / theirs:.1f} times as many",
+                "5; the goal is 10",
+            )
+
+
+def _seconds(start: Barrier, device: str, size: tuple, kind: str, run: Callable) -> float:
+    device = chosen_device(device)
+    try:
+        run(kind, _context(kind, device, *SMALL))  # compiles, and starts the card's libraries
+        (context := _context(kind, device, *size)).prepare()
+    finally:
+        start.wait()
+    started = time.perf_counter()
+    run(kind, context)
+    return time.perf_counter() - started
+
+
+def _ours(kind: str, context: RunContext) -> None:
+    run_episodes(context, [], lambda episode: None)
+
+
+def _plain(kind: str, context: RunContext) -> None:
+    """The same fits and scores. It too takes its batches at random."""
+    ours, batch = context.components.learner, context.components.budget.batch
+    pool, dev, test = (plain_sentences(context.gold(split)) for split in ("pool", "dev", "test"))
+    for episode in range(1, EPISODES + 1):
+        model = plain.Tagger(kind, pool[0].vectors.shape[1], 3).to(context.hardware.device)
+        plain.fit(model, pool[: episode * batch], dev, ours.max_epochs)
+        plain.macro_f1(model, test)
+
+
+def _context(kind: str, device: str, batch: int, epochs: int, held_out: int) -> RunContext:
+    parts = Hashing(dim=768), learner(kind, max_epochs=epochs)
+    components = Components(*parts, budget=Items(batch, batch, EPISODES))
+    hardware = Hardware(device, chosen_precision("auto", device))
+    return RunContext(components, _corpus(EPISODES * batch, held_out), Path(), hardware)
+
+
+@cache
+def _corpus(pool: int, held_out: int) -> EncodedCorpus:
+    """Random words, in sentences about as long as AURC's."""
+    rng = np.random.default_rng(0)
+
+    def item(name: str) -> Item:
+        words = tuple(map(str, rng.integers(10**5, size=rng.integers(10, 46))))
+        return Item(name, " ".join(words), tuple("abc"[int(word) % 3] for word in words), words)
+
+    sizes = {"pool": pool, "dev": held_out, "test": held_out}
+    splits = {name: [item(f"{name}{n}") for n in range(size)] for name, size in sizes.items()}
+    return EncodedCorpus(Corpus(TAGGING, splits))

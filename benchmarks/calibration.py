@@ -1,78 +1,52 @@
 """How often an interval holds for new text: `python -m benchmarks.calibration [CORPORA]`.
 
-Many small corpora are drawn from a large real one, and the truth is their mean difference. The runs
-go through the real loop and the report's statistics, with a learner that is quick to fit.
+Many small corpora are drawn from a large real one, and the truth is their mean difference. That
+takes 38,400 runs, so they are made by a few lines of ridge regression. Their predictions are stored
+as a real run's are, and the report's own statistics give the intervals.
 """
 
 import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from alsweep.budgets.options import Items
 from alsweep.core.corpus import Corpus
-from alsweep.core.inputs import Encoded, Examples, Inputs
-from alsweep.core.items import Item
-from alsweep.core.model import Model, Training
-from alsweep.core.pool import Pool
-from alsweep.core.query import Allowance, Query
-from alsweep.core.splitting import Splitting
-from alsweep.encodings.corpus import EncodedCorpus
-from alsweep.encodings.hashing import Hashing
-from alsweep.loop.context import Components, RunContext
-from alsweep.loop.episodes import run_episodes
-from alsweep.loop.journal import held_out_records
+from alsweep.core.items import Labels
+from alsweep.core.scoring import Scorer
+from alsweep.core.tasks import CLASSIFICATION
 from alsweep.report.statistics.comparisons import Comparison, compare
 from alsweep.report.statistics.variants import Run, Variant
 from alsweep.report.statistics.view import ITEMS, View
 from alsweep.results.folder import RunFolder
-from alsweep.results.predictions import store_held_out, store_predictions
-from alsweep.strategies.random import Random
-from alsweep.strategies.uncertainty import Margin
-from alsweep.utils.arrays import Floats, compact, softmax
+from alsweep.results.predictions import HeldOut, store_held_out, store_predictions
+from alsweep.strategies.uncertainty import margin
+from alsweep.utils.arrays import Floats, Ints, compact
 from alsweep.utils.hardware import limited_threads
+from alsweep.utils.streams import stream
 from benchmarks.scaling import context_for
 
 SOURCES = ("trec", "sentence_polarity")
-DOCUMENTS, SEEDS, BUDGET = 1000, 40, Items(initial=40, batch=40, episodes=4)
+DOCUMENTS, TEST, SEEDS, BATCH, EPISODES = 1000, 200, 40, 40, 4
 
 
-@dataclass(frozen=True)
-class Ridge:
-    def fit(self, train: Examples, training: Training) -> Model:
-        rows, targets = train.inputs.rows, np.eye(training.label_count)[train.labels]
-        duals = np.linalg.solve(rows @ rows.T + 0.5 * np.eye(len(rows)), targets - targets.mean(0))
-        return RidgeModel((rows.T @ duals).astype(np.float32), targets.mean(0))
+class Method(NamedTuple):
+    vectors: str
+    strategy: str = "random"
+    own_split: bool = False  # for each seed
 
 
-@dataclass
-class RidgeModel(Model):
-    weights: Floats
-    bias: Floats
-
-    def probabilities(self, inputs: Inputs) -> Floats:
-        return softmax(inputs.rows @ self.weights + self.bias)
-
-
-class OtherRandom(Random):
-    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
-        return super().select(pool, allowance, rng.spawn(1)[0])
-
-
-# A variant: its vectors, its strategy, and whether each seed has a split of its own.
-PLAIN, NEW_SPLITS = ("minilm", Random(), False), ("minilm", Random(), True)
 COMPARISONS = {
-    "two encoders": (PLAIN, ("tfidf", Random(), False)),
-    "two encoders, a split for each seed": (NEW_SPLITS, ("tfidf", Random(), True)),
-    "two strategies": (("minilm", Margin(), False), PLAIN),
-    "equal strategies": (("minilm", OtherRandom(), False), PLAIN),
-    "nearly equal encoders": (("even", Random(), False), ("odd", Random(), False)),
+    "two encoders": (Method("minilm"), Method("tfidf")),
+    "two encoders, a split for each seed": tuple(
+        Method(name, own_split=True) for name in ("minilm", "tfidf")
+    ),
+    "two strategies": (Method("minilm", "margin"), Method("minilm")),
+    "equal strategies": (Method("minilm", "other random"), Method("minilm")),
+    "nearly equal encoders": (Method("even"), Method("odd")),
 }
 
 
@@ -88,31 +62,53 @@ def vectors_of(source: str) -> tuple[Corpus, dict[str, Floats]]:
     return words.corpus, {name: normalize(rows) for name, rows in vectors.items()}
 
 
-def run_of(context: RunContext, vectors: Floats, id_of: dict[str, int], folder: RunFolder) -> Run:
-    corpus, history = context.corpus, []
-    rows = vectors[[id_of[item.id] for item in corpus.items]]
-    vars(context)["encoded"] = Encoded(corpus.texts, lambda: rows)
+def predictions(
+    products: Floats, targets: Floats, pool: Ints, test: Ints, strategy: str, seed: int
+) -> Iterator[Ints]:
+    """For the test items, after each batch."""
+    known = stream(seed, "first batch").permutation(pool)[:BATCH]
+    for episode in range(EPISODES):
+        mean, ridge = targets[known].mean(axis=0), 0.5 * np.eye(len(known))
+        rows = products[known]
+        scores = rows.T @ np.linalg.solve(rows[:, known] + ridge, targets[known] - mean) + mean
+        yield scores[test].argmax(axis=1)
+        left = stream(seed, strategy, episode).permutation(np.setdiff1d(pool, known))
+        if strategy == "margin":
+            left = left[np.argsort(-margin(scores[left]), kind="stable")]
+        known = np.append(known, left[:BATCH])
+
+
+def stored(
+    folder: RunFolder, split: str, gold: HeldOut, labels: Labels, episodes: Iterator[Ints]
+) -> Run:
     folder.path.mkdir()
-    store_held_out(folder, corpus.fingerprint, held_out_records(context))
-    run_episodes(context, [], history.append, partial(store_predictions, folder))
-    summary = {"corpus": {"task": corpus.task, "labels": corpus.labels}}
-    return Run(folder, summary, history, {"identity": {"corpus": corpus.fingerprint}})
+    store_held_out(folder, split, {"test": gold})
+    scorer, history = Scorer(labels), []
+    for number, predicted in enumerate(episodes):
+        line = {"episode": number, "time": 0, "labeled": BATCH * (number + 1)}
+        history.append(line | {"test": {"f1": scorer.score("f1", scorer.tally(gold, predicted))}})
+        store_predictions(folder, line, {"test": predicted})
+    summary = {"corpus": {"task": CLASSIFICATION, "labels": labels}}
+    return Run(folder, summary, history, {"identity": {"corpus": split}})
 
 
 def differences(
-    items: list[Item], source: Corpus, vectors: dict[str, Floats], sweep: Path
+    items: Ints, source: Corpus, vectors: dict[str, Floats], sweep: Path
 ) -> Iterator[tuple[str, int, Comparison]]:
     """On one small corpus: each comparison with all seeds, and with each ten of them."""
-    drawn = (Splitting(split_seed=seed, dev=0).complete({"pool": items}) for seed in range(SEEDS))
-    splits = [EncodedCorpus(Corpus(source.task, each, source.labels)) for each in drawn]
+    labels = source.label_ids(source.items[item].labels for item in items)
+    targets = np.eye(len(source.labels))[labels]
     runs = defaultdict(dict)
-    for number, variant in enumerate({v: None for pair in COMPARISONS.values() for v in pair}):
-        name, strategy, own_split = variant
+    for number, method in enumerate({each: 0 for pair in COMPARISONS.values() for each in pair}):
+        rows = vectors[method.vectors][items]
+        products = (rows @ rows.T).astype(float)
         for seed in range(SEEDS):
-            components = Components(Hashing(), Ridge(), strategy, budget=BUDGET, seed=seed)
-            context = RunContext(components, splits[seed * own_split], sweep)
+            split = seed * method.own_split
+            test, pool = np.split(stream(split, "split").permutation(DOCUMENTS), [TEST])
+            gold = HeldOut(list(map(str, test)), labels[test], np.arange(TEST + 1))
+            episodes = predictions(products, targets, pool, test, method.strategy, seed)
             folder = RunFolder(sweep / f"{number}-{seed}")
-            runs[variant][seed] = run_of(context, vectors[name], source.id_of, folder)
+            runs[method][seed] = stored(folder, str(split), gold, source.labels, episodes)
     view = View("test", "f1", ITEMS)
     for title, pair in COMPARISONS.items():
         for seeds in [range(SEEDS), *(range(first, first + 10) for first in range(0, SEEDS, 10))]:
@@ -126,7 +122,7 @@ def main(corpora: int) -> None:
         source, vectors = vectors_of(name)
         found, rng = defaultdict(list), np.random.default_rng(0)
         for _ in range(corpora):
-            items = [source.items[i] for i in rng.permutation(len(source.items))[:DOCUMENTS]]
+            items = rng.permutation(len(source.items))[:DOCUMENTS]
             with tempfile.TemporaryDirectory() as sweep:
                 for title, seeds, comparison in differences(items, source, vectors, Path(sweep)):
                     found[title, seeds].append(comparison)

@@ -100,7 +100,7 @@ class MultilabelScorer(Scorer):
     metrics = (*Scorer.metrics, "micro_f1")
 
     def _occurrences(self, gold: Labelled, predicted: Ints) -> Iterable[tuple[Any, ...]]:
-        return map(np.nonzero, (predicted * gold.labels, predicted, gold.labels))
+        return [rows.nonzero() for rows in (predicted * gold.labels, predicted, gold.labels)]
 
 
 class SpanScorer(Scorer):
@@ -124,7 +124,7 @@ class SpanScorer(Scorer):
             for tags in (predicted, gold.labels)
         )
         groups = (np.intersect1d(claimed, wanted, assume_unique=True), claimed, wanted)
-        return (np.unravel_index(spans, shape)[::2] for spans in groups)
+        return [np.unravel_index(spans, shape)[::2] for spans in groups]
 
     def _spans(self, tags: Ints, bounds: Ints) -> tuple[Ints, Ints, Ints]:
         """Each span's start, end and kind. An I- tag that continues nothing begins one."""

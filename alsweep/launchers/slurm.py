@@ -13,6 +13,7 @@ from filelock import FileLock
 from alsweep.config.settings import Count
 from alsweep.encodings.base import Pretrained
 from alsweep.launchers.monitor import monitoring
+from alsweep.loop.context import RunContext
 from alsweep.planning.plan import Plan, PlannedRun, with_distinct_shared_work
 from alsweep.results.folder import RunFolder
 from alsweep.runs.state import State, states_of
@@ -78,13 +79,22 @@ class Slurm:
             log.info("%s queued or running already.", _runs_are(len(active)))
         shared = with_distinct_shared_work(new)
         unprepared = [run for run in shared if not _is_prepared(run)]
-        for encoding in [encoding for run in unprepared for encoding in run.context.encodings]:
-            if isinstance(encoding, Pretrained):
-                encoding.download()
+        for run in shared:
+            _fetch_models(run.context, download=run in unprepared)
         plan.freeze(new)
         for run in new:
             run.folder.job.unlink(missing_ok=True)
         return Submission(plan.options, self.settings, self.runs_per_job, new, unprepared)
+
+
+def _fetch_models(context: RunContext, *, download: bool) -> None:
+    """The nodes may have no network, and nobody reads what they say."""
+    for encoding in context.encodings:
+        if isinstance(encoding, Pretrained):
+            if download:
+                encoding.download()
+            if warning := encoding.coverage(context.encoded_corpus.texts):
+                log.warning(warning)
 
 
 def _is_prepared(run: PlannedRun) -> bool:

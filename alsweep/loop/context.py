@@ -215,11 +215,10 @@ class RunContext:
                 return self.encoded_corpus.pool_as_documents(own, self.hardware)
             return self.inputs(self.corpus.ids("pool")).vectors
 
-        key = [
-            content_key(own or self.components.encoding),
-            bool(own),
-            self.encoded_corpus.pool.fingerprint,
-        ]
+        encoding = own or self.components.encoding
+        key = [content_key(encoding), bool(own), self.encoded_corpus.pool.cache_key]
+        if self.hardware.precision != "float32" and not own:
+            key.append(self.hardware.precision)
         names = [item.id for item in self.corpus.splits["pool"]]
         return cluster_map(self.clustering, vectors, key, names, self.folder / "shared")
 

@@ -8,6 +8,7 @@ from typing import Any
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item, Labels
 from alsweep.core.spans import OUTSIDE, Span, spans_of
+from alsweep.data.file.offsets import Counting
 from alsweep.data.writing import as_csv, as_json_lines
 from alsweep.utils.storage import write_atomically
 
@@ -28,7 +29,10 @@ def write_batch(
         return
     spans = {key: _character_spans(items[key], tags, corpus) for key, tags in suggested.items()}
     lines = [{"id": key, "text": shown_text(item), "label": None} for key, item in items.items()]
-    doccano = [line | {"label": spans.get(key, [])} for key, line in zip(items, lines, strict=True)]
+    doccano = [
+        line | {"label": _in_utf16(shown_text(item), spans.get(key, []))}
+        for (key, item), line in zip(items.items(), lines, strict=True)
+    ]
     tasks = [_label_studio_task(key, item, spans.get(key)) for key, item in items.items()]
     imports = file.parent / "import"
     write_atomically(imports / f"{file.stem}.doccano.jsonl", as_json_lines(doccano))
@@ -59,6 +63,12 @@ def _character_spans(item: Item, tags: Labels, corpus: Corpus) -> list[Span]:
     words = word_places(item)
     spans = spans_of(tags, bio=corpus.has_spans, outside=corpus.outside or OUTSIDE)
     return [Span(words[start].start, words[end - 1].end, label) for start, end, label in spans]
+
+
+def _in_utf16(text: str, spans: list[Span]) -> list[Span]:
+    """As doccano counts."""
+    units = Counting("utf16").length
+    return [Span(units(text[:start]), units(text[:end]), label) for start, end, label in spans]
 
 
 def _label_studio_task(key: str, item: Item, spans: list[Span] | None) -> dict[str, Any]:

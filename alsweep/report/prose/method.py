@@ -90,9 +90,10 @@ def _statistics(findings: Findings) -> Iterator[str]:
 
 
 def _environments(results: CorpusResults) -> dict[str, list[str]]:
-    """For each part of the environment, the values that the runs recorded."""
+    """What the runs recorded for each part of the environment, and each model from the hub."""
     found = defaultdict(set)
     for run in results.runs:
-        for part, value in run.summary.get("environment", {}).items():
+        models = run.summary.get("model_commits", {})
+        for part, value in (run.summary.get("environment", {}) | models).items():
             found[part].add(value)
     return {part: sorted(filter(None, values)) for part, values in found.items() if any(values)}

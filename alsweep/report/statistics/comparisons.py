@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal, TypeAlias
 
 from alsweep.report.statistics.curves import Span, common_span
@@ -12,6 +13,8 @@ from alsweep.report.statistics.variants import Run, Variant, paired_runs
 from alsweep.report.statistics.view import View
 from alsweep.results.factors import differing_keys
 from alsweep.results.settling import Settling
+
+_SEEDS_FOR_ITEMS = 40  # more would only take longer to give the same variance
 
 Judged: TypeAlias = Literal["better", "worse", "inconclusive"]
 
@@ -102,7 +105,7 @@ def _with_items(
 ) -> Estimate:
     """As it is, if a run did not store its predictions."""
     pulls = []
-    for pair in zip(ours, theirs, strict=True):
+    for pair in islice(zip(ours, theirs, strict=True), _SEEDS_FOR_ITEMS):
         our, their = (view.influences(run, span) for run in pair)
         if not our or not their:
             return difference

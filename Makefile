@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q --numprocesses=2 --dist=loadgroup
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo install test test-all test-slurm test-lowest lint bench
+.PHONY: demo install test test-all test-slurm test-lowest lint bench gpu-check
 
 demo: install
 	$(BIN)/alsweep name=demo strategy=random,least_confidence,atlas learner=context_crf -m seed=0-4
@@ -43,3 +43,7 @@ lint: install
 bench: install
 	$(PIP) --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(PARTS)
+
+# Installs nothing: without a .venv it takes the PyTorch that is there. See docs/performance.md.
+gpu-check:
+	$(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON)) -m benchmarks.gpu_check $(ARGS)

@@ -116,7 +116,8 @@ class RunContext:
         }
 
     def inputs(self, ids: Iterable[int]) -> Inputs:
-        return Inputs(self.encoded, read_only(np.fromiter(ids, np.int64)))
+        numbers = np.array(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
+        return Inputs(self.encoded, read_only(numbers))
 
     def new_inputs(self, texts: Texts) -> Inputs:
         """Of texts from outside the corpus."""
@@ -130,8 +131,9 @@ class RunContext:
 
     def examples(self, answers: Iterable[Answer]) -> Examples:
         """Sorted, so that a fit depends on the set of answers and not on their order."""
-        labels = dict(sorted((a.query.item, a.labels) for a in answers if a.labels is not None))
-        return Examples(self.inputs(labels), self.corpus.label_ids(labels.values()))
+        labels = {a.query.item: a.labels for a in answers if a.labels is not None}
+        ids = sorted(labels)
+        return Examples(self.inputs(ids), self.corpus.label_ids(map(labels.get, ids)))
 
     def fit(self, examples: Examples) -> Model:
         if len(np.unique(examples.labels)) < 2:
@@ -166,7 +168,7 @@ class RunContext:
 
     def unasked(self, answers: Iterable[Answer]) -> Inputs:
         asked = [answer.query.item for answer in answers]
-        return self.inputs(np.setdiff1d(self.corpus.ids("pool"), asked))
+        return self.inputs(np.delete(self.corpus.ids("pool"), asked))
 
     def pool(self, answers: Sequence[Answer], model: Model, episode: int) -> Pool:
         return Pool(

@@ -29,7 +29,8 @@ def episode_record(
     queries = [_query_record(answer, context.corpus) for answer in bought]
     so_far = [*(query for episode in history for query in episode["queries"]), *queries]
     abstained = sum(query["answer"] is None for query in so_far)
-    tokens = sum(words_shown(query["length"], query["size"]) for query in so_far)
+    tokens = sum(words_shown(query["length"], query["size"]) for query in queries)
+    tokens += history[-1]["tokens"] if history else 0
     episode: Episode = {
         "episode": len(history),
         "labeled": len(so_far) - abstained,

@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -112,3 +112,55 @@ class Asking:
 def test_a_strategy_that_breaks_the_rules_fails_its_run(choose, complaint):
     with pytest.raises((TypeError, ValueError), match=complaint):
         history_of(context_of(DOCUMENTS, strategy=Asking(choose)))
+
+
+@dataclass
+class Spy:
+    """A strategy, a stop rule or a learner that notes what it is given."""
+
+    seen: list = field(default_factory=list)
+
+    def select(self, pool, allowance, rng):
+        self.seen.append((rng.random(), [answer.episode for answer in pool.answers]))
+        return allowance.fill(pool.ids)
+
+    def fit(self, train, training):
+        self.seen.append(training)
+
+    def judge(self, evidence):
+        self.seen.append((evidence.previous, evidence.model))
+
+
+def test_each_episode_has_its_own_draws_and_knows_when_each_answer_came():
+    history_of(context_of(DOCUMENTS, strategy=(spy := Spy()), budget=Items(2, 1, 3)))
+    (first_draw, _), (second_draw, episodes) = spy.seen
+    assert first_draw != second_draw and episodes == [0, 0, 1]
+
+
+def test_a_stop_rule_gets_the_model_of_the_episode_before():
+    history_of(context_of(DOCUMENTS, stop=(spy := Spy())))
+    previous, current = zip(*spy.seen, strict=True)
+    assert previous[0] is None and previous[1] is current[0] and previous[2] is current[1]
+
+
+@dataclass
+class Saying:
+    labels: tuple
+
+    def answer(self, queries, desk):
+        return [self.labels] * len(queries)
+
+
+@pytest.mark.parametrize("labels", [(), ("red", "red"), ("purple",)])
+def test_an_answer_that_does_not_fit_its_item_fails_the_run(labels):
+    with pytest.raises(ValueError, match="The oracle answered"):
+        history_of(context_of(DOCUMENTS, oracle=Saying(labels)))
+
+
+def test_a_learner_gets_the_dev_set_and_a_generator_of_the_seed():
+    def training(seed):
+        context = context_of(DOCUMENTS, learner=(spy := Spy()), seed=seed)
+        return context.fit(context.gold("pool")) or spy.seen[0]
+
+    assert np.array_equal(training(0).dev.inputs.ids, DOCUMENTS.ids("dev"))
+    assert training(0).rng.random() == training(0).rng.random() != training(1).rng.random()

@@ -70,7 +70,7 @@ def try_command(cli, words):
         assert arguments.multirun or "seed" not in axes
         words = [word for word in words if not word.startswith("launcher")]
         words += ["seed=0", "budget.episodes=2", "full_data=false", "tracking.enabled=false"]
-        if runs[0].context.corpus.task == "tagging" or "encoding" in axes:
+        if runs[0].context.corpus.task == "tagging" or {"encoding", "recipe"} & axes.keys():
             words += ["encoding=hashing"]
         if any("max_epochs" in run.config["learner"] for run in runs):
             words += ["learner.max_epochs=1"]

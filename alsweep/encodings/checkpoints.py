@@ -47,16 +47,20 @@ class Checkpoint:
         return f"{self.name}@{self.commit}" if self.commit else content_digest(Path(self.name))
 
     def load(self, loader: Callable[..., T], **options: Any) -> T:
+        """From the files that are here if it can, since the library would still ask the hub."""
+        if self.commit:
+            with suppress(InputError):
+                return self.fetch(loader, local_files_only=True, **options)
+            log.info("Downloading files of %s.", self.name)
+        return self.fetch(loader, **options)
+
+    def fetch(self, loader: Callable[..., T], **options: Any) -> T:
         """`loader` takes the arguments of `from_pretrained`."""
         import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         with _advising(self.name, self.commit):
-            if self.commit:  # the library would ask the hub even for files that are here
-                with suppress(OSError, ValueError):
-                    return loader(self.name, revision=self.commit, local_files_only=True, **options)
-                log.info("Downloading files of %s.", self.name)
             return loader(self.name, revision=self.commit, **options)
 
 

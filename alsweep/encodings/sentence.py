@@ -53,7 +53,8 @@ class SentenceModel(OnHardware):
     def _load(self, hardware: Hardware) -> Any:
         from sentence_transformers import SentenceTransformer
 
-        return self.checkpoints(hardware)[0].load(SentenceTransformer, device=hardware.device)
+        # Not `load`: with the weights here and the pooling's files not, it would guess the pooling.
+        return self.checkpoints(hardware)[0].fetch(SentenceTransformer, device=hardware.device)
 
 
 def _parts_that_fit(model: Any, text: str) -> list[str]:

@@ -11,6 +11,7 @@ import alsweep
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import encoded
 from alsweep.encodings.checkpoints import Checkpoint
+from alsweep.encodings.sentence import SentenceModel
 from alsweep.encodings.transformer import Transformer
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
@@ -105,12 +106,14 @@ def test_a_model_without_its_tokenizer_is_refused(save_model):
 
 
 @pytest.mark.models
-def test_a_first_use_fetches_the_commit_that_the_hub_names(tmp_path, monkeypatch, empty_cache):
+def test_a_first_use_fetches_all_it_needs_of_the_hubs_commit(tmp_path, monkeypatch, empty_cache):
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     name = "sentence-transformers/all-MiniLM-L6-v2"
     assert Transformer(name).encode(TEXTS, TEXTS, "cpu").shape == (2, 384)
+    lengths = np.linalg.norm(SentenceModel(name).encode(TEXTS, TEXTS, "cpu"), axis=1)
+    np.testing.assert_allclose(lengths, 1, atol=1e-5)  # by its own last module
     commit = get_hf_file_metadata(hf_hub_url(name, "config.json")).commit_hash
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert Checkpoint.of(name).commit == commit

@@ -1,5 +1,6 @@
 """The entry point: it turns a command's outcome into an exit status."""
 
+import gc
 import logging
 import os
 import sys
@@ -27,6 +28,7 @@ _HANDLERS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000)  # by default, a third of a large plan's time goes to collecting
     logger = logging.getLogger("alsweep")
     handler = TerminalHandler()
     logger.addHandler(handler)

@@ -1,4 +1,4 @@
-"""AnchorAL (Lesci and Vlachos 2024): any strategy, on the neighbours of each label's examples."""
+"""AnchorAL (Lesci and Vlachos): any strategy, on the neighbours of each label's examples."""
 
 from dataclasses import dataclass
 

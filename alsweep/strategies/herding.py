@@ -1,4 +1,4 @@
-"""Uncertainty herding (Bae et al. 2025): the items that best stand for what is still in doubt."""
+"""Uncertainty herding (Bae et al.): the items that best stand for what is still in doubt."""
 
 import heapq
 from collections import Counter

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from alsweep.results.milestones import crossings
-from alsweep.results.records import Episode, Identity, Summary
+from alsweep.results.records import Episode, Identity, Summary, precision_of
 
 _LONGEST_PARAM = 6000
 
@@ -68,7 +68,9 @@ def params_of(identity: Identity) -> dict[str, str]:
 def tags_of(summary: Summary) -> dict[str, str]:
     record: Any = summary
     keys = ("status", "version", "device", "threads", "host", "ended", "message")
-    return {f"alsweep.{key}": str(record[key] or "")[:1000] for key in keys}
+    values = {key: record[key] or "" for key in keys} | {"precision": precision_of(summary)}
+    values |= {k: json.dumps(record[k]) for k in ("environment", "model_commits") if record.get(k)}
+    return {f"alsweep.{key}": str(value)[:1000] for key, value in values.items()}
 
 
 def short_name(identity: Identity, run_id: str) -> str:

@@ -25,12 +25,13 @@ def open_client(uri: str) -> Any:
     for name, value in QUIET_AND_QUICK.items():
         os.environ.setdefault(name, value)
     from mlflow import MlflowClient
+    from mlflow.tracking import _get_store
 
     logging.getLogger("alembic").setLevel(logging.ERROR)
     if is_sqlite(uri):
-        # A connection that is kept would go on writing to a file that was deleted or replaced.
-        os.environ.setdefault("MLFLOW_SQLALCHEMYSTORE_POOLCLASS", "NullPool")
         _create_database(sqlite_file(uri))
+        # A connection that this process has kept may lead to a file that was since deleted.
+        _get_store(uri).engine.dispose()
     return MlflowClient(uri)
 
 

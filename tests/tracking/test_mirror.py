@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import shutil
@@ -36,6 +37,8 @@ def test_mlflow_has_the_contracts_params_and_metrics_however_a_run_came_about(cl
     params, metrics = shown.data.params, shown.data.metrics
     assert (params["strategy"], params["seed"], params["learner.C"]) == ("margin", "0", "10.0")
     assert "budget.episodes" not in params and shown.data.tags["alsweep.device"] in ("cpu", "cuda")
+    assert shown.data.tags["alsweep.precision"] == "float32"
+    assert json.loads(shown.data.tags["alsweep.environment"]) == run.summary()["environment"]
     assert {"dev_f1", "test_accuracy", "labeled", "tokens", "cost"} <= metrics.keys()
     for split, needed in run.summary()["samples_to"].items():
         for level, samples in needed.items():

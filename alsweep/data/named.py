@@ -14,6 +14,8 @@ from alsweep.core.tasks import CLASSIFICATION, Task
 from alsweep.data.label_names import NamesLabels
 from alsweep.utils.errors import InputError
 
+_PLAIN_WORDS = {"neg": "negative", "pos": "positive", "auto": "cars"}
+
 
 class Document(NamedTuple):
     text: str
@@ -34,8 +36,7 @@ class NamedDocuments(Splitting, NamesLabels, ABC):
     def credit(self) -> str: ...
 
     def plain_names(self, labels: Labels) -> Mapping[str, str]:
-        """For labels that are not plain words already."""
-        return {}
+        return {label: _PLAIN_WORDS.get(label, label) for label in labels}
 
     def load(self) -> Corpus:
         ids = ContentIds()

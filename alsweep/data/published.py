@@ -32,7 +32,7 @@ def published_text(path: Path, encoding: str | None = None) -> str:
     """These corpora circulate in UTF-8 and in Latin-1, sometimes both within one download."""
     content = read_bytes(path)
     encoding = encoding or detected_encoding(content, ("utf-8-sig", "utf-8", "latin-1"))
-    return content.decode(encoding, "replace").removeprefix("\ufeff")
+    return content.decode(encoding or "latin-1", "replace").removeprefix("\ufeff")
 
 
 def published_texts(folder: Path) -> list[str]:

@@ -6,6 +6,7 @@ from alsweep.core.tasks import CLASSIFICATION, TAGGING
 from alsweep.data.file import File, read_unlabelled
 from alsweep.data.inspection import describe, summary_lines
 from alsweep.utils.errors import InputError
+from tests.helpers import plan, write
 
 RECORDS = [{"text": "good fun", "label": "pos"}, {"text": "dull", "label": "neg"}]
 TABLE = "text,label\ngood fun,pos\ndull,neg\n"
@@ -203,3 +204,25 @@ def test_describe_keeps_its_contract(load):
         "labels": {"neg": 1, "pos": 1},
         "skipped": 1,
     }
+
+
+def test_each_file_of_a_folder_may_have_its_own_encoding(save, tmp_path):
+    text = "Grüße aus Köln, schöne Straße"
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
+        save(f"{encoding[:3]}/{encoding}.txt", text.encode(encoding))
+    assert {item.text for item in File(tmp_path, dev=0, test=0).load().items} == {text}
+
+
+def test_half_an_emoji_becomes_a_question_mark(load):
+    corpus = load("a.jsonl", [{"text": "a\ud83d", "label": "x\ud83d"}, *RECORDS])
+    assert pairs(corpus.items)[0] == ("a?", "x?")
+
+
+def test_label_names_may_be_keyed_by_numbers_and_are_in_the_run_id(here):
+    write("a.csv", "text,label\n" + "".join(f"text {n},{n % 2}\n" for n in range(100)))
+    bare, named = (
+        plan(f"data=file data.path=a.csv {names}").runs[0]
+        for names in ("", "data.label_names={0:bad,1:good}")
+    )
+    assert named.context.corpus.plain_labels == ("bad", "good")
+    assert bare.folder.id != named.folder.id

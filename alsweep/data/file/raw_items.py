@@ -150,8 +150,8 @@ def _is_word_list(cell: Any) -> TypeGuard[list[Any]]:
 
 
 def _clean(text: str) -> str:
-    """In one Unicode form, with plain spaces, and without half emoji, which UTF-8 cannot hold."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").encode(errors="replace").decode()
+    """In one Unicode form, and with plain spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def _tags(record: Record, marked: list[Any], tokens: Labels) -> Labels:

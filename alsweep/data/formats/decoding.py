@@ -13,8 +13,8 @@ class Decoded(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def detected_encoding(content: bytes, among: Sequence[str] | None = None) -> str:
-    """`among` narrows the choice, and its last is taken if nothing fits."""
+def detected_encoding(content: bytes, among: Sequence[str] | None = None) -> str | None:
+    """None for what seems no text. `among` narrows the choice, and its last is taken if nothing fits."""
     import chardet
 
     found = chardet.detect(
@@ -24,7 +24,7 @@ def detected_encoding(content: bytes, among: Sequence[str] | None = None) -> str
         include_encodings=among,
         no_match_encoding=among[-1] if among else "cp1252",
     )
-    return (found["encoding"] or "utf-8").lower()
+    return found["encoding"] and found["encoding"].lower()
 
 
 def shared_encoding(files: Iterable[Path]) -> str | None:
@@ -43,7 +43,7 @@ def read_bytes(path: Path, size: int = -1) -> bytes:
 
 def read_text(path: Path, encoding: str | None = None) -> Decoded:
     content = read_bytes(path)
-    chosen = encoding or detected_encoding(content)
+    chosen = encoding or detected_encoding(content) or "utf-8"
     guessed = not (encoding or chosen.startswith("utf") or content.isascii())
     try:
         text = content.decode(chosen, "replace" if guessed else "strict")

@@ -64,7 +64,9 @@ def as_text(value: object) -> str:
         return ""
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return str(value).encode(errors="replace").decode()  # JSON can hold half an emoji; UTF-8 cannot
 
 
 def quoted(value: object) -> str:

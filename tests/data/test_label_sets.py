@@ -81,3 +81,10 @@ def test_a_pool_without_any_label_is_still_to_be_labelled(load, content):
     name = "a.csv" if isinstance(content, str) else "a.jsonl"
     corpus = load(name, content, task="multilabel", labels=["x", "y"], label_column="label")
     assert [item.labels for item in corpus.items] == [None, None]
+
+
+def test_labels_in_columns_of_their_own_and_in_tuples(load):
+    spread = load("a.csv", "text,first,second\na,q,p\nb,p,\n", label_column=[2, 3])
+    tuples = load("a.jsonl", records([str(("q", "p")), str(("p",))]))
+    for corpus in (spread, tuples):
+        assert [item.labels for item in corpus.items] == [("p", "q"), ("p",)]

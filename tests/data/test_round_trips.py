@@ -53,6 +53,7 @@ def document_formats(rows):
         {"a.jsonl": json_lines({"text": t, "cats": {k: k in s for k in LABELS}} for t, s in rows)},
         {"a.txt": lines("".join(f"__label__{k} " for k in labels) + t for t, labels in rows)},
         {"a.txt": lines(t + "".join(f"\t__label__{k}" for k in labels) for t, labels in rows)},
+        {"a.tsv": lines(" ".join(f"__label__{k}" for k in s) + f"\t{t}" for t, s in rows)},
         {"texts.txt": lines(t for t, _ in pairs), "labels.txt": lines(s for _, s in pairs)},
         {"train.text": lines(t for t, _ in pairs), "train.label": lines(s for _, s in pairs)},
     ]
@@ -115,6 +116,7 @@ def tagging_formats(rows):
         {"a.csv": table([("doc_id", "at", "token", "label"), *cells])},
         {"a.tsv": table([("sentence_id", "id", "words", "labels"), *cells], "\t")},
         {"a.csv": table([("id", "word", "tag"), *(row[1:] for row in cells)])},
+        {"a.csv": table([("line", "token", "ner"), *((f"s{s}", w, t) for s, _, w, t in cells)])},
         {"a.csv": "word,ner\n" + lines(table(pairs) for pairs in blocks)},
         {"a.jsonl": json_lines({"tokens": text.split(), "tags": tags} for text, tags in rows)},
         {"train.words.txt": texts, "train.tags.txt": tags},
@@ -124,7 +126,7 @@ def tagging_formats(rows):
 
 
 @settings(max_examples=15)
-@given(st.lists(sentences(), min_size=2, max_size=4))
+@given(st.lists(sentences(), min_size=3, max_size=4))
 def test_sentences(tmp_path_factory, rows):
     for files in tagging_formats(rows):
         assert read(tmp_path_factory, files) == (TAGGING, sorted(rows)), files

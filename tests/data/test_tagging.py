@@ -49,6 +49,8 @@ FILES = {
     "suffixes.txt": lines(TABS, ["PER-B", "PER-I", "O", "LOC-B"]),
     "tag_first.txt": lines("{tag}\t{word}"),
     "tag_first_header.tsv": "Label\tWord\n" + lines("{tag}\t{word}"),
+    "colons.conll": lines(TABS, ["B:PER", "I:PER", "O", "B:LOC"]),
+    "other_chunks.conll": lines("{word} I-NX {tag}"),
     "chunks_last.conll": lines("{word} NNP {tag} B-NP"),
     "empty_layer.conll": lines("{n}\t{word}\t{tag}\tO"),
     "document_first.conll": lines("doc7 0 {n} {word} {tag}"),
@@ -236,3 +238,17 @@ def test_any_json_is_read_or_refused_but_never_crashes(tmp_path_factory, records
 def test_plain_tags_between_spaces(load):
     corpus = load("a.csv", "text,labels\nGo,pro\nGo on,pro non\nDo not go,con con con\n")
     assert corpus.items[1].labels == ("pro", "non")
+
+
+def test_parts_of_speech_may_come_first(load):
+    corpus = load("a.conll", "".join(f"NOUN\tcat{n}\nVERB\tran{n}\n\n" for n in range(5)))
+    assert (corpus.items[0].tokens, corpus.labels) == (("cat0", "ran0"), ("NOUN", "VERB"))
+
+
+def test_rows_of_single_words_under_unknown_names_stop_until_the_task_is_named(load):
+    table = "Satz,Wort,Art\n" + "".join(f"{n},der,ART\n{n},Hund,NN\n" for n in range(4))
+    columns = {"text_column": "Wort", "label_column": "Art"}
+    with pytest.raises(InputError, match=r"data\.task=tagging"):
+        load("a.csv", table, **columns)
+    assert len(load("a.csv", table, task="tagging", **columns).items) == 4
+    assert len(load("a.csv", table, task="classification", **columns).items) == 8

@@ -45,14 +45,19 @@ def marked_spans(record: Record, marked: list[Any] | None) -> list[Marked]:
 
 def unpacked(value: Any) -> Any:
     """A list or an object that a table holds as JSON or as Python prints it; else the value."""
-    if not isinstance(value, str) or (text := value.strip())[:1] not in ("[", "{"):
+    if not isinstance(value, str) or (text := value.strip())[:1] not in ("[", "{", "("):
         return value
     if _NUMPY_ARRAY.fullmatch(text):
         text = f"[{','.join(_ENTRY.findall(text))}]"
     for parse in (json.loads, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            parsed = parse(text)
-            return sorted(parsed) if isinstance(parsed, set) else parsed
+            match parse(text):
+                case list() | dict() as parsed:
+                    return parsed
+                case set() as parsed:
+                    return sorted(parsed)
+                case (str(), *_) as parsed:
+                    return list(parsed)
     return value
 
 

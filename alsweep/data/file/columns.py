@@ -154,7 +154,7 @@ def _by_content(
 
 def _only(contents: Contents, found: Sequence[str], setting: str) -> str:
     if len(found) > 1:
-        whole = "to join them" if setting == "text_column" else "if each is a label, with 0 or 1"
+        whole = "to join them" if setting == "text_column" else "for several labels"
         raise InputError(
             f"{contents.path}: several columns could be the {setting.removesuffix('_column')}. "
             f"Set data.{setting} to one of: {', '.join(found[:12])}. "

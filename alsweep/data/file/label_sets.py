@@ -1,19 +1,18 @@
 """Several labels in one cell: a list, a vector of 0 and 1, or labels joined by a separator."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, Task
 from alsweep.data.file.annotations import annotation, unpacked
+from alsweep.data.file.joining import Joining, parts_of
 from alsweep.data.formats.names import folded
 from alsweep.data.formats.record import Record, as_text, is_blank, quoted
 
 _SEPARATORS = ("#", "|", ";", ",")
 _ALSO_IN_NAMES = ("/", "+", "&", " ")  # as in "very good", so they are never taken unasked
-_DECIMAL = re.compile(r"\d+,(0+|50?|25|75)")
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class LabelSets:
         if self.places and len(labels) == len(self.places):
             return [name for name, flag in zip(self.places, labels, strict=True) if flag == "1"]
         if self.separator and len(labels) == 1 and folded(labels[0]) not in self.whole:
-            labels = _parts(labels[0], self.separator)
+            labels = parts_of(labels[0], self.separator)
         return [label for label in labels if label]
 
 
@@ -52,7 +51,7 @@ def read_label_sets(
         if isinstance(cell := unpacked(record.fields.get(column)), list | dict):
             lists.append((record, list(map(as_text, annotation(record, column) or ()))))
         elif not is_blank(cell):
-            texts[text := as_text(cell).strip()] += 1
+            texts[text := folded(as_text(cell))] += 1
             first.setdefault(text, record)
     if not separator and (lists or task is CLASSIFICATION):
         return _from_lists(lists, task, declared)
@@ -86,7 +85,7 @@ def _from_lists(
 def _from_texts(
     texts: Counter[str], first: dict[str, Record], task: Task | None, whole: Collection[str]
 ) -> Reading:
-    found = [_Joining.of(texts, separator, whole) for separator in (*_SEPARATORS, *_ALSO_IN_NAMES)]
+    found = [Joining.of(texts, separator, whole) for separator in (*_SEPARATORS, *_ALSO_IN_NAMES)]
     possible = [j for j in found if j.joined and (j.separator in _SEPARATORS or j.is_clear)]
     best = max(possible, key=lambda joining: joining.cells_explained, default=None)
     if task is MULTILABEL or (best and best.is_clear and best.separator in _SEPARATORS):
@@ -102,52 +101,3 @@ def _from_texts(
         )
     advice = "counts as one class. If it is several labels, set data.task=multilabel."
     return Reading(CLASSIFICATION, warnings=[f"{record.place()}: {example} {advice}"])
-
-
-@dataclass(frozen=True)
-class _Joining:
-    """What speaks for a separator: parts that also stand alone, or in other places of a cell."""
-
-    separator: str
-    joined: Sequence[str]  # the distinct cells that hold it
-    cells_explained: float  # the share of those rows in which every part is such a part
-    parts_explained: float
-    parts_move: bool
-    is_exception: bool = False  # few rows and few labels are joined, as among ATIS's intents
-
-    @classmethod
-    def of(cls, texts: Counter[str], separator: str, whole: Collection[str]) -> "_Joining":
-        parts = {t: _parts(folded(t), separator) for t in texts if folded(t) not in whole}
-        joined = {text: cut for text, cut in parts.items() if len(cut) > 1 and all(cut)}
-        if all(map(_DECIMAL.fullmatch, joined)):
-            return cls(separator, [], 0, 0, parts_move=False)
-        places = defaultdict(set)
-        for cut in joined.values():
-            for place, part in enumerate(cut):
-                places[part].add(place)
-        moving = {part for part, seen in places.items() if len(seen) > 1}
-        labels = {*whole, *moving, *(cut[0] for cut in parts.values() if len(cut) == 1)}
-        rows = sum(texts[text] for text in joined)
-        explained = sum(texts[text] for text, cut in joined.items() if labels.issuperset(cut))
-        return cls(
-            separator,
-            list(joined),
-            cells_explained=explained / rows,
-            parts_explained=len(labels & places.keys()) / len(places),
-            parts_move=bool(moving),
-            is_exception=rows < texts.total() / 5 and len(places) < len(labels) / 3,
-        )
-
-    @property
-    def is_plausible(self) -> bool:
-        return (self.parts_move or self.parts_explained > 0.5) and not self.is_exception
-
-    @property
-    def is_clear(self) -> bool:
-        return self.is_plausible and len(self.joined) > 1 and self.cells_explained >= 0.9
-
-
-def _parts(cell: str, separator: str) -> list[str]:
-    cell = cell.strip()
-    bare = cell[1:-1] if cell[:1] + cell[-1:] == "[]" else cell  # as Spark prints a list
-    return [part.strip() for part in bare.split(separator)]

@@ -10,7 +10,7 @@ from alsweep.data.formats.record import Contents, Record, as_text, quoted
 
 _FLAGS = dict.fromkeys(["1", "1.0", "true", "yes", "x"], True)
 _FLAGS |= dict.fromkeys(["0", "0.0", "false", "no", ""], False)
-_WITH_POSITION = re.compile(r"(\D+|\d)\d{1,2}")
+_WITH_POSITION = re.compile(r"(\d|(\D)\2*)\d{1,2}")  # a broken character is several U+FFFD
 
 
 def with_joined_texts(contents: Contents, name: str, columns: Sequence[str]) -> Contents:
@@ -24,17 +24,20 @@ def with_joined_texts(contents: Contents, name: str, columns: Sequence[str]) -> 
 
 
 def with_label_sets(contents: Contents, name: str, columns: Sequence[str]) -> Contents:
-    """From a column of 0 and 1 for each label."""
+    """From a column of 0 and 1 for each label, or from columns that hold a label each."""
+    spelled_out = not any(holds_flags(contents, column) for column in columns)
 
     def labels(record: Record) -> list[str] | None:
+        if spelled_out:
+            return [label for column in columns if (label := as_text(record.fields.get(column)))]
         flags = {column: folded(as_text(record.fields.get(column))) for column in columns}
         if set(flags.values()) == {"-1"}:  # withheld
             return None
         for column, flag in flags.items():
             if flag not in _FLAGS:
                 raise record.error(
-                    f"{quoted(flag)} stands under '{column}'. Where data.label_column lists "
-                    "several columns, each is a label and holds 0 or 1."
+                    f"{quoted(flag)} stands under '{column}', beside columns of 0 and 1. "
+                    "Mend it, or take that column out of data.label_column."
                 )
         return [column for column, flag in flags.items() if _FLAGS[flag]]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from alsweep.core.spans import OUTSIDE
 
-_PREFIXED = re.compile(r"([BIESLUMW]) ?[-_] ?(.+)", re.IGNORECASE)
+_PREFIXED = re.compile(r"([BIESLUMW]) ?[-_:] ?(.+)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(.+)[-_]([BIESLUMW])")
 _UNTYPED = "span"  # for files that mark spans with bare B, I and O
 

@@ -1,14 +1,15 @@
 """Tables with a row for each word, as a record for each sentence."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import fmean
 
 from alsweep.core.words import words_of
 from alsweep.data.file.schemes import marks_spans
 from alsweep.data.formats import names
 from alsweep.data.formats.record import Contents, Record, as_text
+from alsweep.utils.errors import InputError
 
 _SAMPLE = 1000
 
@@ -23,8 +24,8 @@ def as_sentences(
 ) -> Contents:
     """Unchanged unless its rows are words. Columns `of_sentence` keep one value, not a list."""
     sample = replace(contents, records=contents.records[:_SAMPLE])
-    named = (name for name in (*names.WORD, "text") if name in contents.columns)
-    words = text_column or next(named, None)
+    usual = (name for name in (*names.WORD, "text") if name in contents.columns)
+    words = text_column or next(usual, None)
     if sentence_column:
         return _grouped(contents, _changes(contents, [sentence_column]), of_sentence)
     if words is None or not _holds_single_words(sample, words):
@@ -32,25 +33,35 @@ def as_sentences(
     others = [column for column in contents.columns if column != words]
     tagging = tagging or any(_holds_span_tags(sample, column) for column in others)
     # A word beside its whole sentence is an item of its own, as in word sense corpora.
-    if not tagging and (words == "text" or any(_holds_prose(sample, c) for c in others)):
+    if not tagging and (words == "text" or any(_holds_prose(sample, c) for c in (*others, words))):
         return contents
-    for starts in _ways_to_cut(contents, others, sure=tagging or words in names.WORD):
-        if 1 < len(starts) <= len(contents.records) * 2 / 3:
-            return _grouped(contents, starts, of_sentence)
+    texts = list(map(as_text, sample.values(words)))
+    running = tagging or len(set(texts)) < 0.9 * len(texts)  # in a list of words, none repeats
+    named = _changes(contents, list(filter(names.SENTENCE.fullmatch, others)))
+    ways = chain([named], _unnamed_cuts(contents, others) if running else ())
+    starts = next((way for way in ways if 1 < len(way) <= len(contents.records) * 2 / 3), None)
+    if starts and (tagging or words in names.WORD or starts is named):
+        return _grouped(contents, starts, of_sentence)
+    if starts:
+        raise InputError(
+            f"{contents.path}: each row holds a single word. Set data.task=tagging if the rows "
+            "make up sentences, or data.task=classification."
+        )
     if tagging or words not in names.WORD:
         return contents
     advice = "Each row is read as a document. If rows are words, set data.sentence_column."
     return replace(contents, warnings=[*contents.warnings, f"{contents.path}: {advice}"])
 
 
-def _ways_to_cut(contents: Contents, columns: Sequence[str], *, sure: bool) -> list[list[int]]:
-    """The rows at which sentences begin: by their names, blank rows, or the words' numbers."""
-    ways = [_changes(contents, list(filter(names.SENTENCE.fullmatch, columns)))]
-    if sure:
-        lines = enumerate(pairwise(record.line for record in contents.records), 1)
-        ways.append([0, *(row for row, (before, line) in lines if line > before + 1)])
-        ways += (_restarts(contents, column) for column in columns)
-    return ways
+def _unnamed_cuts(contents: Contents, columns: Sequence[str]) -> Iterator[list[int]]:
+    """Where sentences may begin: after blank rows, or by numbers of words or of sentences."""
+    lines = enumerate(pairwise(record.line for record in contents.records), 1)
+    yield [0, *(row for row, (before, line) in lines if line > before + 1)]
+    yield from (_restarts(contents, column) for column in columns)
+    for column in (column for column in columns if column not in names.COLUMNS - {"id"}):
+        starts = _changes(contents, [column])
+        if 2 < len(starts) == len(set(map(as_text, contents.values(column)))):
+            yield starts
 
 
 def _changes(contents: Contents, columns: Sequence[str]) -> list[int]:

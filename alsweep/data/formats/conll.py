@@ -54,7 +54,8 @@ def looks_like_conll(text: str) -> bool:
     if not rows or (width := mode(map(len, rows))) < 2:
         return False
     regular = fmean(len(cells) == width and " " not in "".join(cells) for cells in rows)
-    if any(holds_span_tags([cells[end] for cells in rows]) for end in (-1, 0)):
+    first, last = ([cells[end] for cells in rows] for end in (0, -1))
+    if holds_span_tags(last) or (holds_span_tags(first) and max(map(len, first)) > 2):
         return regular > 0.6
     short = all(
         fmean(len(cell) for cells in rows for cell in cells[i : i + 1]) < 12 for i in (0, 1)

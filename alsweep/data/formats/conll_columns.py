@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import TypeAlias
 
-SPAN_TAG = re.compile(r"O|[BIESLUMW][-_]\S+|\S+[-_][BIES]", re.IGNORECASE)
+SPAN_TAG = re.compile(r"O|[BIESLUMW][-_:]\S+|\S+[-_][BIES]", re.IGNORECASE)
 
 _Sentence: TypeAlias = Sequence[Sequence[str]]  # the cells of each word
-_CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
-_CHUNKS |= {"NC", "VC", "PC"}  # in the German part of CoNLL-2003
+_PHRASES = {"NP", "VP", "NC", "NX"}  # any scheme of chunks has one of these
 _PLACE = re.compile(r"\d+(-\d+)?")
 
 
@@ -23,12 +22,12 @@ def name_columns(sentences: Sequence[_Sentence]) -> tuple[list[str], str]:
     columns = list(zip(*(cells for rows in sentences for cells in rows), strict=True))
     names = [str(number) for number in range(1, len(columns) + 1)]
     spans = [index for index, cells in enumerate(columns) if holds_span_tags(cells)]
-    words = next(
-        (i for i in range(len(columns)) if i not in spans and _may_be_words(sentences, i, spans)), 0
-    )
+    free = [i for i in range(len(columns)) if i not in spans and not _holds_places(sentences, i)]
+    words = next((i for i in free if not _holds_parts_of_speech(columns, i, free)), 0)
     names[words] = "tokens"
     spans = [index for index in spans if index != words]
-    if not (tags := _entity_columns(columns, spans) or list(range(words + 1, len(columns)))[-1:]):
+    last = [index for index in range(len(columns)) if index > words or index in free[:1]]
+    if not (tags := _entity_columns(columns, spans) or [i for i in last if i != words][-1:]):
         return names, ""
     outer = [a for a in tags if all(_nests(columns[b], columns[a]) for b in tags if b != a)]
     if not outer:
@@ -39,20 +38,24 @@ def name_columns(sentences: Sequence[_Sentence]) -> tuple[list[str], str]:
     return names, remark + "".join(nested)
 
 
-def _may_be_words(sentences: Sequence[_Sentence], index: int, spans: Sequence[int]) -> bool:
+def _holds_places(sentences: Sequence[_Sentence], index: int) -> bool:
     """Before the words may stand their numbers or offsets, or the name of the document."""
-    width = len(sentences[0][0])
-    if width == 2 or (index == width - 1 and not spans):
-        return width == 2
     numbers = all(_PLACE.fullmatch(cells[index]) for rows in sentences for cells in rows)
     alike = all(cells[index] == rows[0][index] for rows in sentences for cells in rows)
-    return not numbers and not (alike and max(map(len, sentences)) > 2)
+    return len(sentences[0][0]) > 2 and (numbers or (alike and max(map(len, sentences)) > 2))
+
+
+def _holds_parts_of_speech(columns: Sequence[Sequence[str]], index: int, free: list[int]) -> bool:
+    """Whether it has a few values in capitals, beside a column of many more."""
+    values = set(columns[index])
+    capitals = "".join(values).isupper() and all(map(str.isascii, values))
+    return capitals and any(len(set(columns[other])) > 2 * len(values) for other in free)
 
 
 def _entity_columns(columns: Sequence[Sequence[str]], spans: list[int]) -> list[int]:
     """Of the columns of span tags. Chunks, or no spans at all, count only if there is no other."""
     kinds = {i: {tag[2:] for tag in set(columns[i])} - {""} for i in spans}
-    chunks = [i for i in spans if kinds[i] and kinds[i] <= _CHUNKS]
+    chunks = [i for i in spans if kinds[i] & _PHRASES]
     others = [i for i in spans if i not in chunks]
     return [i for i in others if kinds[i]] or (others or chunks)[-1:]
 

@@ -14,7 +14,7 @@ class Decoded(NamedTuple):
 
 
 def detected_encoding(content: bytes, among: Sequence[str] | None = None) -> str | None:
-    """None for what seems no text. `among` narrows the choice, and its last is taken if nothing fits."""
+    """None for what seems no text. `among` narrows the choice; its last is the default."""
     import chardet
 
     found = chardet.detect(

@@ -28,7 +28,9 @@ def read_fasttext(path: Path, encoding: str | None) -> Contents:
 
 
 def has_marked_labels(lines: Sequence[str]) -> bool:
-    return fmean(bool(_MARKED.search(line)) for line in lines) > 0.3
+    """And nothing else but a text, unlike a table with more columns."""
+    rests = (_MARKED.subn("", line) for line in lines)
+    return fmean(bool(labels) and "\t" not in rest.strip() for rest, labels in rests) > 0.3
 
 
 def opens_with_labels(lines: Sequence[str]) -> bool:

@@ -7,11 +7,13 @@ from pathlib import Path
 
 _SYSTEM = re.compile(r"(\.|~\$).*|__macosx|thumbs\.db|desktop\.ini", re.IGNORECASE | re.DOTALL)
 # LICENSE-MIT is a licence, while license_renewal.txt may well be data.
-_DOCUMENTATION = re.compile(r"(?i:readme.*|licen[cs]e(\..*)?)|LICEN[CS]E.*")
+_DOCUMENTATION = re.compile(
+    r"(?i:readme.*|licen[cs]e([-_](cc|mit|apache|gpl|bsd)\b.*|\..*)?)|LICEN[CS]E.*"
+)
 
 
 def is_clutter(path: Path | os.DirEntry[str]) -> bool:
-    if _SYSTEM.fullmatch(path.name):
+    if _SYSTEM.fullmatch(path.name) or path.name == "LICENSES":
         return True
     return bool(_DOCUMENTATION.fullmatch(path.name)) and not path.is_dir()
 

@@ -95,9 +95,12 @@ def grid_contents(path: Path, kind: str, header: Header, expected: Collection[st
 
 
 def _is_item(row: Row, rows: Sequence[Row]) -> bool:
-    """Whether it has a cell that recurs, or a sentence beside a number, as no header has."""
+    """Whether a cell recurs below, or it has a sentence and tops a column of numbers."""
     prose = any(len(words_of(cell)) > 3 for cell in row.cells)
-    numbered = any(map(_NUMBERS.fullmatch, row.cells))
+    numbered = any(
+        all(_NUMBERS.fullmatch(other.cells[n]) for other in rows if n < len(other.cells))
+        for n in range(row.width)
+    )
     return (prose and numbered) or any(_recurs(row, n, rows) for n in range(len(row.cells)))
 
 

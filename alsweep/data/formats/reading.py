@@ -25,6 +25,7 @@ _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Office file. Save it as xlsx or CSV",
     b"\x1f\x8b": "compressed. Unpack it first",
     b"%PDF": "a PDF file. Save its texts as CSV",
+    b"#FORMAT=WebAnno": "WebAnno TSV. Export the project as CoNLL 2002",
 }
 SUFFIXES: dict[str, Format] = {
     ".csv": "csv",
@@ -67,11 +68,11 @@ def read_table(path: Path, columns: Iterable[str] = ()) -> Contents:
 
 
 def _binary_format(path: Path) -> Format | None:
-    opening = read_bytes(path, 4)
+    opening = read_bytes(path, 16)
     for signature, problem in _UNREADABLE.items():
         if opening.startswith(signature):
             raise InputError(f"{path} is {problem}.")
-    return _SIGNATURES.get(opening)
+    return _SIGNATURES.get(opening[:4])
 
 
 def _format_of(path: Path, encoding: str | None, expected: Collection[str]) -> Format:
@@ -83,14 +84,17 @@ def _format_of(path: Path, encoding: str | None, expected: Collection[str]) -> F
     lines = [line for line in text[:50_000].split("\n") if line.strip()] or [""]
     header = [names.folded(cell.strip('"')) for cell in re.split(r"[\t,;|]", lines[0])]
     named = sum(cell in expected for cell in header) > 1
-    is_tsv = path.suffix.lower() == ".tsv"
-    if not (named or is_tsv) and has_marked_labels(lines):
+    if not named and has_marked_labels(lines):
         return "fasttext"
     if _heads_word_rows(header, expected):
         return "csv"
     if not (named and "text" in header) and looks_like_conll(text):
         return "conll"
-    if named or is_tsv or fmean("\t" in line.strip() for line in lines) > 0.8:
+    if (
+        named
+        or path.suffix.lower() == ".tsv"
+        or fmean("\t" in line.strip() for line in lines) > 0.8
+    ):
         return "csv"
     return "fasttext" if opens_with_labels(lines) else "text"
 

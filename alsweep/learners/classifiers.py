@@ -9,6 +9,7 @@ from alsweep.core.model import Model, Training
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.learners.epochs import EpochLearner, Trainer
 from alsweep.learners.estimator import Estimator
+from alsweep.utils.arrays import is_sparse
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Logreg:
     max_iter: Count = 1000
 
     def fit(self, train: Examples, training: Training) -> Model:
+        is_binary = train.inputs.task.one_label and training.label_count == 2
+        if is_binary and not self.balanced and is_sparse(rows := train.inputs.rows):
+            from alsweep.learners.logistic import fit_binary
+
+            return fit_binary(rows, train.labels, self.C, self.max_iter)
         from sklearn.linear_model import LogisticRegression
 
         weights = "balanced" if self.balanced else None

@@ -22,11 +22,15 @@ class BinaryModel(Model):
     coefficients: Floats  # the last is the intercept
 
     def predict(self, inputs: Inputs) -> Ints:
-        return (_log_odds(inputs.rows, self.coefficients) > 0).astype(np.int64)
+        return (self._log_odds(inputs) > 0).astype(np.int64)
 
     def probabilities(self, inputs: Inputs) -> Floats:
-        second = expit(_log_odds(inputs.rows, self.coefficients))
+        second = expit(self._log_odds(inputs))
         return np.column_stack([1 - second, second]).astype(float)
+
+    def _log_odds(self, inputs: Inputs) -> Floats:
+        """Multiplying every row of the corpus is quicker than picking some out."""
+        return _log_odds(inputs.corpus.matrix, self.coefficients)[inputs.row_numbers]
 
 
 def fit_binary(rows: Matrix, labels: Ints, C: float, max_iter: int) -> BinaryModel:

@@ -38,7 +38,11 @@ def main() -> int:
                 f"{'ok    ' if check.passed else 'FAILED'} {check.what}: {check.found}", flush=True
             )
             failed += not check.passed
-        print()
+        print(
+            "\nThese runs are too small for their speed to mean anything.\n"
+            if options.small
+            else ""
+        )
         print_table(throughput.rows(device, options.runs, options.small))
     print(f"\n{failed} checks failed." if failed else "\nEvery check passed.")
     return int(failed > 0)

@@ -22,13 +22,13 @@ from alsweep.learners.taggers import LinCrf, _Tagger
 from alsweep.loop.context import Components, RunContext
 from alsweep.loop.episodes import run_episodes
 from alsweep.strategies.uncertainty import Margin
-from alsweep.testing.corpora import planted_corpus
 from alsweep.utils.arrays import Floats
 from alsweep.utils.hardware import Hardware
-from benchmarks.gpu_check.parts import OPTIONS, learner
+from benchmarks.gpu_check.parts import OPTIONS, learner, random_corpus
 
 # Of the distance from the CPU's float32 result, as a share of that result's own spread.
 TOLERANCES = {"float32": 0.002, "bfloat16": 0.05}
+SIZES = 40, 12  # of the pool, and of dev and test
 BRIEF = {"max_epochs": 2, "batch_size": 16}
 NO_DROPOUT = {"dropout": 0.0, "lstm_dropout": 0.0}  # each device draws masks in its own way
 
@@ -41,7 +41,7 @@ class Check(NamedTuple):
 
 def of_encoder(model: str, device: str) -> Iterator[Check]:
     for task, precision in product((TAGGING, CLASSIFICATION), TOLERANCES):
-        rows = partial(_vectors, Transformer(model), planted_corpus(task))
+        rows = partial(_vectors, Transformer(model), random_corpus(task, *SIZES))
         hardware, name = Hardware(device, precision), f"encoder, {task}, {precision}"
         yield _checked(f"{name}, against the CPU", _like_cpu, rows, hardware)
         yield _checked(f"{name}, repeated", _repeats, rows, hardware)
@@ -55,7 +55,7 @@ def of_learners(model: str, device: str) -> Iterator[Check]:
             steady = _Tagger(**vars(steady))
         precisions = TOLERANCES if states(usual, Need.PRECISION, "uses") else ["float32"]
         for task, precision in product(usual.tasks, precisions):
-            context = partial(_context, Transformer(model), planted_corpus(task))
+            context = partial(_context, Transformer(model), random_corpus(task, *SIZES))
             hardware, name = Hardware(device, precision), f"{option}, {task}, {precision}"
             for what, check, made in [
                 ("against the CPU", _like_cpu, partial(_probabilities, partial(context, steady))),

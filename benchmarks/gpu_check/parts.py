@@ -1,13 +1,17 @@
-"""Learners and an encoder, made without Hydra or a download."""
+"""Learners, corpora and an encoder, made without Hydra or a download."""
 
 import string
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 import torch
 import yaml
 
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item
+from alsweep.core.tasks import Task
 from benchmarks.measuring import ROOT
 
 OPTIONS = {file.stem: file for file in sorted((ROOT / "conf" / "learner").glob("*.yaml"))}
@@ -18,6 +22,21 @@ def learner(option: str, **changes: object) -> Any:
     settings = yaml.safe_load(OPTIONS[option].read_text())
     target = resolve_name(settings.pop("_target_"))
     return target(**{name: changes.get(name, value) for name, value in settings.items()})
+
+
+def random_corpus(task: Task, pool: int, held_out: int) -> Corpus:
+    """About as long as AURC's sentences. A word's tag is its first letter."""
+    rng = np.random.default_rng(0)
+
+    def item(name: str) -> Item:
+        tags = tuple(rng.choice(list("abc"), rng.integers(10, 46)).tolist())
+        words = tuple(f"{tag}{rng.integers(1000)}" for tag in tags)
+        if task.labels_words:
+            return Item(name, " ".join(words), tags, words)
+        return Item(name, " ".join(words), tuple(sorted(set(tags[: 1 if task.one_label else 2]))))
+
+    sizes = {"pool": pool, "dev": held_out, "test": held_out}
+    return Corpus(task, {name: [item(f"{name}{i}") for i in range(n)] for name, n in sizes.items()})
 
 
 def save_random_bert(folder: Path, layers: int) -> str:

@@ -9,11 +9,7 @@ from itertools import product
 from pathlib import Path
 from threading import Barrier
 
-import numpy as np
-
 from alsweep.budgets.options import Items
-from alsweep.core.corpus import Corpus
-from alsweep.core.items import Item
 from alsweep.core.tasks import TAGGING
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
@@ -21,7 +17,7 @@ from alsweep.loop.context import Components, RunContext
 from alsweep.loop.episodes import run_episodes
 from alsweep.utils.hardware import Hardware, chosen_device, chosen_precision
 from benchmarks import plain_tagger as plain
-from benchmarks.gpu_check.parts import learner
+from benchmarks.gpu_check.parts import learner, random_corpus
 from benchmarks.measuring import Row
 from benchmarks.taggers import plain_sentences
 
@@ -86,13 +82,4 @@ def _context(kind: str, device: str, batch: int, epochs: int, held_out: int) -> 
 
 @cache
 def _corpus(pool: int, held_out: int) -> EncodedCorpus:
-    """Random words, in sentences about as long as AURC's."""
-    rng = np.random.default_rng(0)
-
-    def item(name: str) -> Item:
-        words = tuple(map(str, rng.integers(10**5, size=rng.integers(10, 46))))
-        return Item(name, " ".join(words), tuple("abc"[int(word) % 3] for word in words), words)
-
-    sizes = {"pool": pool, "dev": held_out, "test": held_out}
-    splits = {name: [item(f"{name}{n}") for n in range(size)] for name, size in sizes.items()}
-    return EncodedCorpus(Corpus(TAGGING, splits))
+    return EncodedCorpus(random_corpus(TAGGING, pool, held_out))

@@ -12,6 +12,7 @@ from benchmarks.gpu_check.parts import OPTIONS
 from tests.helpers import ROOT
 
 ABSENT = ["hydra", "omegaconf", "mlflow", "pydantic", "submitit", "umap", "gensim", "pooch"]
+ABSENT += ["wcwidth"]
 
 
 @pytest.mark.models

@@ -22,7 +22,8 @@ def test_the_files_keep_the_contract(cli, here):
 
     for run in find_runs(SWEEP):
         visible = {path.name for path in run.path.glob("[!.]*")}
-        assert visible == {"config.yaml", "episodes.jsonl", "summary.json", "run.log"}
+        journals = {"episodes.jsonl", "predictions.jsonl"}
+        assert visible == {"config.yaml", "summary.json", "run.log", *journals}
         summary, lines = (
             run.summary(),
             [json.loads(line) for line in run.journal.read_text().splitlines()],

@@ -17,8 +17,10 @@ class _Names(NamedTuple):
     """Where a family of models keeps its blocks, and a block its parts."""
 
     blocks: str = "encoder.layer"
-    query_key_value: tuple[str, ...] = tuple(
-        f"attention.self.{part}" for part in ("query", "key", "value")
+    query_key_value: tuple[str, ...] = (
+        "attention.self.query",
+        "attention.self.key",
+        "attention.self.value",
     )
     mix: str = "attention.output.dense"
     first_norm: str = "attention.output.LayerNorm"
@@ -126,7 +128,7 @@ def _linear(
         return lambda rows: activation(functional.linear(rows.to(dtype), weight, bias))
     # The operators of torch.compile: they lay the weight out once, and apply GELU in passing.
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, 2048)
-    after = ("gelu", [], "none") if gelu else ("none", [], "")
+    after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
     return lambda rows: torch.ops.mkldnn._linear_pointwise(rows.to(dtype), packed, bias, *after)
 
 

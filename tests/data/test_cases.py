@@ -31,8 +31,8 @@ def test_a_class_may_be_named_like_a_licence_and_all_else_is_counted(save, tmp_p
     assert list(described["labels"]) == ["billing", "license_renewal", "readme", "shipping"]
     assert described["read"] == {"files": 5, "rows": 5}
     assert described["passed_over"] == {
-        "files of documentation or of the system (LICENSE-MIT, .DS_Store)": 2,
-        "files in no split or class (notes.txt)": 1,
+        "file(s) of documentation or of the system (LICENSE-MIT, .DS_Store)": 2,
+        "file(s) in no split or class (notes.txt)": 1,
     }
 
 

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -50,7 +51,10 @@ def unpacked(value: Any) -> Any:
     if _NUMPY_ARRAY.fullmatch(text):
         text = f"[{','.join(_ENTRY.findall(text))}]"
     for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        with (
+            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),  # Python's, about text that is not Python
+        ):
             match parse(text):
                 case list() | dict() as parsed:
                     return parsed

@@ -34,8 +34,8 @@ class File(Assembly):
         others = [file for file in unread if not is_clutter(file)]
         passed_over = Counter(
             {
-                f"files of documentation or of the system ({_some(clutter)})": len(clutter),
-                f"files in no split or class ({_some(others)})": len(others),
+                f"file(s) of documentation or of the system ({_some(clutter)})": len(clutter),
+                f"file(s) in no split or class ({_some(others)})": len(others),
             }
         )
         return self.assemble(self.path, parts, +passed_over)

@@ -10,7 +10,7 @@ from alsweep.testing.corpora import planted_corpus
 from alsweep.utils.hardware import Hardware
 from tests.helpers import context_of, history_of
 
-BILSTM = BilstmCnnCrf(lr=0.03, batch_size=16, max_epochs=6, hidden=7)
+BILSTM = BilstmCnnCrf(lr=0.003, batch_size=16, max_epochs=6, hidden=7)
 
 
 def context(learner, precision):
@@ -20,6 +20,7 @@ def context(learner, precision):
 
 def probabilities(learner, precision):
     run = context(learner, precision)
+    run.held_out["dev"] = None  # or a near tie on it might keep another epoch's weights
     return run.fit(run.gold("pool")).probabilities(run.gold("test").inputs)
 
 
@@ -27,7 +28,7 @@ def test_a_runs_precision_reaches_the_bilstm_and_not_the_linear_tagger():
     def change(learner):
         return np.abs(probabilities(learner, "bfloat16") - probabilities(learner, "float32")).mean()
 
-    assert 0 < change(BILSTM) < 0.02
+    assert 0 < change(BILSTM) < 0.002
     assert change(LinCrf(max_epochs=2)) == 0
 
 

@@ -25,6 +25,7 @@ class Need(StrEnum):
     TEXT = "text"  # a learner reads the texts, so that nothing is encoded for it
     CLUSTERS = "clusters"
     NEUTRALITY = "neutrality"  # each item's chance of an answer
+    TOPIC = "topic"  # an encoding reads each item's topic
     PRECISION = "precision"  # the run's setting of that name
 
 

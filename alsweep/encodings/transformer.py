@@ -31,7 +31,6 @@ class Transformer(OnHardware):
 
     revision: ClassVar = 1
     provides: ClassVar = (Need.DENSE,)
-    uses: ClassVar = (Need.PRECISION,)
 
     model: NameOrFolder
     model_revision: Annotated[str | None, Neutral(None)] = None
@@ -42,6 +41,10 @@ class Transformer(OnHardware):
 
     def __post_init__(self) -> None:
         check_revision(self.model, self.model_revision)
+
+    @property
+    def uses(self) -> tuple[Need, ...]:
+        return (Need.PRECISION, Need.TOPIC) if self.with_topic else (Need.PRECISION,)
 
     def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:
         return [Checkpoint.of(self.model, self.model_revision, hardware.commits)]

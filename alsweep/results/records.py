@@ -87,6 +87,7 @@ class Summary(TypedDict):
     version: str
     device: str
     precision: NotRequired[Precision]  # release 1 left it out; see `precision_of`
+    uses_precision: NotRequired[bool]  # false where no component has a choice
     model_commits: NotRequired[dict[str, str]]  # of each model from the hub, by name[@revision]
     threads: int
     host: str

@@ -1,10 +1,12 @@
 """What a run leaves to take away: its labelled set, and its last model's labels for new text."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
+from alsweep.core.needs import Need
 from alsweep.loop.journal import answers_in, labels_in
 from alsweep.results.folder import RunFolder
 from alsweep.results.records import QueryRecord
@@ -12,6 +14,8 @@ from alsweep.runs.config import import_from, source_of
 from alsweep.runs.execution import context_of
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import limited_threads
+
+log = logging.getLogger(__name__)
 
 
 class Products:
@@ -37,6 +41,12 @@ class Products:
         """No weights are stored: the fit follows from the seed and the answers, and is redone."""
         context = context_of(self.run, self.config | {"device": "auto"})
         inputs = context.new_inputs(Corpus(self.task, {"pool": items}).texts)
+        trained_with_topics = context.components.uses(Need.TOPIC) and context.corpus.texts.topics
+        if trained_with_topics and not all(item.topic for item in items):
+            log.warning(
+                "Warning: this model read each text with its topic, and does worse without. "
+                "Give the topics in a column named topic."
+            )
         examples = context.examples(answers_in(self.history, context.corpus))
         with limited_threads(self.config["threads"]):
             labels = context.predicted_labels(context.fit(examples), inputs)

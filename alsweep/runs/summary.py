@@ -58,6 +58,7 @@ def opening_summary(config: Config, earlier: Summary | None) -> Summary:
 def describe_run(summary: Summary, context: RunContext) -> None:
     components, corpus = context.components, context.corpus
     summary["device"], summary["precision"] = context.hardware.device, context.hardware.precision
+    summary["uses_precision"] = components.uses(Need.PRECISION)
     summary["model_commits"] = {
         checkpoint.asked_as: checkpoint.commit
         for encoding in context.encodings

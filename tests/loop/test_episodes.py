@@ -1,3 +1,4 @@
+import math
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -164,3 +165,10 @@ def test_a_learner_gets_the_dev_set_and_a_generator_of_the_seed():
 
     assert np.array_equal(training(0).dev.inputs.ids, DOCUMENTS.ids("dev"))
     assert training(0).rng.random() == training(0).rng.random() != training(1).rng.random()
+
+
+def test_a_prefix_counts_only_the_words_that_are_shown():
+    history = history_of(context_of(DOCUMENTS, budget=Prefix(2, 10, 2, sizes=(0.5, 1.0))))
+    assert {query["size"] for query in asked(history)} == {0.5, 1}
+    shown = [math.ceil(query["length"] * query["size"]) for query in asked(history)]
+    assert history[-1]["tokens"] == sum(shown)

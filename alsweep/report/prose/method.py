@@ -32,7 +32,8 @@ def scope(findings: Findings) -> str:
 
 
 def mixed_conditions(results: CorpusResults) -> Iterator[str]:
-    used = Counter(precision_of(run.summary) for run in results.runs)
+    summaries = (run.summary for run in results.runs)
+    used = Counter(precision_of(each) for each in summaries if each.get("uses_precision", True))
     if len(used) > 1:
         counts = listed(f"{counted(runs, 'run')} in {name}" for name, runs in sorted(used.items()))
         yield f"These results mix two precisions, which round differently: {counts}."

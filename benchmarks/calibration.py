@@ -120,7 +120,7 @@ def main(corpora: int) -> None:
     print("| source | comparing | true difference | seeds | seeds alone | with items | verdicts |")
     for name in SOURCES:
         source, vectors = vectors_of(name)
-        found, rng = defaultdict(list), np.random.default_rng(0)
+        found, rng = defaultdict(list), np.random.default_rng(1)
         for _ in range(corpora):
             items = rng.permutation(len(source.items))[:DOCUMENTS]
             with tempfile.TemporaryDirectory() as sweep:

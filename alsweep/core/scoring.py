@@ -115,7 +115,7 @@ class SpanScorer(Scorer):
     def wrong_items(self, gold: Labelled, predicted: Ints) -> Mask:
         """Items with any span wrong."""
         tally = self.tally(gold, predicted, by_item=True)
-        return (2 * tally.right < tally.claimed + tally.wanted).any(axis=1)
+        return (tally.claimed + tally.wanted - 2 * tally.right).sum(axis=1) > 0
 
     def _occurrences(self, gold: Labelled, predicted: Ints) -> Iterable[tuple[Any, ...]]:
         shape = (len(predicted), len(predicted) + 1, len(self.kinds))

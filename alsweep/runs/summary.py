@@ -29,7 +29,6 @@ def opening_summary(config: Config, earlier: Summary | None) -> Summary:
         "device": config["device"],
         "threads": config["threads"],
         "host": socket.gethostname(),
-        "environment": environment("cpu", config["import_from"][0]),  # no GPU is chosen yet
         "created": now(),
         "corpus": {
             "task": "",
@@ -55,9 +54,10 @@ def opening_summary(config: Config, earlier: Summary | None) -> Summary:
     return blank
 
 
-def describe_run(summary: Summary, context: RunContext) -> None:
+def describe_run(summary: Summary, config: Config, context: RunContext) -> None:
     components, corpus = context.components, context.corpus
     summary["device"], summary["precision"] = context.hardware.device, context.hardware.precision
+    summary["environment"] = environment(context.hardware.device, config["import_from"][0])
     summary["uses_precision"] = components.uses(Need.PRECISION)
     summary["model_commits"] = {
         checkpoint.asked_as: checkpoint.commit

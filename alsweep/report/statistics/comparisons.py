@@ -110,8 +110,8 @@ def _with_items(
         if not our or not their:
             return difference
         pulls.append((our[0], our[1] - their[1]))
-    variance = shared_variance(pulls) if len(pulls) > 1 else 0.0
-    return replace(difference, item_variance=variance, items=len(pulls[0][1]))
+    variance, freedom = shared_variance(pulls) if len(pulls) > 1 else (0.0, 1.0)
+    return replace(difference, item_variance=variance, item_freedom=freedom, items=len(pulls[0][1]))
 
 
 def _difference(variant: Variant, baseline: Variant, view: View, span: Span) -> Estimate:

@@ -7,7 +7,7 @@ the rest of the verdict.
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
+from math import inf, sqrt
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
@@ -29,6 +29,7 @@ class Estimate:
     seeds: int
     item_variance: float = 0.0  # from the choice of test items, which no number of seeds removes
     items: int = 0  # 0 where that is not known
+    item_freedom: float = inf  # the degrees of freedom of that variance
     alpha: float = ALPHA  # less for one of several looks
 
     @classmethod
@@ -90,7 +91,7 @@ class Estimate:
         of_seeds, of_items = self.deviation**2 / seeds, self.item_variance
         if not of_items:
             return sqrt(of_seeds), seeds - 1
-        doubt = of_seeds**2 / (seeds - 1) + of_items**2 / (self.items - 1)
+        doubt = of_seeds**2 / (seeds - 1) + of_items**2 / self.item_freedom
         return sqrt(of_seeds + of_items), (of_seeds + of_items) ** 2 / doubt
 
 

@@ -44,10 +44,11 @@ class Predicted:
         return (without.mean() - without) * np.sqrt(1 - 1 / len(without))
 
 
-def shared_variance(influences: Sequence[tuple[HeldOut, Floats]]) -> float:
+def shared_variance(influences: Sequence[tuple[HeldOut, Floats]]) -> tuple[float, float]:
     """The covariance of two seeds' results that comes from the items that they have in common.
 
-    What an item does to one seed alone is in the variance over seeds already.
+    What an item does to one seed alone is in the variance over seeds already. The degrees of
+    freedom follow; they are few where a few items decide, as those of a rare label do.
     """
     by_split: dict[HeldOut, Floats] = {}
     for split, pulls in influences:
@@ -55,8 +56,11 @@ def shared_variance(influences: Sequence[tuple[HeldOut, Floats]]) -> float:
     _, places = np.unique([name for split in by_split for name in split.ids], return_inverse=True)
     totals = np.bincount(places, np.concatenate(list(by_split.values())))
     between_seeds = totals @ totals - sum(pulls @ pulls for _, pulls in influences)
-    seeds = len(influences)
-    return float(between_seeds / (seeds * (seeds - 1))) if between_seeds > ROUNDING**2 else 0.0
+    if between_seeds <= ROUNDING**2:
+        return 0.0, np.inf
+    seeds, squares = len(influences), totals**2
+    spread = max(squares.var() / squares.mean() ** 2, 2)  # 2 for normally distributed items
+    return float(between_seeds / (seeds * (seeds - 1))), float(2 * (len(totals) - 1) / spread)
 
 
 @lru_cache(maxsize=128)

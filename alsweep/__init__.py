@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from alsweep.api import load_results, run
+    from alsweep.api import compare, load_results, run, sweep
     from alsweep.core.desk import Desk
     from alsweep.core.inputs import Examples, Inputs
     from alsweep.core.model import Model, Training
@@ -28,12 +28,14 @@ __all__ = [
     "Query",
     "Texts",
     "Training",
+    "compare",
     "load_results",
     "run",
+    "sweep",
 ]
 
 _MODULES = {
-    "api": ["load_results", "run"],
+    "api": ["compare", "load_results", "run", "sweep"],
     "core.desk": ["Desk"],
     "core.inputs": ["Examples", "Inputs"],
     "core.model": ["Model", "Training"],

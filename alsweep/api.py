@@ -1,19 +1,27 @@
 """Experiments and their results from Python, as in a notebook."""
 
 import os
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from alsweep.config.building import node_for
+from alsweep.config.building import TARGET, node_for
+from alsweep.config.groups import GROUP_NAMES
+from alsweep.launchers.choice import launch, launcher_of
+from alsweep.planning.grid import Axes, parse_overrides
 from alsweep.planning.plan import prepare
 from alsweep.planning.planner import Planner
 from alsweep.results.folder import RunFolder, find_runs
 from alsweep.runs.config import plain
 from alsweep.runs.execution import execute
 from alsweep.runs.hydra_hooks import command_hooks
+from alsweep.runs.state import states_of
 from alsweep.tracking.background import mirroring
 from alsweep.utils.errors import InputError
+from alsweep.utils.wording import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -28,6 +36,8 @@ def run(settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> "DataF
     given = {**(settings or {}), **keywords}
     command = {key: [plain(node_for(value))] for key, value in given.items()}
     plan = Planner().plan(command, multirun=False)
+    if plan.has_auto_seeds:
+        raise InputError("seed=auto is for comparisons. Use alsweep.sweep.")
     with command_hooks(plan.hydra_config):
         prepare(plan.to_do)
         plan.freeze(plan.to_do)
@@ -37,11 +47,71 @@ def run(settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> "DataF
     return _frame(plan.folders)
 
 
+def sweep(settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> "DataFrame":
+    """Carry out a grid with its launcher, and return its episodes as `load_results` does.
+
+    It takes what `run` takes, and tries every value of a list or a range. To give one setting a
+    list, put that in a list. If runs fail, it raises RuntimeError once the others have finished.
+    """
+    planner = Planner()
+    command: Axes = {}
+    for key, value in {**(settings or {}), **keywords}.items():
+        if isinstance(value, str) and key in ("seed", *GROUP_NAMES):
+            command |= parse_overrides([f"{key}={value}"], planner.catalogue)
+        else:
+            values = value if isinstance(value, list | tuple | range) else [value]
+            command[key] = [plain(node_for(each)) for each in values]
+    if f"'{TARGET}': '__main__." in repr(command):
+        raise InputError(
+            "Other processes cannot import a class that a notebook or the main script defines. "
+            "Move it to a module, or use alsweep.run for each run."
+        )
+    plan = planner.plan(command, multirun=True)
+    with _without_main():
+        plan, _ = launch(plan, launcher_of(plan.options))
+    if bad := [f"{run.id}: {s.cause}" for run, s in states_of(plan.folders).items() if s.is_bad]:
+        raise RuntimeError(f"{counted(len(bad), 'run')} failed, such as {bad[0]}")
+    return _frame(plan.folders)
+
+
+def compare(
+    folder: str | os.PathLike[str] = "multirun/default",
+    *,
+    baseline: str | None = None,
+    split: str = "test",
+    metric: str = "f1",
+    axis: str | None = None,
+) -> dict[str, "DataFrame"]:
+    """The report's tables, by the names of its CSV files. The options are the report's."""
+    from pandas import DataFrame
+
+    from alsweep.report.exports import exports
+    from alsweep.report.prose.verdict import judge
+    from alsweep.report.statistics.options import ReportOptions
+
+    tables = exports(judge(_runs_in(folder), ReportOptions(baseline, split, metric, axis)))
+    return {name: DataFrame(table.rows, columns=table.header) for name, table in tables.items()}
+
+
 def load_results(folder: str | os.PathLike[str] = "multirun/default") -> "DataFrame":
     """A row for each episode of each run in a sweep's folder, or in one run's."""
+    return _frame(_runs_in(folder))
+
+
+def _runs_in(folder: str | os.PathLike[str]) -> list[RunFolder]:
     if not (runs := find_runs(Path(folder).expanduser())):
         raise InputError(f"There are no runs in {folder}. Name a sweep's folder.")
-    return _frame(runs)
+    return runs
+
+
+@contextmanager
+def _without_main() -> Iterator[None]:
+    """A new worker would otherwise run the user's script again."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _frame(runs: list[RunFolder]) -> "DataFrame":

@@ -10,7 +10,8 @@ from alsweep.data.aurc import Aurc
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.transformer import Transformer
 from alsweep.learners.taggers import BilstmCnnCrf
-from alsweep.loop.context import Components, RunContext
+from alsweep.loop.components import Components
+from alsweep.loop.context import RunContext
 from alsweep.utils.downloads import data_folder
 from alsweep.utils.hardware import Hardware
 from benchmarks.measuring import Row

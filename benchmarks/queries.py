@@ -19,7 +19,8 @@ from alsweep.core.tasks import CLASSIFICATION
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
 from alsweep.learners.classifiers import Logreg
-from alsweep.loop.context import Components, RunContext
+from alsweep.loop.components import Components
+from alsweep.loop.context import RunContext
 from alsweep.strategies.coverage import Badge, Coreset
 from benchmarks.measuring import Row, peak_megabytes, side_by_side
 

@@ -12,7 +12,7 @@ defaults:
   - launcher: local
   - experiment: null
 
-seed: 0
+seed: 0  # or a range, as in 0-9; auto adds seeds until the verdicts settle
 name: default  # the sweep's folder under output_dir, and its MLflow experiment
 output_dir: multirun
 device: auto  # cpu, cuda or cuda:N
@@ -23,6 +23,12 @@ fresh: false  # redo runs that exist
 
 strategy:
   subpool: null  # show any strategy only this many random items of the pool
+
+settle:  # for seed=auto
+  margin: 1.0  # points; variants that surely differ by less count as equal
+  max_seeds: 40
+  minutes: null  # start no round that would end later than this
+  baseline: null  # as for alsweep report --baseline
 
 price:  # time or money, recorded beside the cost
   item: 0.0

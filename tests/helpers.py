@@ -19,7 +19,8 @@ from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
 from alsweep.learners.classifiers import Logreg
 from alsweep.learners.taggers import LinCrf
-from alsweep.loop.context import Components, RunContext
+from alsweep.loop.components import Components
+from alsweep.loop.context import RunContext
 from alsweep.loop.episodes import run_episodes
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.grid import parse_overrides

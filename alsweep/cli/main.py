@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from alsweep.cli.arguments import parse
-from alsweep.utils.errors import InputError
+from alsweep.utils.errors import InputError, is_out_of_gpu_memory, one_line
 from alsweep.utils.progress import TerminalHandler
 
 FAILED, REFUSED, INTERRUPTED = 1, 2, 130
@@ -46,6 +46,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     except BrokenPipeError:  # as in `alsweep list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except RuntimeError as error:
+        if not is_out_of_gpu_memory(error):
+            raise
+        print(f"Error: {one_line(error)}", file=sys.stderr)
         return FAILED
     except OSError as error:
         print(

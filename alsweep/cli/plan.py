@@ -35,6 +35,8 @@ def plan(arguments: Namespace) -> int:
     count = len(planned.runs)
     print(f"{count} run{'s' * (count != 1)} in {shown(planned.options.folder)}: ", end="")
     print(f"{count - len(to_do)} done, {len(to_do)} to run.")
+    if planned.has_auto_seeds:
+        print("These are the most that seed=auto may need.")
     if known := [estimate for estimate in estimates if estimate is not None]:
         total = fmean(known) * len(estimates)
         wall = max(total / min(at_a_time, len(estimates)), *known)

@@ -6,15 +6,15 @@ from argparse import Namespace
 from alsweep.cli.hydra_flags import hand_to_hydra, show_config
 from alsweep.cli.output import print_states, shown
 from alsweep.data.inspection import summary_lines
-from alsweep.launchers.choice import launcher_of
+from alsweep.launchers.choice import launch, launcher_of
 from alsweep.launchers.slurm import Slurm
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.grid import Axes, parse_overrides
 from alsweep.planning.plan import Plan
 from alsweep.planning.planner import Planner
-from alsweep.runs.hydra_hooks import command_hooks
 from alsweep.runs.state import State, states_of
 from alsweep.tracking.location import without_passwords
+from alsweep.utils.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +35,7 @@ def run(arguments: Namespace) -> int:
     plan = planner.plan(command, multirun=arguments.multirun)
     launcher = launcher_of(plan.options)
     _introduce(plan)
-    with command_hooks(plan.hydra_config):
-        failures = launcher.launch(plan)
+    plan, failures = launch(plan, launcher)
 
     states = states_of(plan.folders)
     states |= {run: State("failed", cause, run.log) for run, cause in failures.items()}
@@ -55,7 +54,8 @@ def _introduce(plan: Plan) -> None:
     log.info(" ".join(f"{g}={','.join(dict.fromkeys(c[g] for c in choices))}" for g in choices[0]))
     count, done = len(plan.runs), len(plan.runs) - len(plan.to_do)
     skipped = f", {done} finished already" if done else ""
-    log.info("%d run%s in %s%s.", count, "s" * (count != 1), shown(plan.options.folder), skipped)
+    runs = "At most " * plan.has_auto_seeds + counted(count, "run")
+    log.info("%s in %s%s.", runs, shown(plan.options.folder), skipped)
 
 
 def _conclude(plan: Plan, states: list[str]) -> None:

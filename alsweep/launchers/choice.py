@@ -7,7 +7,20 @@ from alsweep.launchers.local import Local
 from alsweep.launchers.slurm import Slurm
 from alsweep.launchers.submitit_local import SubmititLocal
 from alsweep.planning.options import SweepOptions
+from alsweep.planning.plan import Plan
+from alsweep.results.folder import RunFolder
+from alsweep.runs.hydra_hooks import command_hooks
 from alsweep.utils.errors import InputError
+
+
+def launch(plan: Plan, launcher: Local | Slurm) -> tuple[Plan, dict[RunFolder, str]]:
+    """The runs that count, which seed=auto chooses, and the cause for each that failed."""
+    with command_hooks(plan.hydra_config):
+        if not plan.has_auto_seeds:
+            return plan, launcher.launch(plan)
+        from alsweep.launchers.rounds import launch_in_rounds
+
+        return launch_in_rounds(plan, launcher)
 
 
 def launcher_of(options: SweepOptions) -> Local | Slurm:

@@ -4,19 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from alsweep.budgets.options import Budget, Items, Price
-from alsweep.config.groups import GROUPS
 from alsweep.config.identity import content_key
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.inputs import Encoded, Examples, Inputs
 from alsweep.core.items import Labels
-from alsweep.core.model import LabelFrequencies, Learner, Model, Training
-from alsweep.core.needs import Need, states
+from alsweep.core.model import LabelFrequencies, Model, Training
+from alsweep.core.needs import Need
 from alsweep.core.pool import Pool, PoolFeatures
 from alsweep.core.preflight import Preflight
 from alsweep.core.query import Allowance, Answer
@@ -25,41 +22,17 @@ from alsweep.core.texts import Texts
 from alsweep.core.wrappers import in_role
 from alsweep.encodings.base import Encoding, encoded
 from alsweep.encodings.corpus import EncodedCorpus
-from alsweep.oracles.base import Gold, Oracle, votes_of
+from alsweep.loop.components import Components
+from alsweep.oracles.base import votes_of
 from alsweep.oracles.reserve import Reserve
 from alsweep.results.records import SCORED_SPLITS, Scores
-from alsweep.stops.rules import Never, Stop
 from alsweep.strategies.answering import NeutralityModel
-from alsweep.strategies.base import Strategy, sizes_of
-from alsweep.strategies.random import Random
+from alsweep.strategies.base import sizes_of
 from alsweep.utils.arrays import Floats, Ints, Matrix, read_only
 from alsweep.utils.hardware import Hardware
 from alsweep.utils.streams import stream
 from alsweep.warm_starts.cluster_map import ClusterMap, cluster_map
 from alsweep.warm_starts.clustered import Clustered, Kmeans
-
-
-@dataclass(frozen=True)
-class Components:
-    encoding: Encoding
-    learner: Learner
-    strategy: Strategy = field(default_factory=Random)
-    warm_start: Strategy = field(default_factory=Random)
-    oracle: Oracle = field(default_factory=Gold)
-    budget: Budget = field(default_factory=Items)
-    stop: Stop = field(default_factory=Never)
-    price: Price = field(default_factory=Price)
-    seed: int = 0
-
-    @property
-    def by_group(self) -> dict[str, Any]:
-        return {group: getattr(self, group) for group in GROUPS if group != "data"}
-
-    def needs(self, need: Need) -> bool:
-        return any(states(part, need, "needs") for part in self.by_group.values())
-
-    def uses(self, need: Need) -> bool:
-        return any(states(part, need, "needs", "uses") for part in self.by_group.values())
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,16 +3,33 @@
 import re
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from alsweep.config.building import converted
+from annotated_types import Ge, Le
+
+from alsweep.config.building import TARGET, build, converted
 from alsweep.config.groups import GROUPS
-from alsweep.config.settings import Count, Whole
+from alsweep.config.settings import Count, NonNegative, Positive, Whole
 from alsweep.runs.config import Config
 from alsweep.tracking.location import uri_for
 from alsweep.utils.errors import InputError, suggest
 
 _OF_A_RUN = (*GROUPS, "seed", "recipe", "full_data", "price", "corpus_budget", "variants")
+
+
+@dataclass(frozen=True)
+class Settle:
+    """When `seed=auto` stops."""
+
+    margin: NonNegative = 1.0  # in points
+    max_seeds: Annotated[int, Ge(2), Le(1000)] = 40
+    minutes: Positive | None = None
+    baseline: str | None = None
+
+    @classmethod
+    def of(cls, node: Any) -> "Settle":
+        settings = converted(node, dict[str, Any], "settle")
+        return build({TARGET: f"{cls.__module__}.{cls.__name__}", **settings}, "settle")
 
 
 @dataclass(frozen=True)
@@ -25,6 +42,7 @@ class SweepOptions:
     precision: Literal["auto", "float32", "bfloat16"]
     threads: Count
     fresh: bool
+    settle: Settle
     tracking_enabled: bool
     tracking_uri: str | None
     launcher: dict[str, Any]  # the short names
@@ -59,6 +77,7 @@ class SweepOptions:
             **config,
             **{f"tracking_{name}": value for name, value in tracking.items()},
             "hydra_launcher": hydra_launcher,
+            "settle": Settle.of(config.get("settle")),
         }
         known = [*_OF_A_RUN, "tracking", *(field.name for field in fields(cls))]
         if unknown := [key for key in given if key not in known]:

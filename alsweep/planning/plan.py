@@ -49,6 +49,7 @@ class Plan:
     options: SweepOptions
     runs: Sequence[PlannedRun]
     hydra_config: Config | None = None  # for the callbacks of the whole command
+    has_auto_seeds: bool = False  # then only as many of the runs are needed as it takes
 
     @cached_property
     def to_do(self) -> list[PlannedRun]:

@@ -11,6 +11,7 @@ from alsweep.loop.context import RunContext
 from alsweep.oracles.base import AsksPeople
 from alsweep.planning.advice import unknown_key
 from alsweep.planning.catalogue import Catalogue
+from alsweep.planning.command_line import command_line
 from alsweep.planning.compatibility import check_compatible, warnings_on
 from alsweep.planning.composer import Composer, Composition, is_no_option
 from alsweep.planning.grammar import Globbed
@@ -25,7 +26,7 @@ from alsweep.planning.grid import (
 from alsweep.planning.hydra_jobs import as_hydra_job, for_the_command
 from alsweep.planning.hydra_settings import GRID
 from alsweep.planning.misfits import Misfit, as_misfit_of, fitting
-from alsweep.planning.options import SweepOptions, run_options, sweep_keys
+from alsweep.planning.options import Settle, SweepOptions, run_options, sweep_keys
 from alsweep.planning.parts import Parts
 from alsweep.planning.plan import Plan, PlannedRun
 from alsweep.planning.recipes import recipe_choices
@@ -36,6 +37,7 @@ from alsweep.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 
+AUTO = "auto"
 _ONE_AT_A_TIME = "People label for one run at a time. Give one seed and one strategy."
 
 
@@ -51,6 +53,9 @@ class Planner:
 
     def plan(self, command: Axes, *, multirun: bool) -> Plan:
         multirun = multirun or self._implies_multirun(command)
+        has_auto_seeds = any(point.get("seed") == AUTO for point in self._grid(command))
+        if not has_auto_seeds and (keys := [key for key in command if key.startswith("settle.")]):
+            raise InputError(f"{keys[0]} is for seed=auto. Add that, or leave this out.")
         if not multirun and (swept := [key for key, values in command.items() if len(values) > 1]):
             raise InputError(
                 f"{swept[0]} has several values. Add -m to run them all, "
@@ -60,10 +65,13 @@ class Planner:
         points, parts = [composition.point for composition in compositions], Parts()
         sweep, multirun = _sweep_options(compositions), multirun or len(points) > 1
 
+        line = command_line(command, self.catalogue.extra_folders, self.config_name)
+
         def planned(number: int) -> PlannedRun:
             run = self._planned(compositions[number], parts, sweep)
             if isinstance(points[number].get("oracle"), Globbed) and _asks_people(run):
                 raise Misfit("oracle", _ONE_AT_A_TIME)
+            run.config["command"] = line
             run.config.update(as_hydra_job(compositions[number], run.folder, multirun))
             return run
 
@@ -77,7 +85,7 @@ class Planner:
         if len(runs) > 1 and any(map(_asks_people, runs.values())):
             raise InputError(_ONE_AT_A_TIME)
         configs = (run.config for run in runs.values())
-        return Plan(sweep, list(runs.values()), for_the_command(configs, command))
+        return Plan(sweep, list(runs.values()), for_the_command(configs, command), has_auto_seeds)
 
     def compositions(self, command: Axes) -> list[Composition]:
         """A setting goes to the runs whose options have it, and is refused if none has."""
@@ -118,6 +126,15 @@ class Planner:
         )
 
     def _points(self, command: Axes) -> Iterator[Point]:
+        """seed=auto stands for every seed that it may need."""
+        for point in self._grid(command):
+            if point.get("seed") == AUTO:
+                settle = Settle.of(self.composer.compose(point).resolved("settle"))
+                yield from (point | {"seed": seed} for seed in range(settle.max_seeds))
+            else:
+                yield point
+
+    def _grid(self, command: Axes) -> Iterator[Point]:
         for preset, config in self._presets(command):
             grid = config["hydra"]["sweeper"]["params"] or {}
             if isinstance(config["seed"], str) and "${" not in config["seed"]:

@@ -13,7 +13,7 @@ from alsweep.config.settings import Count
 from alsweep.core.corpus import Source
 from alsweep.core.wrappers import INNER, Wrapper, in_role, layers
 from alsweep.learners.estimator import Estimator
-from alsweep.loop.context import Components
+from alsweep.loop.components import Components
 from alsweep.strategies.base import PicksFirstBatch
 from alsweep.strategies.subpool import Subpool
 from alsweep.utils.errors import InputError

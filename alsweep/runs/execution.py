@@ -7,7 +7,8 @@ from pathlib import Path
 
 from alsweep.core.needs import Need
 from alsweep.encodings.corpus import EncodedCorpus
-from alsweep.loop.context import Components, RunContext
+from alsweep.loop.components import Components
+from alsweep.loop.context import RunContext
 from alsweep.loop.episodes import run_episodes
 from alsweep.loop.journal import held_out_records
 from alsweep.oracles.base import Waiting
@@ -126,7 +127,7 @@ def _carry_out(run: RunFolder, config: Config) -> None:
 def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
     context, done = context_of(run, config), run.episodes()
     context.prepare()
-    describe_run(summary, context)
+    describe_run(summary, config, context)
     run.write_summary(summary)
     log.info("On %s (%s), from episode %d.", summary["host"], context.hardware.device, len(done))
 

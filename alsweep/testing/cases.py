@@ -14,7 +14,8 @@ from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
 from alsweep.learners.classifiers import Logreg, Mlp
 from alsweep.learners.taggers import LinCrf
-from alsweep.loop.context import Components, RunContext
+from alsweep.loop.components import Components
+from alsweep.loop.context import RunContext
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.planning.compatibility import check_compatible
 from alsweep.testing.corpora import planted_corpus

@@ -1,6 +1,6 @@
 """Numbers and lists as they appear in prose and in tables."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import groupby
 
 
@@ -25,11 +25,14 @@ def listed(words: Iterable[str], limit: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
-def seed_list(seeds: Iterable[int]) -> str:
-    """As on the command line: `seeds 0-2,7`."""
-    ordered = sorted(seeds)
+def seed_list(seeds: Collection[int]) -> str:
+    return f"{'seed' if len(seeds) == 1 else 'seeds'} {seed_ranges(seeds)}"
+
+
+def seed_ranges(seeds: Iterable[int]) -> str:
+    """As on the command line: `0-2,7`."""
     parts = []
-    for _, members in groupby(enumerate(ordered), key=lambda member: member[1] - member[0]):
+    for _, members in groupby(enumerate(sorted(seeds)), key=lambda member: member[1] - member[0]):
         first, *rest = (seed for _, seed in members)
         parts.append(f"{first}-{rest[-1]}" if rest else str(first))
-    return f"{'seed' if len(ordered) == 1 else 'seeds'} {','.join(parts)}"
+    return ",".join(parts)

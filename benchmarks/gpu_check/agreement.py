@@ -19,7 +19,8 @@ from alsweep.core.tasks import CLASSIFICATION, TAGGING
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.transformer import Transformer
 from alsweep.learners.taggers import LinCrf, _Tagger
-from alsweep.loop.context import Components, RunContext
+from alsweep.loop.components import Components
+from alsweep.loop.context import RunContext
 from alsweep.loop.episodes import run_episodes
 from alsweep.strategies.uncertainty import Margin
 from alsweep.utils.arrays import Floats

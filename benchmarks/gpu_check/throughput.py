@@ -13,7 +13,8 @@ from alsweep.budgets.options import Items
 from alsweep.core.tasks import TAGGING
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
-from alsweep.loop.context import Components, RunContext
+from alsweep.loop.components import Components
+from alsweep.loop.context import RunContext
 from alsweep.loop.episodes import run_episodes
 from alsweep.utils.hardware import Hardware, chosen_device, chosen_precision
 from benchmarks import plain_tagger as plain

@@ -7,7 +7,7 @@ from alsweep.results.folder import find_runs
 from alsweep.runs.state import states_of
 from alsweep.tracking.location import uri_for
 from alsweep.tracking.ui import serving
-from tests.helpers import ROOT, outcomes, start, wait_for, write
+from tests.helpers import DOCUMENTS, ROOT, outcomes, start, wait_for, write
 from tests.launchers import faults
 from tests.launchers.cluster import running_cluster, slurm
 from tests.tracking.records import assert_mirrored_once
@@ -126,3 +126,13 @@ def test_a_job_that_can_never_start_is_explained_and_makes_way(cli):
     wait_for(lambda: "2 queued: SLURM will never start it" in cli("status"))
     assert "2 finished" in cli(f"{command} launcher.timeout_min=10 launcher.runs_per_job=2")
     wait_for(lambda: not slurm("squeue", "--noheader"))
+
+
+def test_seeds_are_added_in_rounds_while_the_command_waits_and_hooks_fire_on_the_nodes(cli):
+    hydra = {"callbacks": {"a": {"_target_": "hydra.experimental.callbacks.PickleJobInfoCallback"}}}
+    write("conf/experiment/hooked.yaml", f"# @package _global_\nhydra: {json.dumps(hydra)}")
+    launcher = "launcher=slurm launcher.gpus=0 launcher.runs_per_job=10 launcher.cpus=1"
+    grid = "strategy=random,margin seed=auto settle.max_seeds=6 full_data=false"
+    output = cli(f"experiment=hooked {DOCUMENTS} {grid} {launcher}")
+    assert output.count("Submitted") == 2 and "12 finished" in output
+    assert len(list(SWEEP.glob("**/job_return.pickle"))) == 12

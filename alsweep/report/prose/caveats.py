@@ -30,13 +30,13 @@ def caveats(findings: Findings, options: ReportOptions) -> list[str]:
     ]
 
 
-def left_out(results: CorpusResults) -> list[str]:
+def left_out(results: CorpusResults, equal_seeds: bool = True) -> list[str]:
     """The runs that do not count, with variants that share a cause named together."""
     everyone = {seed for variant in results.planned for seed in (*variant.runs, *variant.left_out)}
     causes: dict[tuple[str, str], list[str]] = defaultdict(list)
     for variant in results.planned:
         seeds = defaultdict(list)
-        for seed in sorted(everyone - variant.runs.keys()):
+        for seed in sorted(everyone - variant.runs.keys() if equal_seeds else variant.left_out):
             seeds[variant.left_out.get(seed, "not in the folder")].append(seed)
         for reason, affected in seeds.items():
             causes[seed_list(affected), reason].append(variant.name)

@@ -97,9 +97,8 @@ def _verdict(results: CorpusResults, findings: Findings | None, options: ReportO
         title = f"On {results.name} {lack}, so there is no verdict."
         return Verdict(results, None, title, [], [], left_out(results))
     notes = caveats(findings, options)
-    return Verdict(
-        results, findings, headline(findings), statements(findings), notes, left_out(results)
-    )
+    missing = left_out(results, equal_seeds=findings.settling is None)
+    return Verdict(results, findings, headline(findings), statements(findings), notes, missing)
 
 
 def _first(lines: list[str], limit: int) -> list[str]:

@@ -1,6 +1,7 @@
 """All that the verdict, the tables and the figures say about scores, worked out once."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -16,6 +17,7 @@ from alsweep.report.statistics.thresholds import Crossing, crossings
 from alsweep.report.statistics.variants import CorpusResults, Variant
 from alsweep.report.statistics.view import View, choose_view
 from alsweep.results.settling import Settling
+from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -106,8 +108,10 @@ def examine(corpora: Sequence[CorpusResults], options: ReportOptions) -> list[Fi
     everyone = [variant for results in corpora for variant in results.planned]
     runs = [run for results in corpora for run in results.runs]
     settling = Settling.of(runs[0].folder.sweep) if runs else None
-    baseline = options.baseline or (settling and settling.baseline)
-    chosen = find_baselines(baseline, everyone) if baseline and everyone else None
+    chosen = find_baselines(options.baseline, everyone) if options.baseline and everyone else None
+    if not chosen and settling and settling.baseline:
+        with suppress(InputError):  # these may be other runs in the same folder
+            chosen = find_baselines(settling.baseline, everyone)
     return [
         Findings(results, view, pair_with_baselines(results, chosen), settling)
         if (view := choose_view(results, options))

@@ -118,6 +118,21 @@ def test_recipes_go_by_their_names_and_release_1_had_the_papers(tmp_path):
     assert "quick (herding) beats quick (random) by 20.0" in verdict_of(tmp_path)
 
 
+def test_no_race_is_called_beyond_the_end_of_the_shorter_curve(tmp_path):
+    write_variant(tmp_path, [0, 0, 0], scores=(0.3, 0.4))
+    write_variant(tmp_path, [0.04, 0.05, 0.06], scores=(0.3, 0.4, 0.6), strategy="atlas")
+    verdict = verdict_of(tmp_path)
+    assert "atlas beats random" in verdict and "reaches" not in verdict
+
+
+def test_a_mix_of_environments_is_named(tmp_path):
+    same = {"python": "3.11.7", "gpu": None}
+    write_variant(tmp_path, [0], summary={"environment": same | {"torch": "2.6"}})
+    assert "environments" not in verdict_of(tmp_path)
+    write_variant(tmp_path, [0], strategy="atlas", summary={"environment": same | {"torch": "2.7"}})
+    assert "mix environments: torch 2.6 and 2.7." in verdict_of(tmp_path)
+
+
 def test_a_mix_of_precisions_is_named(tmp_path):
     write_variant(tmp_path, [0, 0])
     assert "precision" not in verdict_of(tmp_path)

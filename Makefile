@@ -6,7 +6,7 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 .PHONY: demo install test test-all test-slurm test-lowest lint bench gpu-check
 
 demo: install
-	$(BIN)/alsweep name=demo strategy=random,least_confidence,atlas learner=context_crf -m seed=0-4
+	$(BIN)/alsweep name=demo data=demo_documents recipe=paper,quick -m seed=0-9
 	@echo
 	$(BIN)/alsweep report multirun/demo
 	@echo "For the curves in MLflow: $(BIN)/alsweep ui"

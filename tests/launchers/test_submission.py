@@ -1,6 +1,7 @@
 """A real SLURM whose QOS lets a user have two jobs in the queue."""
 
 import os
+import re
 import shutil
 import time
 from pathlib import Path
@@ -24,8 +25,8 @@ def capped(here, monkeypatch):
 
 def test_runs_beyond_the_sites_cap_are_fed_in_and_squeue_is_seldom_asked(capped, cli, monkeypatch):
     command = f"{DOCUMENTS} launcher=slurm launcher.gpus=0 -m seed=0-4"
-    output = cli(f"{command} launcher.wait=false")
-    assert "4 runs are left. Repeat the command" in output  # the shared work takes a place
+    detached = cli(f"{command} launcher.wait=false")
+    assert "4 runs are left. Repeat the command" in detached  # the shared work takes a place
 
     counter = f'#!/bin/sh\necho >> {Path("polls").absolute()}\nexec {shutil.which("squeue")} "$@"\n'
     write("bin/squeue", counter).chmod(0o755)
@@ -36,4 +37,4 @@ def test_runs_beyond_the_sites_cap_are_fed_in_and_squeue_is_seldom_asked(capped,
         minutes = (time.monotonic() - started) / 60
     assert "They follow as jobs end" in output and "5 finished" in output
     assert 1 <= Path("polls").read_text().count("\n") <= 2 + 2 * minutes
-    assert len(list(Path("multirun/default/jobs").glob("*_submitted.pkl"))) == 6
+    assert sum(map(int, re.findall(r"(\d+) job\(s\)", detached + output))) == 5, "each run once"

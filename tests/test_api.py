@@ -67,7 +67,7 @@ def test_every_public_name_exists():
 def test_the_manual_lists_members_of_every_public_class_and_they_exist():
     manual = (ROOT / "docs/extending.md").read_text()
     listed = dict(re.findall(r"^\| `([A-Z]\w+)` \| (.*)", manual, re.MULTILINE))
-    assert listed.keys() == set(alsweep.__all__) - {"InputError", "load_results", "run"}
+    assert listed.keys() == {name for name in alsweep.__all__ if name[0].isupper()} - {"InputError"}
     for name, members in listed.items():
         kind = getattr(alsweep, name)
         assert set(re.findall(r"`([a-z_]+)", members)) <= {*dir(kind), *kind.__annotations__}

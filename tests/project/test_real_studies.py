@@ -11,7 +11,7 @@ from alsweep.core.query import Answer
 from alsweep.planning.catalogue import Catalogue
 from alsweep.results.folder import find_runs
 from alsweep.strategies.atlas import Atlas
-from tests.helpers import plan
+from tests.helpers import history_of, plan
 
 pytestmark = [pytest.mark.corpora, pytest.mark.usefixtures("here", "corpora")]
 
@@ -120,3 +120,18 @@ def test_atlas_picks_aurc_sentences_that_the_learner_really_gets_wrong(corpora):
         for q in Atlas().select(pool, context.allowance, np.random.default_rng(seed))
     ]
     assert wrong[picks].mean() > wrong[pool.ids].mean() + 0.05
+
+
+@pytest.mark.parametrize(
+    ("overrides", "least"),
+    [
+        ("data=file data.path={}/waimai", 0.7),
+        ("data=goemotions", 0.1),
+        ("data=file data.path={}/germeval encoding=hashing learner=adaptive_crf", 0.1),
+        ("data=file data.path={}/weibo_ner encoding=hashing learner=adaptive_crf", 0.1),
+    ],
+)
+def test_other_scripts_and_several_labels_are_learnt(corpora, overrides, least):
+    budget = "budget.initial=100 budget.batch=500 budget.episodes=2"
+    first, last = history_of(plan(f"{overrides.format(corpora)} {budget}").runs[0].context)
+    assert last["test"]["f1"] > max(least, first["test"]["f1"])

@@ -81,12 +81,14 @@ def test_ctrl_c_ends_the_sweep_quietly(repeat):
     repeat()
 
 
+@pytest.mark.slow
 def test_workers_do_not_outlive_a_killed_sweep(repeat):
     held(0, 1).kill()
     wait_for(lambda: states() == ["died", "died", "not started", "not started"])
     repeat()
 
 
+@pytest.mark.slow
 def test_two_sweeps_on_one_folder_do_each_episode_once(cli, repeat):
     first = held(0)
     assert "queued or running" in cli(f"{COMMAND} fresh=true", status=2)
@@ -98,6 +100,7 @@ def test_two_sweeps_on_one_folder_do_each_episode_once(cli, repeat):
     repeat()
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_up_tears_a_line_and_loses_no_other(repeat):
     sweep = start(
         COMMAND, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
@@ -110,6 +113,7 @@ def test_a_disk_that_fills_up_tears_a_line_and_loses_no_other(repeat):
     repeat()
 
 
+@pytest.mark.slow
 def test_damaged_files_of_finished_runs_and_of_the_cache_are_mended(cli, repeat, here, monkeypatch):
     monkeypatch.setenv("ALSWEEP_CACHE", str(here / "cache"))
     cli(COMMAND)
@@ -121,6 +125,7 @@ def test_damaged_files_of_finished_runs_and_of_the_cache_are_mended(cli, repeat,
     repeat()
 
 
+@pytest.mark.slow
 def test_hydras_submitit_local_launcher_gives_the_same_results(cli, unbroken, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     faults.install()

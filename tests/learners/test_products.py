@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 import torch
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -56,6 +57,7 @@ def test_with_intels_matrix_units_the_large_products_are_onednns(monkeypatch):
     np.testing.assert_allclose(got, exact(left, right), rtol=2**-8)
 
 
+@pytest.mark.slow
 def test_a_processor_without_the_instruction_gives_the_same(tmp_path):
     code = f"""
 import numpy as np

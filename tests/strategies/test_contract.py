@@ -24,9 +24,12 @@ def node_of(name):
     return node | {"inner": node_of(node["inner"])} if "inner" in node else node
 
 
+WITH_UMAP = [pytest.mark.slow, pytest.mark.xdist_group("umap")]
+
+
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(n, marks=[pytest.mark.xdist_group("umap")] * ("cluster" in n)) for n in OPTIONS],
+    [pytest.param(n, marks=WITH_UMAP * ("cluster" in n)) for n in OPTIONS],
 )
 def test_every_strategy_keeps_the_contract(name):
     check_strategy(build(node_of(name), "strategy"))

@@ -57,6 +57,7 @@ def test_mlflow_has_the_contracts_params_and_metrics_however_a_run_came_about(cl
     assert_mirrored_once(local_uri(), SWEEP)
 
 
+@pytest.mark.slow
 def test_processes_that_race_to_create_the_store_for_a_moved_folder_all_succeed(cli):
     cli(f"{DOCUMENTS} -m seed=0-2 output_dir=cluster")
     shutil.move("cluster", "multirun")
@@ -105,6 +106,7 @@ def test_a_server_that_is_down_neither_fails_nor_stalls_the_sweep(cli, monkeypat
     assert "secret" not in (find_runs(SWEEP)[0].path / "config.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_curves_appear_while_a_run_is_going_and_outlast_a_server_that_dies(cli, here):
     faults.install()
     write("hold-0", "")

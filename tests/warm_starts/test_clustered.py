@@ -16,7 +16,7 @@ from alsweep.warm_starts.clustered import Agglomerative, Dbscan, Kmeans
 from alsweep.warm_starts.search import silhouette
 from tests.helpers import Coordinates, context_of, corpus_of_points, history_of
 
-pytestmark = pytest.mark.xdist_group("umap")  # compiling it once is enough
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("umap")]  # compiling it once is enough
 
 METHODS = [Kmeans(repeats=2), Dbscan(), Agglomerative()]
 

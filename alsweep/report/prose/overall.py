@@ -13,9 +13,12 @@ def overall_statement(overall: Overall, view: View) -> Statement:
     corpora, difference = len(overall.by_corpus), overall.difference
     assert difference.interval is not None
     low, high = map(points, difference.interval)
-    verb = {"better": "beats", "worse": "loses to", "inconclusive": "has no clear lead over"}
+    verb = {"better": "beats", "worse": "loses to", "inconclusive": "is not clearly apart from"}
+    claim = f"{verb[overall.verdict]} {overall.baseline} overall"
+    if corpora < FEWEST_CORPORA:
+        claim = f"against {overall.baseline}, on too few corpora for a verdict"
     predicate = (
-        f"{verb[overall.verdict]} {overall.baseline} overall: {points(difference.mean, '+')} "
+        f"{claim}: {points(difference.mean, '+')} "
         f"{view.metric_name} points on average (95% interval {low} to {high}). It is ahead on "
         f"{overall.wins} of {corpora} corpora{_clearly(overall, 'better')}"
     )

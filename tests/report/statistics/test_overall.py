@@ -41,7 +41,9 @@ def test_the_overall_verdict_is_scipys(tmp_path):
 def test_two_corpora_are_too_few_and_the_page_opens_with_that(tmp_path):
     write_corpora(tmp_path, [[0, 0.03, 0], [0, 0.0301, 0]])
     lines = write_report(tmp_path, ReportOptions())
-    assert "no clear lead" in lines[1] and any("2 corpora are too few" in line for line in lines)
+    assert "too few corpora for a verdict" in lines[1] and any(
+        "2 corpora are too few" in line for line in lines
+    )
     page = (tmp_path / "report/index.html").read_text()
     assert page.index("Over all corpora") < page.index("On corpus0")
     assert (tmp_path / "report/figures/overall/overall.pdf").exists()

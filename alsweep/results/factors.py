@@ -31,6 +31,11 @@ def method_key(identity: Identity) -> str:
     return digest([identity["choices"], settings, identity["code"]])
 
 
+def seed_draws_split(identity: Identity) -> bool:
+    """As with `data.split_seed=${seed}`."""
+    return bool(identity["settings"].get(SPLIT_SEED) == identity["seed"])
+
+
 def as_text(value: object) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(as_text, value))}]"

@@ -5,7 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from alsweep.results.factors import SPLIT_SEED, Factors, factors_of, method_key, name_among
+from alsweep.results.factors import (
+    SPLIT_SEED,
+    Factors,
+    factors_of,
+    method_key,
+    name_among,
+    seed_draws_split,
+)
 from alsweep.results.folder import RunFolder, find_runs
 from alsweep.results.records import variant_key
 from alsweep.tracking.metrics import params_of
@@ -73,8 +80,7 @@ def _variants_of(configs: Mapping[str, Mapping[str, Any]]) -> dict[str, _Variant
     drawn: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for run, config in configs.items():
         identity = config["identity"]
-        is_drawn = identity["settings"].get(SPLIT_SEED) == identity["seed"]
-        if is_drawn and seeds[variants[run].key] == 1:
+        if seed_draws_split(identity) and seeds[variants[run].key] == 1:
             source = digest([method_key(identity), config.get("data", {}).get("path")])
             drawn[source].append((identity["seed"], run))
     for runs in drawn.values():

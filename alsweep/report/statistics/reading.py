@@ -16,6 +16,7 @@ from alsweep.results.factors import (
     group_of,
     method_key,
     name_among,
+    seed_draws_split,
 )
 from alsweep.results.folder import RunFolder
 from alsweep.results.records import Identity
@@ -32,10 +33,6 @@ class _Planned:
     @property
     def identity(self) -> Identity:
         return self.config["identity"]
-
-    @property
-    def seed_draws_split(self) -> bool:
-        return self.identity["settings"].get(SPLIT_SEED) == self.identity["seed"]
 
     @cached_property
     def data(self) -> Factors:
@@ -81,7 +78,7 @@ def _splits_in(runs: Iterable[_Planned]) -> set[str]:
 
 def _pooled(splits: list[list[_Planned]]) -> list[list[_Planned]]:
     """The splits that `data.split_seed=${seed}` drew count as one corpus."""
-    drawn = [run for runs in splits for run in runs if run.seed_draws_split]
+    drawn = [run for runs in splits for run in runs if seed_draws_split(run.identity)]
     for pool in _grouped(drawn, lambda run: run.source):
         own = [runs for runs in splits if set(runs) <= set(pool)]  # used for no other seed
         if own and len(_splits_in(pool)) == len({run.identity["seed"] for run in pool}) > 1:

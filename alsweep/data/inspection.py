@@ -15,15 +15,15 @@ _TOLERATED_REPEATS = 0.05
 def describe(corpus: Corpus) -> dict[str, Any]:
     """The JSON of `alsweep data inspect --json`. Labels count words in tagging, else documents."""
     counts = corpus.label_counts(corpus.items)
-    lengths = corpus.texts.lengths
+    lengths, spans = corpus.texts.lengths, _span_count(corpus)
     return {
         "task": corpus.task,
         "items": dict(corpus.sizes),
         "labels": {label: counts[label] for label in corpus.labels},
         "label_names": dict(zip(corpus.labels, corpus.plain_labels, strict=True)),
-        "read": _read(corpus),
+        "read": _read(corpus, spans),
         "passed_over": dict(corpus.passed_over),
-        "spans": _span_count(corpus),
+        "spans": spans,
         "skipped": sum(corpus.skipped.values()),
         "skipped_by_reason": dict(corpus.skipped),
         "labels_by_split": {
@@ -42,7 +42,8 @@ def describe(corpus: Corpus) -> dict[str, Any]:
 
 def summary_lines(corpus: Corpus) -> list[str]:
     sizes = {split: size for split, size in corpus.sizes.items() if size}
-    lines = [*corpus.notes, f"Read in all: {_listed(_read(corpus))}"]
+    spans = _span_count(corpus)
+    lines = [*corpus.notes, f"Read in all: {_listed(_read(corpus, spans))}"]
     lines.append(f"{len(corpus.items):,} {corpus.task.items}: {_listed(sizes)}")
     if not corpus.pool_is_labelled:
         lines[-1] += "; the pool has no labels yet"
@@ -54,7 +55,7 @@ def summary_lines(corpus: Corpus) -> list[str]:
     more = f", and {hidden} more" if hidden else ""
     lines.append(f"{'Words' if corpus.task.labels_words else 'Documents'} by label: {shown}{more}")
     if corpus.has_spans:
-        lines.append(f"Spans kept: {_span_count(corpus):,}")
+        lines.append(f"Spans kept: {spans:,}")
 
     return lines + flaws_of(corpus)
 
@@ -93,9 +94,9 @@ def warnings_of(corpus: Corpus) -> list[str]:
     return warnings
 
 
-def _read(corpus: Corpus) -> dict[str, int]:
+def _read(corpus: Corpus, spans: int) -> dict[str, int]:
     counts = {"rows": len(corpus.items) + sum(corpus.skipped.values())}
-    counts |= {"spans": _span_count(corpus)} if corpus.has_spans else {}
+    counts |= {"spans": spans} if corpus.has_spans else {}
     return {**corpus.read, **{what: n for what, n in counts.items() if what not in corpus.read}}
 
 

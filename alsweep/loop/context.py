@@ -117,7 +117,7 @@ class RunContext:
             scorer=self.scorer,
             rng=rng,
             hardware=self.hardware,
-            pool=self.inputs(self.corpus.ids("pool")),
+            pool=self._whole_pool,
             label_names=self.corpus.plain_labels,
             name_vectors=lambda: self._label_names.rows,
         )
@@ -188,7 +188,7 @@ class RunContext:
         def vectors() -> Matrix:
             if own:
                 return self.encoded_corpus.pool_as_documents(own, self.hardware)
-            return self.inputs(self.corpus.ids("pool")).vectors
+            return self._whole_pool.vectors
 
         encoding = own or self.components.encoding
         key = [content_key(encoding), bool(own), self.encoded_corpus.pool.cache_key]
@@ -196,6 +196,10 @@ class RunContext:
             key.append(self.hardware.precision)
         names = [item.id for item in self.corpus.splits["pool"]]
         return cluster_map(self.clustering, vectors, key, names, self.folder / "shared")
+
+    @cached_property
+    def _whole_pool(self) -> Inputs:
+        return self.inputs(self.corpus.ids("pool"))
 
     @cached_property
     def _label_names(self) -> Inputs:

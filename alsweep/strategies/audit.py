@@ -1,0 +1,68 @@
+"""Any strategy, with a share of random items in each batch: those that a score can rest on."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from alsweep.core.pool import Pool
+from alsweep.core.query import Allowance, Query
+from alsweep.core.wrappers import Wrapper
+from alsweep.strategies.base import Strategy, sizes_of
+from alsweep.utils.arrays import Floats, Mask
+
+DEFAULT_SHARE = 0.3  # in projects
+
+
+def lots(names: Iterable[str], seed: int) -> Floats:
+    """For each item a number between 0 and 1, which no other item of the pool has a say in."""
+    keys = (f"{seed} {name}".encode(errors="surrogatepass") for name in names)
+    drawn = b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys)
+    return np.frombuffer(drawn, "<u8") / 2.0**64
+
+
+@dataclass(frozen=True)
+class Audit(Wrapper):
+    """Items whose lot is below `share` are hidden from `inner`, and asked in the order of the lots.
+
+    So an item's name tells whether it is an audit item, whatever was asked or added before.
+    """
+
+    inner: Strategy
+    share: float
+
+    def sets_aside(self, names: Iterable[str], seed: int) -> Mask:
+        """Which of these are audit items."""
+        return lots(names, seed) < self.share
+
+    def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
+        id_of = pool.features.id_of
+        drawn = lots(sorted(id_of, key=id_of.__getitem__), pool.seed)
+        is_audit = drawn < self.share
+        waiting = pool.ids[is_audit[pool.ids]]
+        in_turn = waiting[np.argsort(drawn[waiting])]
+
+        # Reckoned over the whole run, so that small batches do not round the share away.
+        owed = self.share * allowance.total + sum(
+            (self.share - is_audit[answer.query.item]) * answer.query.cost
+            for answer in pool.answers
+        )
+        queries = []
+        for query in allowance.fill(in_turn):
+            if owed <= 0:
+                break
+            queries.append(query)
+            owed -= query.cost
+
+        rest = replace(allowance, total=allowance.total - sum(query.cost for query in queries))
+        others = pool.subset(np.flatnonzero(~is_audit[pool.ids]))
+        sizes, chosen = sizes_of(self.inner, allowance), []
+        if rest.affordable(others.ids, sizes).any():
+            chosen = self.inner.select(others, rest, rng)
+        if len(chosen) == allowance.affordable(others.ids, sizes).any(axis=1).sum():
+            queries += allowance.fill(in_turn, after=queries + chosen)  # nothing else is left
+        queries += chosen
+        # Annotators must not be able to tell the two kinds apart.
+        return [queries[place] for place in rng.permutation(len(queries))]

@@ -1,7 +1,8 @@
 """The options of the `budget` group, and the price in the user's own unit."""
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -23,6 +24,11 @@ class Budget(ABC):
     initial: Count = 64
     batch: Count = 64
     episodes: Annotated[Count | None, NotInId()] = None
+    total: Annotated[Positive | None, NotInId()] = field(default=None, kw_only=True)
+
+    def left(self, spent: float) -> float:
+        """What `total` still pays for."""
+        return math.inf if self.total is None else round(self.total - spent, 9)
 
     @abstractmethod
     def tariff(self, lengths: Ints) -> dict[float, Floats]:

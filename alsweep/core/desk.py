@@ -1,13 +1,14 @@
 """All that an oracle works with."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from numpy.random import Generator
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
+from alsweep.core.receipts import Receipt
 from alsweep.utils.arrays import Matrix
 from alsweep.utils.streams import stream
 
@@ -20,6 +21,11 @@ class Desk:
     prefixes: Callable[[float], Matrix]  # TF-IDF of every item's prefix of a size
     suggest: Callable[[Sequence[int]], list[Labels]] | None = None  # the current model's labels
     may_abstain: bool = True  # the first batch is always answered
+    receipts: dict[int, list[Receipt]] = field(default_factory=dict)  # of this batch, by item
+
+    def sign(self, item: int, receipt: Receipt) -> None:
+        """Record who answered. An item without a receipt counts as labelled by people."""
+        self.receipts.setdefault(item, []).append(receipt)
 
     def gold(self, item: int) -> Labels:
         labels = self.corpus.items[item].labels

@@ -1,12 +1,13 @@
 """Queries, their answers, and what one episode may spend."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 
 import numpy as np
 
 from alsweep.core.items import Labels
+from alsweep.core.receipts import Receipt
 from alsweep.utils.arrays import Floats, Ints, Mask
 
 _ROUNDING = 1e-9
@@ -24,6 +25,11 @@ class Answer:
     query: Query
     labels: Labels | None  # None: the oracle abstained
     episode: int
+    receipts: tuple[Receipt, ...] = ()
+
+    @property
+    def is_model_labelled(self) -> bool:
+        return bool(self.receipts) and self.receipts[-1].is_model
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +41,12 @@ class Allowance:
     def sizes(self) -> tuple[float, ...]:
         """From the smallest to 1."""
         return tuple(sorted(self.tariff))
+
+    def at_most(self, total: float) -> "Allowance":
+        """A whole amount stays an int, since strategies count items with it."""
+        return (
+            self if total >= self.total else replace(self, total=total if total % 1 else int(total))
+        )
 
     def costs(self, ids: Ints, size: float = 1.0) -> Floats:
         return self.tariff[size][ids]

@@ -1,5 +1,6 @@
 """A run's components, joined to their corpus, with all that follows from the two."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -67,6 +68,20 @@ class RunContext:
         tariff = self.components.budget.tariff(self.corpus.texts.lengths).items()
         priced = {size: read_only(costs * self.votes) for size, costs in tariff}
         return Allowance(self.components.budget.batch, priced)
+
+    @cached_property
+    def first_allowance(self) -> Allowance:
+        """The first batch counts items, whatever the budget's unit."""
+        budget, cheapest = (
+            self.components.budget,
+            self.allowance.costs(self.corpus.ids("pool")).min(),
+        )
+        count = int(min(budget.initial, budget.left(0) / cheapest))
+        return Allowance(count, {1.0: np.ones(len(self.corpus.items))})
+
+    def can_ask(self, ids: Ints, left: float = math.inf) -> bool:
+        """Whether an episode could pay for one of these items, with that much left in all."""
+        return bool(self.allowance.at_most(left).affordable(ids, self.sizes).any())
 
     @property
     def sizes(self) -> tuple[float, ...]:

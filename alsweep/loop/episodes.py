@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-import numpy as np
-
 from alsweep.core.model import LabelFrequencies
 from alsweep.core.pool import Pool
-from alsweep.core.query import Allowance, Answer, Query
+from alsweep.core.query import Answer, Query
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import answers_in, episode_record
 from alsweep.oracles.base import open_questions
@@ -33,20 +31,21 @@ def run_episodes(
 
     `keep` gets each episode's dev and test predictions, and `record` then its line.
     """
-    history = list(done)
-    if ending := ending_of(history, context.components.budget.episodes):
+    history, budget = list(done), context.components.budget
+    if ending := ending_of(history, budget.episodes, budget.total):
         return ending  # before the refit, which only a further episode needs
     answers = answers_in(history, context.corpus)
     model = context.fit(context.examples(answers))
 
-    while not (ending := ending_of(history, context.components.budget.episodes)):
+    while not (ending := ending_of(history, budget.episodes, budget.total)):
         seconds: dict[str, float] = {}
         pool = context.pool(answers, model, len(history))
-        if history and not context.allowance.affordable(pool.ids, context.sizes).any():
-            return "pool"
+        left = budget.left(history[-1]["cost"] if history else 0)
+        if history and not context.can_ask(pool.ids, left):
+            return "total" if context.can_ask(pool.ids) else "pool"
         with _timed(seconds, "query"):
             try:
-                queries = _choose(pool, context)
+                queries = _choose(pool, context, left)
             except NothingLeftToAsk:
                 return "strategy"
         bought = _ask(queries, pool, context)
@@ -74,32 +73,35 @@ def run_episodes(
     return ending
 
 
-def _choose(pool: Pool, context: RunContext) -> list[Query]:
-    components = context.components
-    if ids := open_questions(components.oracle, pool.ids, context.desk):
-        return [context.allowance.query(item) for item in ids]
-    picker, allowance = components.strategy, context.allowance
-    if pool.episode == 0:  # the first batch counts items, whatever the budget's unit
-        picker = components.warm_start
-        allowance = Allowance(components.budget.initial, {1.0: np.ones(len(context.corpus.items))})
+def _choose(pool: Pool, context: RunContext, left: float) -> list[Query]:
+    """The next batch, cut to what is `left` of the total."""
+    components, priced = context.components, replace(context.allowance, total=left)
+    if queries := priced.fill(open_questions(components.oracle, pool.ids, context.desk)):
+        return queries
+    picker, allowance = components.strategy, context.allowance.at_most(left)
+    if pool.episode == 0:
+        picker, allowance = components.warm_start, context.first_allowance
     queries = picker.select(pool, allowance, stream(components.seed, "strategy", pool.episode))
     check_batch(queries, pool, allowance, "The strategy" if pool.episode else "The warm start")
-    return [context.allowance.query(query.item, query.size) for query in queries]
+    return priced.fill([query.item for query in queries], [query.size for query in queries])
 
 
 def _ask(queries: list[Query], pool: Pool, context: RunContext) -> list[Answer]:
-    desk = replace(context.desk, may_abstain=False)
+    desk = replace(context.desk, may_abstain=pool.episode > 0, receipts={})
     if pool.episode:
         desk = replace(
-            context.desk,
-            suggest=lambda ids: context.predicted_labels(pool.model, context.inputs(ids)),
+            desk, suggest=lambda ids: context.predicted_labels(pool.model, context.inputs(ids))
         )
     answers, corpus = [], context.corpus
     for query, labels in zip(queries, context.components.oracle.answer(queries, desk), strict=True):
         wanted = corpus.texts.positions[query.item]
         if labels is not None and not corpus.task.is_answer(labels, wanted, corpus.labels):
             raise ValueError(f"The oracle answered {labels!r}, not {wanted} of the corpus's labels")
-        answers.append(Answer(query, None if labels is None else tuple(labels), pool.episode))
+        said, receipts = (
+            None if labels is None else tuple(labels),
+            desk.receipts.get(query.item, ()),
+        )
+        answers.append(Answer(query, said, pool.episode, tuple(receipts)))
     return answers
 
 

@@ -3,13 +3,18 @@
 import time
 from collections.abc import Mapping, Sequence
 
+from pydantic import TypeAdapter
+
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
 from alsweep.core.query import Answer, Query
+from alsweep.core.receipts import Receipt
 from alsweep.core.texts import words_shown
 from alsweep.loop.context import RunContext
 from alsweep.results.predictions import HeldOut
 from alsweep.results.records import Episode, QueryRecord, Scores, StopRecord
+
+_RECEIPT = TypeAdapter(Receipt)
 
 
 def now() -> int:
@@ -43,10 +48,8 @@ def episode_record(
         "seconds": seconds,
         "time": now(),
     }
-    if (price := context.components.price).is_set:
-        episode["price"] = round(
-            context.votes * (price.item * len(so_far) + price.word * tokens), 9
-        )
+    if (price := _price_of(so_far, context)) is not None:
+        episode["price"] = price
     if epochs is not None:
         episode["epochs"] = epochs
     if stop is not None:
@@ -54,6 +57,19 @@ def episode_record(
     if notes:
         episode["notes"] = notes
     return episode
+
+
+def _price_of(queries: Sequence[QueryRecord], context: RunContext) -> float | None:
+    """Annotators with a price of their own charge that, and all others the run's."""
+    price, own, items, words = context.components.price, [], 0, 0
+    for query in queries:
+        charges = [receipt.get("price") for receipt in query.get("receipts", ())] or [None]
+        own += [charge for charge in charges if charge is not None]
+        items += charges.count(None)
+        words += charges.count(None) * words_shown(query["length"], query["size"])
+    if not price.is_set and not own:
+        return None
+    return round(context.votes * (price.item * items + price.word * words) + sum(own), 9)
 
 
 def held_out_records(context: RunContext) -> dict[str, HeldOut]:
@@ -76,6 +92,10 @@ def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:
     }
     if item.topic is not None:
         record["topic"] = item.topic
+    if answer.receipts:
+        record["receipts"] = [
+            _RECEIPT.dump_python(receipt, exclude_defaults=True) for receipt in answer.receipts
+        ]
     return record
 
 
@@ -89,5 +109,6 @@ def answers_in(history: Sequence[Episode], corpus: Corpus) -> list[Answer]:
     for episode in history:
         for record in episode["queries"]:
             query = Query(corpus.id_of[record["id"]], record["size"], record["cost"])
-            answers.append(Answer(query, labels_in(record), episode["episode"]))
+            receipts = tuple(Receipt(**receipt) for receipt in record.get("receipts", ()))
+            answers.append(Answer(query, labels_in(record), episode["episode"], receipts))
     return answers

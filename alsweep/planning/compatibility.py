@@ -96,3 +96,9 @@ def _check_allowance(context: RunContext) -> None:
             f"budget.batch={budget.batch} pays for no query: the cheapest costs {cheapest:g}. "
             "Raise it."
         )
+    dearest = allowance.costs(context.corpus.ids("pool")).max()
+    if budget.left(dearest) < 0:
+        raise InputError(
+            f"budget.total={budget.total:g} may not pay for the first item: the dearest costs "
+            f"{dearest:g}. Raise it."
+        )

@@ -107,6 +107,7 @@ class Composer:
             composition.set(key, value)
         for key in composition.unused:
             refuse_if_unused(key)
+        _lift_default_episodes(composition)
         hydra = honoured(config.get("hydra"), self.files.hydras_defaults)
         overrides = as_overrides({key: [value] for key, value in point.items()})
         config["hydra"] = filled_in(hydra, self.files.config_name, choices, overrides, number)
@@ -137,6 +138,14 @@ class Composer:
             if group in GROUP_NAMES:
                 self.catalogue.check(group, names[group])
         return self.files.composed(names)
+
+
+def _lift_default_episodes(composition: Composition) -> None:
+    """budget.total takes the place of a corpus's number of episodes, but not of the user's."""
+    budget = composition.config.get("budget") or {}
+    is_default = "corpus_budget." in str(budget.get("episodes"))
+    if is_default and "total" in budget and composition.resolved("budget", "total") is not None:
+        budget["episodes"] = None
 
 
 def is_no_option(option: Any) -> bool:

@@ -39,8 +39,9 @@ class PlannedRun:
         """How many to expect, at most."""
         context, budget = self.context, self.context.components.budget
         pool = context.corpus.ids("pool")
-        left = max(0, len(pool) - budget.initial) * context.allowance.costs(pool).mean()
-        until_empty = 1 + math.ceil(left / budget.batch)
+        cost = context.allowance.costs(pool).mean()
+        left = min((len(pool) - budget.initial) * cost, budget.left(budget.initial * cost))
+        until_empty = 1 + math.ceil(max(0, left) / budget.batch)
         return min(budget.episodes or until_empty, until_empty)
 
 

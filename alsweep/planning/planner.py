@@ -78,7 +78,7 @@ class Planner:
         runs: dict[str, PlannedRun] = {}
         for run in fitting(points, planned).values():
             # Points that differ only in what is not in the id are one run: the longest.
-            if run.folder.id not in runs or run.episodes > runs[run.folder.id].episodes:
+            if run.folder.id not in runs or _length(run) > _length(runs[run.folder.id]):
                 runs[run.folder.id] = run
         for warning in warnings_on(run.context for run in runs.values()):
             log.warning("Warning: %s", warning)
@@ -182,6 +182,10 @@ class Planner:
         config["identity"] = identity_from(descriptions, config, choices, corpus)
         folder = RunFolder(sweep.folder / run_id(config["identity"]))
         return PlannedRun(folder, config, context, sweep.fresh)
+
+
+def _length(run: PlannedRun) -> tuple[int, float]:
+    return run.episodes, run.context.components.budget.left(0)
 
 
 def _asks_people(run: PlannedRun) -> bool:

@@ -5,9 +5,13 @@ from collections.abc import Mapping, Sequence
 from alsweep.results.records import THRESHOLDS, Ending, Episode, Scores
 
 
-def ending_of(history: Sequence[Episode], episodes: int | None) -> Ending | None:
+def ending_of(
+    history: Sequence[Episode], episodes: int | None, total: float | None
+) -> Ending | None:
     if history and "stop" in history[-1] and history[-1]["stop"]["met"]:
         return "stop"
+    if history and total is not None and history[-1]["cost"] >= total:
+        return "total"
     return "episodes" if episodes is not None and len(history) >= episodes else None
 
 

@@ -12,7 +12,18 @@ SCORED_SPLITS = ("dev", "test")
 Scores: TypeAlias = dict[str, float]  # f1, accuracy, precision, recall
 Unit: TypeAlias = Literal["items", "tokens", "cost"]
 Status: TypeAlias = Literal["running", "finished", "failed", "waiting"]
-Ending: TypeAlias = Literal["episodes", "pool", "stop", "strategy"]
+Ending: TypeAlias = Literal["episodes", "total", "pool", "stop", "strategy"]
+
+
+class ReceiptRecord(TypedDict):
+    """From one annotator who saw an item."""
+
+    by: str  # an annotator's name, or a model's
+    is_model: NotRequired[bool]
+    confidence: NotRequired[float]
+    price: NotRequired[float]  # left out where price.item and price.word apply
+    tokens_in: NotRequired[int]
+    tokens_out: NotRequired[int]
 
 
 class QueryRecord(TypedDict):
@@ -22,6 +33,11 @@ class QueryRecord(TypedDict):
     cost: float
     answer: str | list[str] | None  # None: the oracle abstained
     topic: NotRequired[str]
+    receipts: NotRequired[list[ReceiptRecord]]  # the last is from whoever gave the answer
+
+
+def is_model_labelled(query: QueryRecord) -> bool:
+    return "receipts" in query and query["receipts"][-1].get("is_model", False)
 
 
 class StopRecord(TypedDict):
@@ -99,6 +115,7 @@ class Summary(TypedDict):
     clusters: str | None  # the file with the 2-D points, relative to the sweep's folder
     episodes: int  # in the journal when the status was written
     ended: Ending | None
+    total: NotRequired[float]  # the budget.total that ended it
     message: str | None  # why it failed, or what it waits for
     full_data: dict[str, Scores | None] | None  # by split
     samples_to: dict[str, dict[str, int | None]] | None  # by split and threshold

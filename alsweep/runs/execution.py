@@ -142,6 +142,8 @@ def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
 
     store_held_out(run, context.corpus.fingerprint, held_out_records(context))
     summary["ended"] = run_episodes(context, done, record, partial(store_predictions, run))
+    if summary["ended"] == "total":
+        summary["total"] = context.components.budget.left(0)
 
     def fit_on_everything() -> dict[str, Scores | None]:
         log.info("Fitting on the whole pool.")

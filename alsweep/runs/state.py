@@ -37,9 +37,10 @@ def is_done(run: RunFolder, config: Mapping[str, Any]) -> bool:
     summary = run.summary()
     if not summary or summary["status"] != "finished" or run.episode_count() < summary["episodes"]:
         return False
-    wanted = config["budget"].get("episodes")
-    has_episodes = summary["ended"] != "episodes" or (wanted and wanted <= summary["episodes"])
-    return bool(has_episodes) and (summary["full_data"] is not None or not config["full_data"])
+    reached = {"episodes": summary["episodes"], "total": summary.get("total", 0)}
+    limits = {name: limit for name in reached if (limit := config["budget"].get(name))}
+    is_over = summary["ended"] not in reached or any(limits[n] <= reached[n] for n in limits)
+    return is_over and (summary["full_data"] is not None or not config["full_data"])
 
 
 def assign_to_process(run: RunFolder, lock: Path) -> None:

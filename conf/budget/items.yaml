@@ -4,3 +4,4 @@ _target_: alsweep.budgets.options.Items
 initial: ${oc.select:corpus_budget.items.initial,64}  # items in the first batch
 batch: ${oc.select:corpus_budget.items.batch,64}  # items in each later episode
 episodes: ${oc.select:corpus_budget.items.episodes,null}  # the first included; null: until the pool is empty
+total: null  # end at this cost, the first batch included; it lifts the corpus's default episodes

@@ -4,3 +4,4 @@ _target_: alsweep.budgets.options.Tokens
 initial: ${oc.select:corpus_budget.tokens.initial,64}  # items in the first batch
 batch: ${oc.select:corpus_budget.tokens.batch,1700}  # words in each later episode
 episodes: ${oc.select:corpus_budget.tokens.episodes,null}  # the first included; null: until the pool is empty
+total: null  # end at this cost, the first batch included; it lifts the corpus's default episodes

@@ -1,0 +1,15 @@
+"""Who answered a query, how surely, and at what price."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """An item gets one from each annotator who saw it. The last one gave its label."""
+
+    by: str  # an annotator's name, or a model's
+    is_model: bool = False
+    confidence: float | None = None
+    price: float | None = None  # None: the run's price.item and price.word apply
+    tokens_in: int = 0
+    tokens_out: int = 0

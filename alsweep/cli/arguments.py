@@ -9,6 +9,8 @@ from alsweep import __version__
 from alsweep.utils.errors import InputError, suggest
 
 COMMANDS = {
+    "advise": "how to label the rest of a corpus, judged on a labelled sample in FILE",
+    "project": "`new DIR OVERRIDES` starts real labelling; `next DIR` and `status DIR` go on",
     "list": "every group and option, a line each",
     "plan": "the runs that OVERRIDES would make, which are done, and the estimated time",
     "status": "a sweep's runs by state, with each failure's cause",
@@ -17,7 +19,8 @@ COMMANDS = {
     "sync": "bring MLflow up to date from the journals",
     "data": "`inspect OVERRIDES` shows what is read; `download NAME` fetches a corpus",
     "export": "write what a run has labelled to a file",
-    "predict": "label a file's texts with a run's last model",
+    "predict": "label a file's texts with a saved model, or a run's or project's last one",
+    "save": "write a run's or project's last model to a folder that stands alone",
 }
 
 _OVERVIEW = """\
@@ -66,11 +69,19 @@ def parser_of(command: str) -> ArgumentParser:
     if command == "data":
         add("action", choices=["inspect", "download"])
         add("--json", action="store_true", help="print what was read as JSON")
-    if command in ("run", "plan", "data"):
+    if command == "advise":
+        add("file", type=Path, metavar="FILE", help="in any format that data=file reads")
+    if command == "project":
+        add("action", choices=["new", "next", "status"])
+        add("folder", type=Path, metavar="DIR", help="the project's folder")
+        add("--watch", action="store_true", help="with next: go on whenever answers arrive")
+        add("--json", action="store_true", help="with status: print it as JSON")
+    if command in ("run", "plan", "data", "advise", "project"):
         add("overrides", nargs="*", metavar="OVERRIDES", help="key=value, in Hydra's grammar")
+    if command in ("run", "plan", "data"):
         add("-m", "--multirun", action="store_true", help="run every combination of the values")
         add("-cn", "--config-name", default="config", metavar="NAME", help="your own main config")
-    if command in ("run", "plan", "data", "list"):
+    if command in ("run", "plan", "data", "list", "advise", "project"):
         flags = ("-cd", "--config-dir", "-cp", "--config-path")
         purpose = "a folder with options of your own; ./conf is always read"
         add(*flags, action="append", type=Path, default=[], metavar="DIR", help=purpose)
@@ -102,11 +113,16 @@ def parser_of(command: str) -> ArgumentParser:
     if command == "ui":
         add("--port", type=int, help="by default 5000, or any that is free")
         add("--no-browser", action="store_true", help="only print the link")
-    if command in ("export", "predict"):
-        add("run", type=Path, metavar="RUN", help="a run's folder, or a sweep's that has one run")
+    if command in ("export", "predict", "save"):
+        purpose = "the folder of a run, a project, or a sweep that has one run"
+        add("run", type=Path, metavar="RUN", help=purpose)
+    if command == "save":
+        add("-o", "--output", type=Path, metavar="DIR", required=True, help="the model's folder")
+        add("--overwrite", action="store_true", help="replace a model that is there")
     if command == "predict":
         add("file", type=Path, metavar="FILE", help="texts in any format that data=file reads")
         add("--text-column", metavar="NAME", help="where that cannot be inferred")
+        add("--trust", action="store_true", help="run the code that a saved model names")
     if command in ("export", "predict"):
         purpose = "a .csv (documents) or .jsonl file; by default standard output"
         add("-o", "--output", type=Path, metavar="FILE", help=purpose)

@@ -24,6 +24,9 @@ _HANDLERS = {
     "data": "data:data",
     "export": "labels:export",
     "predict": "labels:predict",
+    "save": "labels:save",
+    "project": "project:project",
+    "advise": "advise:advise",
 }
 
 

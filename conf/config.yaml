@@ -23,6 +23,7 @@ fresh: false  # redo runs that exist
 
 strategy:
   subpool: null  # show any strategy only this many random items of the pool
+  audit: null  # the share of each batch that is drawn at random, for a project's estimate
 
 settle:  # for seed=auto
   margin: 1.0  # points; variants that surely differ by less count as equal

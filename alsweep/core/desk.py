@@ -22,6 +22,7 @@ class Desk:
     suggest: Callable[[Sequence[int]], list[Labels]] | None = None  # the current model's labels
     may_abstain: bool = True  # the first batch is always answered
     receipts: dict[int, list[Receipt]] = field(default_factory=dict)  # of this batch, by item
+    is_audit: Callable[[int], bool] = lambda _: False  # if so, only a person's label will do
 
     def sign(self, item: int, receipt: Receipt) -> None:
         """Record who answered. An item without a receipt counts as labelled by people."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -28,8 +28,9 @@ from alsweep.oracles.base import votes_of
 from alsweep.oracles.reserve import Reserve
 from alsweep.results.records import SCORED_SPLITS, Scores
 from alsweep.strategies.answering import NeutralityModel
+from alsweep.strategies.audit import Audit
 from alsweep.strategies.base import sizes_of
-from alsweep.utils.arrays import Floats, Ints, Matrix, read_only
+from alsweep.utils.arrays import Floats, Ints, Mask, Matrix, read_only
 from alsweep.utils.hardware import Hardware
 from alsweep.utils.streams import stream
 from alsweep.warm_starts.cluster_map import ClusterMap, cluster_map
@@ -95,7 +96,16 @@ class RunContext:
 
     @cached_property
     def desk(self) -> Desk:
-        return Desk(self.corpus, self.components.seed, self.folder, self.encoded_corpus.prefixes)
+        desk = Desk(self.corpus, self.components.seed, self.folder, self.encoded_corpus.prefixes)
+        return replace(desk, is_audit=lambda item: bool(self.is_audit[item]))
+
+    @cached_property
+    def is_audit(self) -> Mask:
+        """For each item of the corpus, whether only a random draw can ask for it."""
+        names = [item.id for item in self.corpus.items]
+        if audit := in_role(self.components.strategy, Audit):
+            return audit.sets_aside(names, self.components.seed)
+        return np.zeros(len(names), bool)
 
     @cached_property
     def held_out(self) -> dict[str, Examples | None]:

@@ -16,7 +16,7 @@ from alsweep.planning.hydra_settings import GRID, TABLES, filled_in, honoured, r
 from alsweep.planning.interpolation import Interpolations, MissingValue
 from alsweep.planning.misfits import Misfit
 from alsweep.planning.spelling import TEXTS, Spelt, as_declared, type_within
-from alsweep.runs.config import Config, node_of, wraps
+from alsweep.runs.config import OF_ANY_STRATEGY, Config, node_of, wraps
 from alsweep.utils.errors import InputError
 
 
@@ -97,7 +97,7 @@ class Composer:
         composition = Composition(*self._from_files(names), point, self._interpolations)
         config, choices = composition.config, composition.choices
         for group, node in nodes.items():
-            config[group] = {"subpool": None} if group == "strategy" else {}
+            config[group] = dict.fromkeys(OF_ANY_STRATEGY) if group == "strategy" else {}
             config[group] |= as_declared(node)
             choices[group] = str(node.get(TARGET)).rpartition(".")[2].lower()
         settings = {key: value for key, value in point.items() if key not in groups}

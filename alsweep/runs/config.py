@@ -9,16 +9,20 @@ from typing import Any, TypeAlias
 from alsweep.budgets.options import Price
 from alsweep.config.building import TARGET, build, checked_settings, converted, locate
 from alsweep.config.groups import GROUPS
-from alsweep.config.settings import Count
+from alsweep.config.settings import Count, Size
 from alsweep.core.corpus import Source
 from alsweep.core.wrappers import INNER, Wrapper, in_role, layers
 from alsweep.learners.estimator import Estimator
 from alsweep.loop.components import Components
+from alsweep.strategies.audit import Audit
 from alsweep.strategies.base import PicksFirstBatch
 from alsweep.strategies.subpool import Subpool
 from alsweep.utils.errors import InputError
 
 Config: TypeAlias = dict[str, Any]
+
+# Settings under `strategy` that are ours and not its component's, with their types.
+OF_ANY_STRATEGY = {"subpool": Count, "audit": Size}
 
 
 def import_from(folders: Iterable[str]) -> None:
@@ -27,13 +31,14 @@ def import_from(folders: Iterable[str]) -> None:
 
 
 def node_of(config: Mapping[str, Any], group: str) -> dict[str, Any]:
-    """A group's node, without the one setting that is ours and not its component's."""
+    """A group's node, without the settings that are not its component's."""
     node = config[group]
     if group == "price":
         return {TARGET: f"{Price.__module__}.{Price.__name__}", **node}
     if not isinstance(node, Mapping) or TARGET not in node:
         raise InputError(f"The YAML file of this {group} needs a line `_target_: module.Class`.")
-    return {name: value for name, value in node.items() if (group, name) != ("strategy", "subpool")}
+    ours = OF_ANY_STRATEGY if group == "strategy" else {}
+    return {name: value for name, value in node.items() if name not in ours}
 
 
 def component(config: Mapping[str, Any], group: str) -> Any:
@@ -50,8 +55,13 @@ def source_of(config: Mapping[str, Any]) -> Source:
     return component(config, "data")
 
 
-def subpool_of(config: Config) -> int | None:
-    return converted(config["strategy"].get("subpool"), Count | None, "strategy.subpool")
+def strategy_extras(config: Config) -> dict[str, Any]:
+    """Those of `OF_ANY_STRATEGY` that are set, by their keys."""
+    return {
+        f"strategy.{name}": converted(value, expected, f"strategy.{name}")
+        for name, expected in OF_ANY_STRATEGY.items()
+        if (value := config["strategy"].get(name)) is not None
+    }
 
 
 def parts_of(config: Config) -> dict[str, Any]:
@@ -64,8 +74,17 @@ def assemble(parts: Mapping[str, Any], config: Config) -> Components:
     components = Components(**parts, seed=config["seed"])
     if first := in_role(components.strategy, PicksFirstBatch):
         components = replace(components, warm_start=first)
-    if size := subpool_of(config):
+    extras = strategy_extras(config)
+    if size := extras.get("strategy.subpool"):
         components = replace(components, strategy=Subpool(components.strategy, size))
+    if share := extras.get("strategy.audit"):
+        if first:
+            raise InputError("This strategy's batches are fixed. Set strategy.audit=null.")
+        components = replace(
+            components,
+            strategy=Audit(components.strategy, share),
+            warm_start=Audit(components.warm_start, share),
+        )
     return components
 
 

@@ -14,7 +14,7 @@ from alsweep.config.versions import code_version
 from alsweep.core.corpus import Corpus
 from alsweep.core.wrappers import INNER
 from alsweep.results.records import Identity
-from alsweep.runs.config import Config, node_of, plain, source_of, subpool_of, wraps
+from alsweep.runs.config import Config, node_of, plain, source_of, strategy_extras, wraps
 from alsweep.utils.storage import digest
 
 _LEFT_OUT_OF_SLUG = {"warm_start": "random", "oracle": "gold", "budget": "items", "stop": "never"}
@@ -49,8 +49,7 @@ def identity_from(
 ) -> Identity:
     settings = {key: value for part in descriptions for key, value in part.settings.items()}
     code = {key: version for part in descriptions for key, version in part.code.items()}
-    if subpool := subpool_of(config):
-        settings["strategy.subpool"] = subpool
+    settings |= strategy_extras(config)
     # Release 1 split a Chinese or Hindi text into other words: its runs must not pass for these.
     if corpus.texts.resegmented > 0.05:
         settings["data.words"] = "by script"

@@ -51,7 +51,7 @@ class Audit(Wrapper):
         )
         queries = []
         for query in allowance.fill(in_turn):
-            if owed <= 0:
+            if owed < query.cost / 2:
                 break
             queries.append(query)
             owed -= query.cost

@@ -9,6 +9,7 @@ import yaml
 from alsweep.config.building import build
 from alsweep.planning.catalogue import Catalogue
 from alsweep.strategies.anchor import Anchor
+from alsweep.strategies.audit import Audit
 from alsweep.strategies.herding import Herding
 from alsweep.strategies.random import Random
 from alsweep.strategies.subpool import Subpool
@@ -39,6 +40,7 @@ def test_so_do_the_settings_that_wrap_or_change_one():
     check_strategy(Subpool(Margin(per_word=True, pooling="max", marginals=True), 30))
     check_strategy(Anchor(Random(), anchors=1, neighbours=2, size=3))
     check_strategy(Herding(candidates=2, references=3))
+    check_strategy(Audit(Margin(), 0.3))
 
 
 @dataclass

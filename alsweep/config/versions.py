@@ -8,16 +8,33 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from alsweep.config.released_bases import released_bases
 from alsweep.utils.cache import content_digest
 from alsweep.utils.storage import digest
 
 
 def code_version(target: Any) -> str:
     """A built-in's revision, or a hash of the source of a class or function from elsewhere."""
-    if _package(target.__module__) == "alsweep":
+    if _is_ours(target):
         return str(getattr(target, "revision", 1))
-    ancestors = inspect.getmro(target) if inspect.isclass(target) else (target,)
-    return digest([_source(ancestor) for ancestor in ancestors])[:16]
+    sources = list(_class_sources(target)) if inspect.isclass(target) else [_source(target)]
+    return digest(sources)[:16]
+
+
+def _class_sources(target: type) -> Iterator[object]:
+    covered: set[type] = set()
+    for ancestor in target.__mro__:
+        if ancestor in covered:
+            continue
+        if _is_ours(ancestor):
+            yield from (code_version(ancestor), *released_bases(ancestor))
+            covered |= set(ancestor.__mro__) - {object}
+        else:
+            yield _source(ancestor)
+
+
+def _is_ours(target: Any) -> bool:
+    return _package(target.__module__) == "alsweep"
 
 
 def _package(module_name: str) -> str:
@@ -25,8 +42,6 @@ def _package(module_name: str) -> str:
 
 
 def _source(target: Any) -> object:
-    if _package(target.__module__) == "alsweep":
-        return code_version(target)
     if _package(target.__module__) in sys.stdlib_module_names:
         return None
     module = sys.modules.get(target.__module__)

@@ -13,6 +13,7 @@ from alsweep.results.folder import find_runs
 from alsweep.tracking.store import open_client
 from tests.helpers import ROOT, outcomes, write
 from tests.release1.make_runs import answer_batches
+from tests.release1.test_public_names import TARGETS
 
 pytestmark = [pytest.mark.release1, pytest.mark.xdist_group("release1")]
 
@@ -55,11 +56,17 @@ class Longest:
 
 
 @pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    """The working folder of someone who used release 1."""
-    code, work = tmp_path_factory.mktemp("code"), tmp_path_factory.mktemp("work")
+def code(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("code")
     archive = subprocess.check_output(["git", "archive", RELEASE_1, "alsweep", "conf"], cwd=ROOT)
-    subprocess.run(["tar", "-x"], input=archive, cwd=code, check=True)
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def released(code, tmp_path_factory):
+    """The working folder of someone who used release 1."""
+    work = tmp_path_factory.mktemp("work")
     for name, content in FILES.items():
         write(work / name, content)
     script = [sys.executable, Path(__file__).with_name("make_runs.py"), code, json.dumps(CASES)]
@@ -107,3 +114,36 @@ def test_runs_open_and_go_on_to_the_results_of_unbroken_ones(name, released, cli
         for key, (run_id, _) in in_mlflow.items()
     }
     assert sorted(run_id for run_id, _ in in_mlflow.values()) == [run.id for run in runs]
+
+
+SUBCLASSES = """\
+import sys
+from importlib import import_module
+from pkgutil import resolve_name
+
+class Mixin: ...
+
+for target in sys.argv[2:]:
+    for bases in (resolve_name(target),), (resolve_name(target), Mixin):
+        mine = type("Mine", bases, {"__module__": __name__})
+        print(target, import_module(sys.argv[1]).code_version(mine))
+"""
+
+
+def test_a_subclass_of_any_built_in_keeps_its_version(code, tmp_path):
+    write(tmp_path / "mine.py", SUBCLASSES)
+    targets = [
+        f"alsweep.{module}:{name}"
+        for module, names in TARGETS.items()
+        for name in names.split()
+        if module not in ("launchers.jobs", "results.folder")
+    ]
+
+    def versions(root, module):
+        command = [sys.executable, tmp_path / "mine.py", module, *targets]
+        printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(root)})
+        return printed.splitlines()
+
+    then = versions(code, "alsweep.versions")
+    assert len(then) == 120
+    assert versions(ROOT, "alsweep.config.versions") == then

@@ -47,7 +47,7 @@ def test_it_lifts_the_corpuss_episodes_and_can_be_raised(cli, here):
     assert costs() == [20, 40, 50]
     assert not plan(f"{SWEEP} budget.total=45").to_do
     cli(f"{SWEEP} budget.total=165")
-    assert costs() == [20, 40, 50, 70, 90, 110, 130, 150, 170, 165]
+    assert costs() == [20, 40, 50, 70, 90, 110, 130, 150, 165]
     assert not plan(f"{SWEEP} budget.total=165").to_do
     assert not plan(SWEEP).to_do
 

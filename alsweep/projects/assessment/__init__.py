@@ -1,0 +1,1 @@
+"""How good a project's model is, how good it will be, and which labels are probably wrong."""

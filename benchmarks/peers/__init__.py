@@ -1,0 +1,1 @@
+"""alsweep's recipes against small-text and scikit-activeml: see docs/benchmark.md."""

@@ -1,0 +1,2 @@
+# scikit-activeml's BADGE
+_target_: benchmarks.peers.with_skactiveml.Badge

@@ -1,0 +1,2 @@
+# small-text's BreakingTies
+_target_: benchmarks.peers.with_small_text.BreakingTies

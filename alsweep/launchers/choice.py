@@ -1,5 +1,7 @@
 """The launcher that `hydra.launcher` names. `launcher=local` and `slurm` only set that node."""
 
+from typing import TYPE_CHECKING
+
 from alsweep.config.building import TARGET, converted
 from alsweep.config.settings import Count
 from alsweep.launchers.executor import checked
@@ -12,15 +14,20 @@ from alsweep.results.folder import RunFolder
 from alsweep.runs.hydra_hooks import command_hooks
 from alsweep.utils.errors import InputError
 
+if TYPE_CHECKING:
+    from alsweep.launchers.rounds import Referee
 
-def launch(plan: Plan, launcher: Local | Slurm) -> tuple[Plan, dict[RunFolder, str]]:
+
+def launch(
+    plan: Plan, launcher: Local | Slurm, referee: "Referee | None" = None
+) -> tuple[Plan, dict[RunFolder, str]]:
     """The runs that count, which seed=auto chooses, and the cause for each that failed."""
     with command_hooks(plan.hydra_config):
         if not plan.has_auto_seeds:
             return plan, launcher.launch(plan)
         from alsweep.launchers.rounds import launch_in_rounds
 
-        return launch_in_rounds(plan, launcher)
+        return launch_in_rounds(plan, launcher, referee)
 
 
 def launcher_of(options: SweepOptions) -> Local | Slurm:

@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 from alsweep.launchers.local import Local
 from alsweep.launchers.slurm import Slurm
@@ -23,8 +24,13 @@ from alsweep.utils.wording import counted
 
 log = logging.getLogger(__name__)
 
+# From the runs so far to the comparisons that need more seeds.
+Referee: TypeAlias = Callable[[Plan], list[Comparison]]
 
-def launch_in_rounds(plan: Plan, launcher: Local | Slurm) -> tuple[Plan, dict[RunFolder, str]]:
+
+def launch_in_rounds(
+    plan: Plan, launcher: Local | Slurm, referee: Referee | None = None
+) -> tuple[Plan, dict[RunFolder, str]]:
     """The runs that were needed, and the cause for each that failed.
 
     Each round is judged on the rounds so far alone, so a repeated command takes the same course.
@@ -49,7 +55,8 @@ def launch_in_rounds(plan: Plan, launcher: Local | Slurm) -> tuple[Plan, dict[Ru
         needed += this_round.runs
         if failures or not all(is_done(run.folder, run.config) for run in needed):
             return replace(plan, runs=needed), failures
-        if not (unsettled := _unsettled(replace(plan, runs=needed))):
+        Settling(settle.margin * ONE_POINT, settle.baseline).store(plan.options.folder)
+        if not (unsettled := (referee or _unsettled)(replace(plan, runs=needed))):
             log.info("Every comparison is settled.")
             break
         sides = (side for each in unsettled for side in (each.variant, each.baseline))
@@ -75,12 +82,12 @@ def _check(variants: int, launcher: Local | Slurm) -> None:
 
 
 def _unsettled(plan: Plan) -> list[Comparison]:
-    settle, sweep = plan.options.settle, plan.options.folder
-    settling = Settling(settle.margin * ONE_POINT, settle.baseline)
-    settling.store(sweep)
+    """Of the comparisons that the report makes."""
+    settle = plan.options.settle
     findings = judge(plan.folders, ReportOptions(settle.baseline)).findings
     if findings and not any(each.baselines for each in findings):
-        replace(settling, baseline=_first_variant(findings, plan.folders[0])).store(sweep)
+        baseline = _first_variant(findings, plan.folders[0])
+        Settling(settle.margin * ONE_POINT, baseline).store(plan.options.folder)
         findings = judge(plan.folders, ReportOptions()).findings
     if not (comparisons := [each for found in findings for each in found.comparisons]):
         raise InputError("seed=auto has nothing to settle: no corpus has two variants with scores.")

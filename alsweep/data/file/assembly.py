@@ -1,7 +1,7 @@
 """From records, wherever they were read, to a corpus."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from alsweep.core.corpus import Corpus
@@ -41,7 +41,7 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
         if not any(raw_item.split == "pool" for raw_item in raw_items):
             raise InputError(f"{source} has no items for training. Give some the split 'train'.")
         raw_items, declared, warnings = settle_labels(
-            usable(raw_items, skipped, tally), readers[0].task, self.declared, self.plain_tags
+            self._usable(raw_items, skipped, tally), readers[0].task, self.declared, self.plain_tags
         )
         if has_positions(files[0], readers[0].text_column):
             warnings.append(
@@ -51,7 +51,7 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
         read = {"files": sum(len(file.files) or 1 for file in files), "rows": rows}
         corpus = Corpus(
             readers[0].task,
-            self._splits(with_ids(raw_items, strict=self.id_column is not None)),
+            self._splits(raw_items),
             declared,
             dict(skipped),
             notes=[reader.note() for reader in readers],
@@ -82,11 +82,21 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
             )
         return raw_items
 
+    def _usable(
+        self, raw_items: Sequence[RawItem], skipped: Counter[str], tally: Tally
+    ) -> list[RawItem]:
+        return usable(raw_items, skipped, tally)
+
     def _splits(self, raw_items: Sequence[RawItem]) -> dict[str, Sequence[Item]]:
-        given = defaultdict(list)
-        for raw_item in raw_items:
-            given[raw_item.split].append(raw_item.item)
-        return dict(given) if given["pool"][0].labels is None else self.complete(given)
+        given = by_split(with_ids(raw_items, strict=self.id_column is not None))
+        return given if given["pool"][0].labels is None else self.complete(given)
+
+
+def by_split(raw_items: Iterable[RawItem]) -> dict[str, Sequence[Item]]:
+    given = defaultdict(list)
+    for raw_item in raw_items:
+        given[raw_item.split].append(raw_item.item)
+    return dict(given)
 
 
 def with_ids(raw_items: Sequence[RawItem], *, strict: bool) -> list[RawItem]:

@@ -77,6 +77,12 @@ def settle_labels(
     )
 
 
+def labels_declared(declared: Sequence[str], *, as_spans: bool) -> list[str]:
+    """Every label that `data.labels` stands for."""
+    names = kept_apart(declared)
+    return bio_tags(_span_types(names)) if as_spans else names
+
+
 def _parsed(raw_items: Sequence[RawItem], tags: Mapping[str, str]) -> dict[str, tuple[str, str]]:
     turned = prefixed(set(map(tidy, tags.values())))
     parts = {}

@@ -26,10 +26,14 @@ class File(Assembly):
     encoding: str | None = None
 
     def load(self) -> Corpus:
+        return self.read([self.path])
+
+    def read(self, paths: Sequence[Path]) -> Corpus:
         given = (self.text_column, self.label_column, self.split_column, self.id_column)
         names = _names(*given, self.sentence_column)
-        parts = Layout(self.format, self.encoding, names).parts(self.path)
-        unread = unread_files(self.path, parts)
+        layout = Layout(self.format, self.encoding, names)
+        parts = [part for path in paths for part in layout.parts(path)]
+        unread = [file for path in paths for file in unread_files(path, parts)]
         clutter = list(filter(is_clutter, unread))
         others = [file for file in unread if not is_clutter(file)]
         passed_over = Counter(
@@ -38,7 +42,7 @@ class File(Assembly):
                 f"file(s) in no split or class ({_some(others)})": len(others),
             }
         )
-        return self.assemble(self.path, parts, +passed_over)
+        return self.assemble(" with ".join(map(str, paths)), parts, +passed_over)
 
 
 def read_unlabelled(path: Path, task: Task, text_column: Columns | None = None) -> list[Item]:

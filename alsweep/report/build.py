@@ -2,17 +2,14 @@
 
 import re
 import shutil
-from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from alsweep import __version__
 from alsweep.data.writing import as_csv
 from alsweep.report.exports import exports
 from alsweep.report.formats import as_latex, as_lines
+from alsweep.report.pages import filled
 from alsweep.report.prose.verdict import Verdict, judge
 from alsweep.report.sections import Section, overall_sections, sections
 from alsweep.report.statistics.options import ReportOptions
@@ -47,8 +44,12 @@ def write_report(sweep: Path, options: ReportOptions) -> list[str]:
     if opening := judgement.opening:
         chapters.insert(0, Chapter(opening, overall_sections(judgement), "overall/"))
     data = {f"{name}.csv": as_csv(*table) for name, table in exports(judgement).items()}
-    page = _page(
-        title=sweep.resolve().name, chapters=chapters, unreadable=judgement.unreadable, exports=data
+    page = filled(
+        Path(__file__).with_name("page.html.jinja"),
+        title=sweep.resolve().name,
+        chapters=chapters,
+        unreadable=judgement.unreadable,
+        exports=data,
     )
     illustrations = dict(file for chapter in chapters for file in chapter.files())
     _replace(sweep / "report", {**data, **illustrations, "index.html": page})
@@ -67,18 +68,6 @@ def _chapters(verdicts: Sequence[Verdict]) -> list[Chapter]:
         folder = f"{number}-{slug}/" if len(verdicts) > 1 else ""
         chapters.append(Chapter(verdict, sections(verdict), folder))
     return chapters
-
-
-def _page(**content: object) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["base64"] = lambda data: b64encode(data).decode()
-    return environment.get_template("page.html.jinja").render(content, version=__version__)
 
 
 def _replace(report: Path, files: dict[str, str | bytes]) -> None:

@@ -65,10 +65,10 @@ def context_of(run: RunFolder, config: Config) -> RunContext:
     """The frozen run's context, provided that its files and code are what they were."""
     import_from(config["import_from"])
     identity = config["identity"]
-    if (source := repr([identity["corpus"], config["data"]])) not in _corpora:
+    if _corpus_key(config) not in _corpora:
         _corpora.clear()
-        _corpora[source] = EncodedCorpus(source_of(config).load())
-    encoded_corpus = _corpora[source]
+        keep_at_hand(config, EncodedCorpus(source_of(config).load()))
+    encoded_corpus = _corpora[_corpus_key(config)]
     parts = parts_of(config)
     current = identity_of(config, identity["choices"], parts, encoded_corpus.corpus)
     if changed := [part for part, value in current.items() if value != identity[part]]:
@@ -79,6 +79,16 @@ def context_of(run: RunFolder, config: Config) -> RunContext:
     components = assemble(parts, config)
     begun = run.summary() if run.episode_count() else None
     return RunContext(components, encoded_corpus, run.sweep, hardware_of(config, components, begun))
+
+
+def keep_at_hand(config: Config, encoded_corpus: EncodedCorpus) -> None:
+    """So that a process that has planned a run does not read its corpus again to carry it out."""
+    _corpora.clear()
+    _corpora[_corpus_key(config)] = encoded_corpus
+
+
+def _corpus_key(config: Config) -> str:
+    return repr([config["identity"]["corpus"], config["data"]])
 
 
 def hardware_of(config: Config, components: Components, begun: Summary | None) -> Hardware:

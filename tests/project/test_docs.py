@@ -11,15 +11,13 @@ import pytest
 from alsweep.cli.arguments import parse
 from alsweep.cli.sweep import request
 from tests.helpers import ROOT, write
+from tests.project.pages import BLOCK, PAGES, TUTORIALS
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r'^```(\w*)(?: title="(.*)")?\n((?s:.*?))^```$', re.MULTILINE)
 ONLY_PLANNED = "reproduction.md"  # hours of work; the presets are run small elsewhere
 ALSWEEP = re.compile(r"(?:python -m |\.venv/bin/)?alsweep (.*)")
 
-pytestmark = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
-
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_make_targets_exist(page):
     text = page.read_text()
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
@@ -35,6 +33,7 @@ def test_links_and_make_targets_exist(page):
 
 @pytest.mark.corpora
 @pytest.mark.xdist_group("docs")
+@pytest.mark.parametrize("page", sorted({*PAGES} - {*TUTORIALS}), ids=lambda page: page.name)
 def test_commands_and_examples_run(page, corpora, cli):
     for language, title, body in BLOCK.findall(page.read_text()):
         if title:

@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import sys
+import threading
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,9 @@ from tqdm import tqdm
 log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LINES = 15
+
+# tqdm's own lock is a semaphore, which a worker leaks when it is ended.
+tqdm.set_lock(threading.RLock())
 
 
 def duration(seconds: float) -> str:

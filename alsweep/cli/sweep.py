@@ -10,8 +10,10 @@ from alsweep.launchers.choice import launch, launcher_of
 from alsweep.launchers.slurm import Slurm
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.grid import Axes, parse_overrides
+from alsweep.planning.options import SweepOptions
 from alsweep.planning.plan import Plan
 from alsweep.planning.planner import Planner
+from alsweep.results.folder import RunFolder
 from alsweep.runs.state import State, states_of
 from alsweep.tracking.location import without_passwords
 from alsweep.utils.wording import counted
@@ -37,14 +39,18 @@ def run(arguments: Namespace) -> int:
     _introduce(plan)
     plan, failures = launch(plan, launcher)
 
-    states = states_of(plan.folders)
-    states |= {run: State("failed", cause, run.log) for run, cause in failures.items()}
+    states = states_after(plan, failures)
     print()
     print_states(states)
     _conclude(plan, [state.name for state in states.values()])
     is_detached = isinstance(launcher, Slurm) and not launcher.wait  # a site's cap may leave some
     is_short = not is_detached and any(state.name == "not started" for state in states.values())
     return int(is_short or any(state.is_bad for state in states.values()))
+
+
+def states_after(plan: Plan, failures: dict[RunFolder, str]) -> dict[RunFolder, State]:
+    failed = {run: State("failed", cause, run.log) for run, cause in failures.items()}
+    return states_of(plan.folders) | failed
 
 
 def _introduce(plan: Plan) -> None:
@@ -59,9 +65,8 @@ def _introduce(plan: Plan) -> None:
 
 
 def _conclude(plan: Plan, states: list[str]) -> None:
-    options, folder = plan.options, shown(plan.options.folder)
     if {"queued", "running"} & set(states):
-        print(f"\nTo follow them: alsweep status {folder}")
+        print(f"\nTo follow them: alsweep status {shown(plan.options.folder)}")
     if {"failed", "died", "not started"} & set(states):
         print("\nRepeat the command to carry on with the runs that did not finish.")
     if "finished" not in states:
@@ -71,6 +76,11 @@ def _conclude(plan: Plan, states: list[str]) -> None:
         from alsweep.report.statistics.options import ReportOptions
 
         print("", *verdict_lines(plan.folders, ReportOptions()), sep="\n")
+    print_views(plan.options)
+
+
+def print_views(options: SweepOptions) -> None:
+    folder = shown(options.folder)
     print(f"\nReport: alsweep report {folder}")
     if options.tracking_enabled:
         uri = (

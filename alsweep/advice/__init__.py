@@ -1,0 +1,1 @@
+"""`alsweep advise`: a race between ways of labelling, on a labelled sample."""

@@ -1,0 +1,65 @@
+"""`alsweep advise FILE [OVERRIDES]`."""
+
+import logging
+import textwrap
+from argparse import Namespace
+from functools import partial
+
+from alsweep.advice import prose
+from alsweep.advice.contenders import Field, field_for
+from alsweep.advice.forecast import fitted_to_machine
+from alsweep.advice.handover import project_command
+from alsweep.advice.question import Question
+from alsweep.advice.race import Race, unsettled, with_full_data
+from alsweep.advice.sample import Sample
+from alsweep.cli.output import print_states
+from alsweep.cli.sweep import print_views, states_after
+from alsweep.data.inspection import summary_lines
+from alsweep.launchers.choice import launch, launcher_of
+from alsweep.utils.terminal import printable
+
+log = logging.getLogger(__name__)
+
+WIDTH = 100
+
+
+def advise(arguments: Namespace) -> int:
+    question = Question(arguments.file, arguments.overrides, arguments.config_dir)
+    sample = Sample.of(question)
+    log.info("\n".join(summary_lines(sample.corpus)))
+    field = field_for(question, sample)
+    if sample.is_too_small:
+        chosen, total = field.pairs[0][1], None
+        _print(prose.without_a_race(sample, chosen))
+    elif race := _race(question, field):
+        chosen, total = race.chosen, race.total
+        _print(prose.advice(race))
+        print_views(race.plan.options)
+    else:
+        return 1
+    _print([prose.how_to_begin(sample, total)])
+    print(project_command(question, chosen, total))
+    return 0
+
+
+def _race(question: Question, field: Field) -> Race | None:
+    """None if runs are missing, which it has then listed."""
+    launcher = launcher_of(field.plan.options)
+    field = fitted_to_machine(field, launcher, may_drop="recipe" not in question.given)
+    plan, failures = launch(field.plan, launcher, partial(unsettled, field))
+    states = states_after(plan, failures)
+    if unfinished := {run: state for run, state in states.items() if state.name != "finished"}:
+        print_states(unfinished)
+        print("\nThere is no advice until these runs have finished. Repeat the command for it.")
+        return None
+    if "full_data" not in question.given:
+        launcher.launch(with_full_data(Race(field, plan).chosen))
+    return Race(field, plan)
+
+
+def _print(paragraphs: list[str]) -> None:
+    for paragraph in paragraphs:
+        lines = textwrap.wrap(
+            printable(paragraph), WIDTH, break_long_words=False, break_on_hyphens=False
+        )
+        print("", *lines, sep="\n")

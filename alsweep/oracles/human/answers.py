@@ -8,26 +8,35 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item, Labels
 from alsweep.core.spans import OUTSIDE, tags_of, word_spans
 from alsweep.data.file.annotations import annotation, is_span, marked_spans
-from alsweep.data.file.offsets import Counting, in_characters
+from alsweep.data.file.offsets import Counting, in_characters, is_doccano
 from alsweep.data.file.spelling import Vocabulary
 from alsweep.data.formats.names import folded
 from alsweep.data.formats.record import Record, as_text, quoted
-from alsweep.oracles.human.ledger import SKIP, Said
 from alsweep.oracles.human.outbox import shown_text, word_places
+from alsweep.oracles.opinions import SKIP, Said
 from alsweep.utils.errors import suggest
 
-_ANSWER_COLUMNS = ("label", "labels", "tags", "entities", "annotations")
+ANSWER_COLUMNS = ("label", "labels", "tags", "entities", "annotations")
 _SEPARATORS = ("[;；]", "[;；,，、#|]")  # the second only if the first gives no labels
 
 
 def marked_in(record: Record) -> list[object] | None:
     """None if nobody has answered."""
-    found = [annotation(record, column) for column in _ANSWER_COLUMNS]
+    found = [annotation(record, column) for column in ANSWER_COLUMNS]
     answers = [marked for marked in found if marked is not None]
     return next(filter(None, answers), []) if answers else None
 
 
+def is_answered(record: Record, corpus: Corpus) -> bool:
+    marked = marked_in(record)
+    takes_just_one = corpus.task.one_label and not corpus.task.labels_words
+    is_unopened = not marked and takes_just_one and is_doccano(record)  # it exports those too
+    return marked is not None and not is_unopened
+
+
 def said_in(record: Record, item: Item, corpus: Corpus, counting: Counting) -> Said:
+    if record.fields.get("was_cancelled") is True:  # Label Studio's button Skip
+        return SKIP
     marked = marked_in(record) or []
     words = [as_text(entry) for entry in marked if not is_span(entry)]
     if [folded(word) for word in words] == [SKIP] and SKIP not in map(folded, corpus.labels):

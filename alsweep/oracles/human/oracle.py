@@ -1,100 +1,142 @@
 """The oracle that waits for people."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
-from alsweep.config.settings import NotInId
+from alsweep.config.settings import NotInId, Share
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
-from alsweep.core.items import Item, Labels
+from alsweep.core.items import Labels
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
-from alsweep.oracles.base import AsksPeople, Waiting
-from alsweep.oracles.human.inbox import read_answers
-from alsweep.oracles.human.ledger import SKIP, Ledger, pool_keys
-from alsweep.oracles.human.outbox import batch_file, shown_text, write_batch
+from alsweep.oracles.base import AsksPeople, Unreachable, Waiting
+from alsweep.oracles.human.channels import Channel, Files, items_of
+from alsweep.oracles.human.inbox import Inbox
+from alsweep.oracles.human.messages import change_lines, what_to_do
+from alsweep.oracles.human.outbox import REVIEW, shown_text
+from alsweep.oracles.human.review import ReviewFile, review_of
+from alsweep.oracles.ledger import KEPT, Ledger, Suspicion, pool_keys
+from alsweep.oracles.opinions import SKIP, Doubt, Review
 from alsweep.utils.arrays import Ints
 from alsweep.utils.errors import InputError
+from alsweep.utils.storage import lock
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Human(AsksPeople, Checked):
     suggestions: Annotated[bool, NotInId()] = False
     folder: Annotated[Path | None, NotInId()] = None
+    overlap: Annotated[Share, NotInId()] = 0.0
+
+    def channel(self, corpus: Corpus, folder: Path) -> Channel:
+        return Files(corpus, folder)
 
     def check(self, preflight: Preflight) -> None:
         """A faulty answer is refused at once, before any model is loaded."""
         if preflight.sizes != (1.0,):
             raise InputError("People are shown whole items. Use budget=items or budget=tokens.")
-        self._ledger(preflight.corpus, self._folder(preflight.folder))
+        self.preview(preflight.corpus, preflight.folder)
+
+    def ledger(self, folder: Path) -> Ledger:
+        return Ledger.open(self._labels(folder))
+
+    def preview(self, corpus: Corpus, folder: Path) -> Ledger:
+        ledger = self.ledger(folder)
+        _read_files(Inbox(ledger, corpus), self._labels(folder))
+        return ledger
+
+    def collect(self, corpus: Corpus, folder: Path) -> Ledger:
+        channel = self.channel(corpus, self._labels(folder))
+        with self._updating(corpus, folder, channel) as ledger:
+            return ledger
+
+    def review(self, corpus: Corpus, folder: Path, suspects: Sequence[Doubt]) -> Review:
+        keys = pool_keys(corpus)
+        with self._updating(corpus, folder) as ledger:
+            ledger.suspects = {
+                keys[s.item]: Suspicion(s.label, s.why, s.suggestion) for s in suspects
+            }
+        return review_of(ledger, corpus, self._labels(folder))
 
     def pending(self, unasked: Ints, desk: Desk) -> list[int]:
         keys = pool_keys(desk.corpus)
         open_items = {keys[item]: int(item) for item in unasked}
-        batches = Ledger.open(self._folder(desk.folder)).batches
+        batches = self.ledger(desk.folder).batches
         waiting = ([open_items[key] for key in batch if key in open_items] for batch in batches)
         return next(filter(None, waiting), [])
 
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
-        corpus, folder = desk.corpus, self._folder(desk.folder)
-        ledger, keys = self._ledger(corpus, folder), pool_keys(corpus)
-        asked = {keys[query.item]: query.item for query in queries}
-        if new := [key for key in asked if key not in ledger.texts]:
-            ledger.batches.append(new)
-            ledger.texts |= {key: _text(corpus.items[asked[key]]) for key in new}
-        ledger.save()
-        if not (missing := {key: item for key, item in asked.items() if key not in ledger.answers}):
-            return [None if (said := ledger.answers[key]) == SKIP else said for key in asked]
+        corpus, labels = desk.corpus, self._labels(desk.folder)
+        asked = {pool_keys(corpus)[query.item]: query.item for query in queries}
+        channel = self.channel(corpus, labels)
+        try:
+            with self._updating(corpus, desk.folder, channel) as ledger:
+                self._enter_batch(ledger, asked, desk)
+        except Unreachable as error:
+            raise Waiting(str(error)) from error
+        if asked.keys() - ledger.answers.keys():
+            review = review_of(ledger, corpus, labels)
+            raise Waiting(what_to_do(list(asked), ledger, channel, review))
+        for key, item in asked.items():
+            for receipt in ledger.receipts(key):
+                desk.sign(item, receipt)
+        return [None if (said := ledger.answers[key]) == SKIP else said for key in asked]
 
-        first = next(iter(missing))
-        number = next(n for n, batch in enumerate(ledger.batches, start=1) if first in batch)
-        file = batch_file(folder, number, corpus)
-        if not file.exists():  # a file that people may have worked in is never written again
-            suggested = (
-                desk.suggest(list(missing.values())) if self.suggestions and desk.suggest else []
-            )
-            items = {key: corpus.items[item] for key, item in missing.items()}
-            write_batch(file, items, dict(zip(missing, suggested, strict=False)), corpus)
-        raise Waiting(_instructions(file, list(missing), len(asked), corpus))
-
-    def _folder(self, sweep: Path) -> Path:
+    def _labels(self, sweep: Path) -> Path:
         return self.folder or sweep / "labels"
 
-    def _ledger(self, corpus: Corpus, folder: Path) -> Ledger:
-        """With what the files say now, which overrules what they said before."""
-        ledger = Ledger.open(folder)
-        items = dict(zip(pool_keys(corpus), corpus.splits["pool"], strict=True))
-        ledger.answers |= read_answers(folder, ledger, items, corpus)
-        for key in ledger.answers.keys() & items.keys():
-            said, places = ledger.answers[key], len(items[key].tokens or "1")
-            if said != SKIP and not corpus.task.is_answer(said, places, corpus.labels):
-                raise InputError(
-                    f"Item {key} was labelled {' '.join(said)}, which does not fit this task "
-                    "and its labels. Restore data.labels, or label it anew in a file in "
-                    f"{folder}."
-                )
-        return ledger
+    @contextmanager
+    def _updating(
+        self, corpus: Corpus, sweep: Path, channel: Channel | None = None
+    ) -> Iterator[Ledger]:
+        """The ledger with all that has arrived. It is saved before anything goes out."""
+        labels = self._labels(sweep)
+        with lock(labels / KEPT / ".lock"):
+            inbox = Inbox(ledger := Ledger.open(labels), corpus)
+            shown, review_file = len(ledger.changes), ReviewFile.as_it_is(labels, corpus)
+            if channel:
+                channel.receive(inbox)
+            _read_files(inbox, labels)
+            yield ledger
+            ledger.save()
+            for line in change_lines(ledger.changes[shown:], corpus):
+                log.info(line)
+            review_file.update(review_of(ledger, corpus, labels), corpus)
+            if channel:
+                channel.deliver(ledger)
+
+    def _enter_batch(self, ledger: Ledger, asked: dict[str, int], desk: Desk) -> None:
+        sent = set(chain(*ledger.batches))
+        if not (new := [key for key in asked if key not in sent]):
+            return
+        ledger.batches.append(new)
+        ledger.texts |= {key: shown_text(i) for key, i in items_of(new, desk.corpus).items()}
+        unanswered = [key for key in new if key not in ledger.answers]
+        # Rounded over all batches so far, so that a small share holds for small batches too.
+        count = round(self.overlap * (len(sent) + len(new))) - round(self.overlap * len(sent))
+        drawn = sorted(unanswered, key=lambda key: desk.rng(asked[key], "overlap").random())
+        ledger.for_two += drawn[:count]
+        if self.suggestions and desk.suggest and unanswered:
+            suggested = zip(unanswered, desk.suggest([asked[k] for k in unanswered]), strict=True)
+            ledger.suggestions |= {key: labels for key, labels in suggested if labels is not None}
 
 
-def _text(item: Item) -> str:
-    return shown_text(item) if item.tokens else item.text
-
-
-def _instructions(file: Path, missing: Sequence[str], total: int, corpus: Corpus) -> str:
-    some = f" (such as {', '.join(missing[:3])})" if len(missing) < total else ""
-    if not corpus.task.labels_words:
-        which = "one of" if corpus.task.one_label else "none, or all that apply with ; between them"
-        how = f"In its column 'label', write {which}: {', '.join(corpus.labels)}."
-    else:
-        how = (
-            f'Set each "label" to [[start, end, name], ...], or to [] for no span; the names are '
-            f"{', '.join(corpus.kinds)}.\n"
-            "  Or give doccano or Label Studio its file from "
-            f"{file.parent / 'import'}, and save the export beside the batch."
-        )
-    return (
-        f"{len(missing)} of {total} items need a label{some}.\n  Open {file}\n  {how}\n"
-        f"  Write {SKIP} for an item that cannot be labelled. Then repeat the command."
-    )
+def _read_files(inbox: Inbox, labels: Path) -> None:
+    ledger, corpus = inbox.ledger, inbox.corpus
+    ledger.notes.clear()
+    inbox.read_folder(labels)
+    inbox.read_folder(labels / REVIEW, is_final=True)
+    for key, item in items_of(list(ledger.answers), corpus).items():
+        said, places = ledger.answers[key], len(item.tokens or "1")
+        if said != SKIP and not corpus.task.is_answer(said, places, corpus.labels):
+            raise InputError(
+                f"Item {key} was labelled {' '.join(said)}, which does not fit this task and its "
+                f"labels. Restore data.labels, or label it anew in a file in {labels / REVIEW}."
+            )

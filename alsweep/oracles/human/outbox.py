@@ -1,7 +1,7 @@
-"""The files in which a batch goes out."""
+"""Items and labels in the forms in which they go out."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,39 +10,99 @@ from alsweep.core.items import Item, Labels
 from alsweep.core.spans import OUTSIDE, Span, spans_of
 from alsweep.data.file.offsets import Counting
 from alsweep.data.writing import as_csv, as_json_lines
+from alsweep.oracles.opinions import SKIP, Said
 from alsweep.utils.storage import write_atomically
 
+IMPORT, REVIEW = "import", "review"  # folders beside the batches
 
-def batch_file(folder: Path, number: int, corpus: Corpus) -> Path:
-    return folder / f"batch-{number:03d}.{'jsonl' if corpus.task.labels_words else 'csv'}"
+
+def file_to_fill(folder: Path, name: str, corpus: Corpus) -> Path:
+    return folder / f"{name}.{'jsonl' if corpus.task.labels_words else 'csv'}"
+
+
+def form_to_fill(
+    items: Mapping[str, Item], columns: Mapping[str, Mapping[str, object]], corpus: Corpus
+) -> str:
+    """A row for each item, with `label` empty. `columns` follow, with their cells by key."""
+    topics = {key: item.topic for key, item in items.items() if item.topic}
+    columns = {name: cells for name, cells in {"topic": topics, **columns}.items() if cells}
+    rows = [
+        {"id": key, "text": shown_text(item), "label": None}
+        | {name: cells.get(key) for name, cells in columns.items()}
+        for key, item in items.items()
+    ]
+    if corpus.task.labels_words:
+        return as_json_lines(rows)
+    header = ["id", "text", "label", *columns]
+    return "\ufeff" + as_csv(header, (row.values() for row in rows))  # the mark tells Excel: UTF-8
 
 
 def write_batch(
     file: Path, items: Mapping[str, Item], suggested: Mapping[str, Labels], corpus: Corpus
 ) -> None:
     """Suggestions never stand where answers are read, so that none is taken for a person's."""
+    marks = {
+        key: as_marked(items[key], suggested[key], corpus) for key in items if key in suggested
+    }
+    if corpus.task.labels_words:
+        doccano = [
+            {
+                "id": key,
+                "text": text,
+                "label": _counted(text, marks.get(key, []), Counting("utf16")),
+            }
+            for key, text in zip(items, map(shown_text, items.values()), strict=True)
+        ]
+        tasks = [label_studio_task(key, i, suggested.get(key), corpus) for key, i in items.items()]
+        imports, marks = file.parent / IMPORT, {}
+        write_atomically(imports / f"{file.stem}.doccano.jsonl", as_json_lines(doccano))
+        write_atomically(imports / f"{file.stem}.label-studio.json", json.dumps(tasks, indent=1))
+    write_atomically(file, form_to_fill(items, {"suggestion": marks}, corpus))
+
+
+def as_marked(item: Item, labels: Labels, corpus: Corpus) -> Any:
+    """As a person would write it under `label`."""
     if not corpus.task.labels_words:
-        header = ["id", "text", "label", *(["suggestion"] if suggested else [])]
-        cells = {key: ["; ".join(labels) or "none"] for key, labels in suggested.items()}
-        rows = [[key, item.text, "", *cells.get(key, ())] for key, item in items.items()]
-        write_atomically(file, "\ufeff" + as_csv(header, rows))  # the mark tells Excel it is UTF-8
-        return
-    spans = {key: _character_spans(items[key], tags, corpus) for key, tags in suggested.items()}
-    lines = [{"id": key, "text": shown_text(item), "label": None} for key, item in items.items()]
-    doccano = [
-        line | {"label": _in_utf16(shown_text(item), spans.get(key, []))}
-        for (key, item), line in zip(items.items(), lines, strict=True)
-    ]
-    tasks = [_label_studio_task(key, item, spans.get(key)) for key, item in items.items()]
-    imports = file.parent / "import"
-    write_atomically(imports / f"{file.stem}.doccano.jsonl", as_json_lines(doccano))
-    write_atomically(imports / f"{file.stem}.label-studio.json", json.dumps(tasks, indent=1))
-    write_atomically(file, as_json_lines(lines))
+        return "; ".join(labels) or "none"
+    words = word_places(item)
+    spans = spans_of(labels, bio=corpus.has_spans, outside=corpus.outside or OUTSIDE)
+    return [Span(words[start].start, words[end - 1].end, label) for start, end, label in spans]
+
+
+def in_words(item: Item, said: Said, corpus: Corpus) -> str:
+    """For a message."""
+    if said == SKIP:
+        return SKIP
+    marked = as_marked(item, said, corpus)
+    if isinstance(marked, str):
+        return marked
+    text = shown_text(item)
+    return ", ".join(f"{text[start:end]} ({label})" for start, end, label in marked) or "no span"
+
+
+def label_studio_task(key: str, item: Item, suggested: Labels | None, corpus: Corpus) -> Any:
+    text = shown_text(item)
+    task: dict[str, Any] = {"data": {"id": key, "text": text}}
+    if corpus.texts.topics:
+        task["data"]["topic"] = item.topic or ""
+    if suggested is None:
+        return task
+    values: list[dict[str, object]] = [{"choices": list(suggested)}] if suggested else []
+    if corpus.task.labels_words:
+        spans = as_marked(item, suggested, corpus)
+        places = _counted(text, spans, Counting(line_end=1))
+        values = [
+            {"start": start, "end": end, "text": text[span.start : span.end], "labels": [label]}
+            for span, (start, end, label) in zip(spans, places, strict=True)
+        ]
+    kind = "labels" if corpus.task.labels_words else "choices"
+    regions = [{"from_name": "label", "to_name": "text", "type": kind, "value": v} for v in values]
+    return task | {"predictions": [{"model_version": "alsweep", "result": regions}]}
 
 
 def shown_text(item: Item) -> str:
-    """The sentence as it was written, if its words can be found in that."""
-    return item.text if _find_words(item.text, item) else " ".join(item.tokens or ())
+    """The text as it was written, unless a sentence's words cannot be found in that."""
+    return item.text if not item.tokens or _find_words(item.text, item) else " ".join(item.tokens)
 
 
 def word_places(item: Item) -> list[Span]:
@@ -59,28 +119,7 @@ def _find_words(text: str, item: Item) -> list[Span]:
     return places
 
 
-def _character_spans(item: Item, tags: Labels, corpus: Corpus) -> list[Span]:
-    words = word_places(item)
-    spans = spans_of(tags, bio=corpus.has_spans, outside=corpus.outside or OUTSIDE)
-    return [Span(words[start].start, words[end - 1].end, label) for start, end, label in spans]
-
-
-def _in_utf16(text: str, spans: list[Span]) -> list[Span]:
-    """As doccano counts."""
-    units = Counting("utf16").length
+def _counted(text: str, spans: Sequence[Span], counting: Counting) -> list[Span]:
+    """As another tool counts."""
+    units = counting.length
     return [Span(units(text[:start]), units(text[:end]), label) for start, end, label in spans]
-
-
-def _label_studio_task(key: str, item: Item, spans: list[Span] | None) -> dict[str, Any]:
-    text = shown_text(item)
-    regions = [
-        {
-            "from_name": "label",
-            "to_name": "text",
-            "type": "labels",
-            "value": {"start": start, "end": end, "text": text[start:end], "labels": [label]},
-        }
-        for start, end, label in spans or ()
-    ]
-    predictions = {} if spans is None else {"predictions": [{"result": regions}]}
-    return {"data": {"id": key, "text": text}, **predictions}

@@ -19,6 +19,7 @@ from alsweep.tracking.mirror import Mirror
 from alsweep.tracking.ui import charts_link, has_saved_views, serving
 from alsweep.utils.errors import InputError, one_line
 from alsweep.utils.progress import progress
+from alsweep.utils.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -86,8 +87,8 @@ def _runs_and_uri(arguments: Namespace) -> tuple[list[RunFolder], str]:
 
 def _bring_up_to_date(mirror: Mirror, runs: Sequence[RunFolder]) -> None:
     synced = set(progress("Syncing", mirror.syncing(runs), total=len(runs)))
-    count = len(synced - mirror.deleted)
-    print(f"{count} run{'s' * (count != 1)} up to date in {without_passwords(mirror.uri)}")
+    runs_synced = counted(len(synced - mirror.deleted), "run")
+    print(f"{runs_synced} up to date in {without_passwords(mirror.uri)}")
     if mirror.deleted:
         print(f"Left alone, since deleted in MLflow: {len(mirror.deleted)}")
 

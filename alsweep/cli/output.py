@@ -9,6 +9,7 @@ from pathlib import Path
 from alsweep.results.folder import RunFolder
 from alsweep.runs.state import State
 from alsweep.utils.terminal import aligned
+from alsweep.utils.wording import counted
 
 
 def shown(path: Path) -> str:
@@ -31,11 +32,15 @@ def print_states(states: Mapping[RunFolder, State]) -> None:
     for cause, count in queued.items():
         if cause:
             print(f"{count} queued: {cause}")
+    alike: dict[tuple[str, str], list[RunFolder]] = {}
     for run, state in states.items():
         if state.cause and state.name != "queued":
-            print(f"\n{run.id} {'is ' * (state.name == 'waiting')}{state.name}: {state.cause}")
-            if state.log and state.log.exists():
-                print(f"  log: {shown(state.log)}")
+            alike.setdefault((state.name, state.cause), []).append(run)
+    for (name, cause), (run, *others) in alike.items():
+        too = f" (like {counted(len(others), 'other run')})" * bool(others)
+        print(f"\n{run.id}{too} {'is ' * (name == 'waiting')}{name}: {cause}")
+        if (log := states[run].log) and log.exists():
+            print(f"  log: {shown(log)}")
 
 
 def _figures(run: RunFolder) -> list[object]:

@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from alsweep.cli.hydra_flags import hand_to_hydra, show_config
 from alsweep.cli.output import print_states, shown
+from alsweep.cli.spending import print_spent
 from alsweep.data.inspection import summary_lines
 from alsweep.launchers.choice import launch, launcher_of
 from alsweep.launchers.slurm import Slurm
@@ -42,6 +43,7 @@ def run(arguments: Namespace) -> int:
     states = states_after(plan, failures)
     print()
     print_states(states)
+    print_spent(plan)
     _conclude(plan, [state.name for state in states.values()])
     is_detached = isinstance(launcher, Slurm) and not launcher.wait  # a site's cap may leave some
     is_short = not is_detached and any(state.name == "not started" for state in states.values())

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection, wait
 
 from alsweep.results.folder import RunFolder
 from alsweep.runs.execution import execute, record_death
-from alsweep.utils.errors import one_line
+from alsweep.utils.errors import OracleError, one_line
 from alsweep.utils.hardware import worker_number
 
 SECONDS_BETWEEN_TICKS = 0.5
@@ -34,7 +34,7 @@ def run_in_workers(
                     worker.start(waiting.popleft())
             busy = {worker.pipe: worker for worker in workers if worker.run}
             for pipe in wait(list(busy), SECONDS_BETWEEN_TICKS):
-                failures |= busy[pipe].collect()  # type: ignore[index]
+                failures |= busy[pipe].collect(waiting)  # type: ignore[index]
             tick()
     finally:
         for worker in workers:
@@ -66,14 +66,21 @@ class _Worker:
         with suppress(OSError):  # if it has died meanwhile, `collect` finds out
             self.pipe.send(run)
 
-    def collect(self) -> dict[RunFolder, str]:
+    def collect(self, waiting: deque[RunFolder]) -> dict[RunFolder, str]:
+        """The runs that fail: its own, and those that wait to ask an oracle that has failed."""
         run, self.run = self.run, None
         assert run is not None
         try:
-            cause = self.pipe.recv()
+            cause, is_the_oracles = self.pipe.recv()
         except (EOFError, OSError):
             record_death(run, cause := self._cause_of_death())
-        return {run: cause} if cause else {}
+            return {run: cause}
+        oracle = is_the_oracles and run.config()["oracle"]
+        doomed = [other for other in waiting if oracle and other.config()["oracle"] == oracle]
+        for other in doomed:
+            waiting.remove(other)
+            record_death(other, cause)
+        return dict.fromkeys([run, *doomed], cause) if cause else {}
 
     def kill(self) -> None:
         if self.process and self.process.pid:
@@ -100,12 +107,13 @@ def _serve(pipe: Connection, number: int) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(EOFError, BrokenPipeError):
         while True:
-            run, cause = pipe.recv(), None
+            run = pipe.recv()
             try:
                 execute(run)
             except Exception as error:
-                cause = one_line(error)
-            pipe.send(cause)
+                pipe.send((one_line(error), isinstance(error, OracleError)))
+            else:
+                pipe.send((None, False))
 
 
 def _exit_with_parent() -> None:

@@ -13,6 +13,10 @@ class InputError(Exception):
     """The command, a setting or an input file was refused. The message says why, and the fix."""
 
 
+class OracleError(InputError):
+    """An oracle cannot answer, so that its other runs would fail in the same way."""
+
+
 def suggest(wrong: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest right spelling, or else every choice."""
     choices = {name.lower(): name for name in known}

@@ -4,10 +4,10 @@ It is one file of lines that only grows, under a lock, which also holds on a sha
 """
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -23,23 +23,25 @@ class Reply:
     confidence: float | None = None
     tokens_in: int = 0
     tokens_out: int = 0
-    paid: float = 0.0  # for the tokens, at the prices of that day
+    paid: float = 0.0  # to a server, at the prices of that day
     fault: str | None = None  # why there are no labels
     is_final: bool = True  # or else the question is put again
+    other_model: str = ""  # that the server says it asked, whatever name it was given
 
 
 _REPLY = TypeAdapter(Reply)
 
 
-@dataclass
 class KeptReplies:
-    file: Path
-    spent: float = 0.0
-    _by_key: defaultdict[str, list[Reply]] = field(default_factory=lambda: defaultdict(list))
-    _bytes_read: int = 0
+    spent: float
+    _by_key: dict[str, list[Reply]]
 
-    def __post_init__(self) -> None:
-        self._catch_up()
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._read()
+
+    def __iter__(self) -> Iterator[Reply]:
+        return chain.from_iterable(self._by_key.values())
 
     def to(self, key: str) -> list[Reply]:
         """The replies to a question, oldest first."""
@@ -52,33 +54,32 @@ class KeptReplies:
     def turn(self) -> Iterator[None]:
         """One process asks at a time, and first reads what the others were told."""
         with lock(self.file.with_name(f".{self.file.stem}.lock")):
-            if self._catch_up():
+            content = self._read()
+            if content and not content.endswith(b"\n"):  # or a torn line would spoil the next
                 self._append(b"\n")
             yield
 
     def add(self, reply: Reply) -> None:
         """Only during a turn."""
         self._append(_REPLY.dump_json(reply, exclude_defaults=True) + b"\n")
+        self.hold(reply)
+
+    def hold(self, reply: Reply) -> None:
+        """Take in a reply without storing it, so that a later batch puts its question again."""
+        self._by_key.setdefault(reply.key, []).append(reply)
+        self.spent += reply.paid
 
     def _append(self, content: bytes) -> None:
         with self.file.open("ab") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        self._catch_up()
 
-    def _catch_up(self) -> bytes:
-        """Take in the new whole lines. Gives the rest, which is being written or was torn."""
-        try:
-            with self.file.open("rb") as file:
-                file.seek(self._bytes_read)
-                *lines, rest = file.read().split(b"\n")
-        except FileNotFoundError:
-            return b""
-        for line in lines:
-            self._bytes_read += len(line) + 1
+    def _read(self) -> bytes:
+        """Always from the start: what was read without the lock may have been half written."""
+        self._by_key, self.spent = {}, 0.0
+        content = self.file.read_bytes() if self.file.exists() else b""
+        for line in content.splitlines():
             with suppress(ValidationError):  # a torn line; its question is put again
-                reply = _REPLY.validate_json(line)
-                self._by_key[reply.key].append(reply)
-                self.spent += reply.paid
-        return rest
+                self.hold(_REPLY.validate_json(line))
+        return content

@@ -10,7 +10,7 @@ from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model
 from alsweep.core.query import Answer
 from alsweep.core.scoring import Scorer
-from alsweep.utils.arrays import Floats, Ints, Matrix, read_only
+from alsweep.utils.arrays import Floats, Ints, Mask, Matrix, read_only
 from alsweep.utils.streams import stream
 
 
@@ -23,6 +23,7 @@ class PoolFeatures:
     prefixes: Callable[[float], Matrix]  # TF-IDF of every item's prefix of a size
     neutrality: Callable[[Ints, float], Floats]  # the chance of an answer at a size
     id_of: Mapping[str, int]  # from an item's name in journals
+    fit: Callable[[Examples], Model]  # the run's learner
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +78,16 @@ class Pool:
 
     def subset(self, places: Ints) -> "Pool":
         return replace(self, inputs=self.inputs.subset(places))
+
+    def ignoring(self, is_hidden: Mask) -> "Pool":
+        """As if the corpus did not have these items, whether they were asked already or not."""
+        labelled = self.labelled.subset(np.flatnonzero(~is_hidden[self.labelled.inputs.ids]))
+        return replace(
+            self.subset(np.flatnonzero(~is_hidden[self.ids])),
+            model=self.features.fit(labelled),
+            labelled=labelled,
+            answers=tuple(answer for answer in self.answers if not is_hidden[answer.query.item]),
+        )
 
     def note(self, message: str) -> None:
         """Write a fallback into the journal."""

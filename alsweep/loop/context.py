@@ -184,6 +184,7 @@ class RunContext:
                 prefixes=self.encoded_corpus.prefixes,
                 neutrality=lambda ids, size: self._neutrality[size][ids],
                 id_of=self.corpus.id_of,
+                fit=self.fit,
             ),
         )
 

@@ -57,7 +57,9 @@ class Audit(Wrapper):
             owed -= query.cost
 
         rest = replace(allowance, total=allowance.total - sum(query.cost for query in queries))
-        others = pool.subset(np.flatnonzero(~is_audit[pool.ids]))
+        # A strategy that saw the audit's labels would ask less near them, and scores there would
+        # be lower than on new text.
+        others = pool.ignoring(is_audit)
         sizes, chosen = sizes_of(self.inner, allowance), []
         if rest.affordable(others.ids, sizes).any():
             chosen = self.inner.select(others, rest, rng)

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from alsweep.budgets.options import Items
+from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.journal import answers_in
 from alsweep.strategies.audit import Audit, lots
 from alsweep.strategies.random import Random
@@ -9,7 +12,8 @@ from alsweep.strategies.uncertainty import Margin
 from alsweep.utils.errors import InputError
 from tests.helpers import DOCUMENTS, Coordinates, context_of, corpus_of_points, history_of, plan
 
-CORPUS = corpus_of_points(np.random.default_rng(0).normal(size=(120, 2)))
+POINTS = np.random.default_rng(0).normal(size=(120, 2))
+CORPUS = corpus_of_points(POINTS)
 
 
 def played(budget, inner=None, share=0.3):
@@ -34,6 +38,13 @@ def test_the_share_holds_in_batches_of_any_size_and_follows_the_lots(batch):
     by_lot = np.argsort(lots(CORPUS.id_of, 0))
     assert set(asked[context.is_audit[asked]]) == set(by_lot[:9])
     assert [context.desk.is_audit(item) for item in by_lot[[0, -1]]] == [True, False]
+
+
+def test_the_audits_labels_have_no_say_in_what_else_is_asked():
+    context, asked = played(Items(20, 10, 4))
+    labels = ["a" if context.is_audit[n] else "ab"[n % 2] for n in range(120)]
+    changed = replace(context, encoded_corpus=EncodedCorpus(corpus_of_points(POINTS, labels)))
+    assert [a.query.item for a in answers_in(history_of(changed), CORPUS)] == asked.tolist()
 
 
 @pytest.mark.parametrize("share", [0.05, 0.9, 1])

@@ -51,7 +51,7 @@ def _encoding(sentences: list[tuple[str, ...]], automatic: str) -> Iterator[Row]
             for checkout, precision in cases
         ]
         old, *new = side_by_side(*works, rounds=2)
-    windows = Splitter(Checkpoint.of(MODEL), "word").windows(_texts(sentences), 512)
+    windows = Splitter.of(Checkpoint.of(MODEL), "word").windows(_texts(sentences), 512)
     pieces = sum(len(window.pieces) for window in windows)
     for precision, time in zip(precisions, new, strict=True):
         work = f"encoding {pieces:,} pieces with `bert_base`, {precision}"

@@ -1,5 +1,6 @@
 import os
 import shlex
+import string
 import sys
 from pathlib import Path
 
@@ -7,7 +8,11 @@ import pytest
 from hypothesis import settings
 
 from alsweep.cli.main import main
+from alsweep.testing.corpora import LABELS
 from alsweep.utils.hardware import limited_threads
+
+LETTERS = string.ascii_lowercase + string.digits
+PIECES = ["[CLS]", "[PAD]", "[UNK]", "[SEP]", "[MASK]", ":", *LETTERS, *(f"##{c}" for c in LETTERS)]
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -54,3 +59,36 @@ def cli(here, capsys):
         return printed.out + printed.err
 
     return run
+
+
+@pytest.fixture(scope="session")
+def save_model(tmp_path_factory):
+    """Saves a random model of three layers that spells words out, with a window of 24 pieces."""
+
+    def save(family="bert", folder=None, seed=0, words=(), **settings):
+        import torch
+        from transformers import AutoConfig, AutoModel, BertTokenizer
+
+        folder, pieces = folder or tmp_path_factory.mktemp(family), [*PIECES, *words]
+        vocabulary = {piece: n for n, piece in enumerate(pieces)}
+        BertTokenizer(vocab=vocabulary, model_max_length=24).save_pretrained(folder)
+        sizes = {"hidden_size": 8, "num_hidden_layers": 3, "num_attention_heads": 2}
+        sizes |= {"intermediate_size": 16, "hidden_dim": 16, "max_position_embeddings": 26}
+        config = AutoConfig.for_model(
+            family, vocab_size=len(pieces), pad_token_id=1, **sizes | settings
+        )
+        torch.manual_seed(seed)
+        model = AutoModel.from_config(config)
+        for parameter in model.parameters():  # new biases are zero, which would hide a lost one
+            parameter.data += 0.3 * torch.randn_like(parameter)
+        model.save_pretrained(folder)
+        return str(folder)
+
+    return save
+
+
+@pytest.fixture(scope="session")
+def word_model(save_model):
+    """A random model of one layer, which knows the words of `planted_corpus` and can learn it."""
+    words = [f"{stem}{number}" for stem in (*LABELS, "any") for number in range(6)]
+    return save_model(words=words, hidden_size=32, num_hidden_layers=1)

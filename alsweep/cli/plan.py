@@ -8,6 +8,7 @@ from statistics import fmean
 from alsweep.cli.output import print_table, shown
 from alsweep.cli.sweep import request
 from alsweep.launchers.choice import launcher_of
+from alsweep.planning.effort import hours_on_cpu
 from alsweep.planning.plan import PlannedRun
 from alsweep.results.folder import RunFolder, find_runs
 from alsweep.results.records import Identity
@@ -46,6 +47,8 @@ def plan(arguments: Namespace) -> int:
         )
     elif to_do:
         print("No estimate of the time yet: it needs a finished run with this corpus and learner.")
+    if warning := hours_on_cpu(planned, at_a_time):
+        print(warning)
     return 0
 
 

@@ -23,6 +23,7 @@ class Need(StrEnum):
     DENSE = "dense"  # rows that are no sparse matrix
     # The run itself provides the rest, on demand.
     TEXT = "text"  # a learner reads the texts, so that nothing is encoded for it
+    VECTORS = "vectors"  # the encoding's, which this component reads even with such a learner
     CLUSTERS = "clusters"
     NEUTRALITY = "neutrality"  # each item's chance of an answer
     TOPIC = "topic"  # an encoding reads each item's topic
@@ -61,7 +62,7 @@ def _implied(component: Any, relation: Relation) -> Collection[str]:
     if relation == "needs" or _is_built_in(component):
         return ()
     if relation == "uses":
-        return [Need.DEV] * hasattr(component, "patience")
+        return [Need.VECTORS, *[Need.DEV] * hasattr(component, "patience")]
     return [Need.DENSE, *[Need.DROPOUT] * bool(getattr(component, "dropout", 0))]
 
 

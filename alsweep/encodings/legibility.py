@@ -13,9 +13,10 @@ from alsweep.utils.cache import Arrays, cached_arrays
 SAMPLE_ITEMS, SAMPLE_CHARACTERS = 500, 400
 MOST_UNKNOWN = 0.1  # of the pieces
 MOST_PIECES_PER_LETTER = 0.6  # English takes 0.2 to 0.35, and a script that is spelt out about 1
+ADVICE = "Use recipe=multilingual, or set encoding.model to a model for this language."
 
 
-def warning_for(checkpoint: Checkpoint, texts: Texts) -> str | None:
+def warning_for(checkpoint: Checkpoint, texts: Texts, advice: str = ADVICE) -> str | None:
     counts = cached_arrays(
         "legibility", [checkpoint.key, texts.fingerprint], lambda: _counts(checkpoint, texts)
     )
@@ -26,10 +27,7 @@ def warning_for(checkpoint: Checkpoint, texts: Texts) -> str | None:
         symptom = "it spells the words out, letter by letter or byte by byte"
     else:
         return None
-    return (
-        f"Warning: {checkpoint.name} cannot read this corpus well: {symptom}. "
-        "Use recipe=multilingual, or set encoding.model to a model for this language."
-    )
+    return f"Warning: {checkpoint.name} cannot read this corpus well: {symptom}. {advice}"
 
 
 def _counts(checkpoint: Checkpoint, texts: Texts) -> Arrays:
@@ -37,7 +35,7 @@ def _counts(checkpoint: Checkpoint, texts: Texts) -> Arrays:
     sample = texts.strings[:: math.ceil(len(texts) / SAMPLE_ITEMS)]
     words = [word for text in sample for word in text[:SAMPLE_CHARACTERS].split()]
     words = [word for word in words if any(map(str.isalpha, word))]
-    splitter = Splitter(checkpoint, "word")
+    splitter = Splitter.of(checkpoint, "word")
     ids = splitter.split(words)[0] if words else []
     # A bare mark of a word's beginning spells nothing.
     pieces = [p for p in splitter.tokenizer.convert_ids_to_tokens(ids) if p not in ("▁", "Ġ")]

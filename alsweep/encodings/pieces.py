@@ -36,15 +36,18 @@ def overlapping_windows(length: int, width: int) -> Iterator[tuple[range, range]
 
 
 class Splitter:
-    def __init__(self, checkpoint: Checkpoint, pooling: Pooling) -> None:
-        self.pooling = pooling
-        # Byte-level BPE needs the space to tell the start of a word from its middle.
-        options = {} if pooling == "pieces" else {"add_prefix_space": True}
-        self.tokenizer = checkpoint.load(_tokenizer, **options)
+    def __init__(self, tokenizer: Any, pooling: Pooling) -> None:
+        self.tokenizer, self.pooling = tokenizer, pooling
         probe = self.tokenizer(["a"], is_split_into_words=True)
         plain = [place for place, word in enumerate(probe.word_ids()) if word is not None]
         self.opening: list[int] = probe["input_ids"][: plain[0]]
         self.closing: list[int] = probe["input_ids"][plain[-1] + 1 :]
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint, pooling: Pooling) -> "Splitter":
+        # Byte-level BPE needs the space to tell the start of a word from its middle.
+        options = {} if pooling == "pieces" else {"add_prefix_space": True}
+        return cls(checkpoint.load(_tokenizer, **options), pooling)
 
     def windows(self, texts: Texts, limit: int) -> Iterator[Window]:
         """Of at most `limit` pieces. Each begins with its text's topic, if that has one."""

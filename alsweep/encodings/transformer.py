@@ -53,7 +53,7 @@ class Transformer(OnHardware):
         from alsweep.encodings.networks import load_model
 
         checkpoint = Checkpoint.of(self.model, self.model_revision)
-        Splitter(checkpoint, "word")
+        Splitter.of(checkpoint, "word")
         load_model(checkpoint)
 
     def coverage(self, texts: Texts) -> str | None:
@@ -84,7 +84,7 @@ class Transformer(OnHardware):
         def loaded() -> tuple[Splitter, Any]:
             from alsweep.encodings.networks import Network
 
-            return Splitter(checkpoint, pooling), Network(checkpoint, self.layers, hardware)
+            return Splitter.of(checkpoint, pooling), Network(checkpoint, self.layers, hardware)
 
         def encode(texts: Texts) -> Floats:
             splitter, network = loaded()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from filelock import FileLock
 
 from alsweep.config.settings import Count
-from alsweep.encodings.base import Pretrained
+from alsweep.core.needs import Need
 from alsweep.launchers.monitor import monitoring
 from alsweep.loop.context import RunContext
 from alsweep.planning.plan import Plan, PlannedRun, with_distinct_shared_work
@@ -89,12 +89,11 @@ class Slurm:
 
 def _fetch_models(context: RunContext, *, download: bool) -> None:
     """The nodes may have no network, and nobody reads what they say."""
-    for encoding in context.encodings:
-        if isinstance(encoding, Pretrained):
-            if download:
-                encoding.download()
-            if warning := encoding.coverage(context.encoded_corpus.texts):
-                log.warning(warning)
+    for reader in context.pretrained:
+        if download or context.components.needs(Need.TEXT):  # for which nothing is prepared
+            reader.download()
+        if warning := reader.coverage(context.encoded_corpus.texts):
+            log.warning(warning)
 
 
 def _is_prepared(run: PlannedRun) -> bool:

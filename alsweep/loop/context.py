@@ -21,7 +21,7 @@ from alsweep.core.query import Allowance, Answer
 from alsweep.core.scoring import Scorer
 from alsweep.core.texts import Texts
 from alsweep.core.wrappers import in_role
-from alsweep.encodings.base import Encoding, encoded
+from alsweep.encodings.base import Encoding, Pretrained, encoded
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.components import Components
 from alsweep.oracles.base import votes_of
@@ -52,7 +52,10 @@ class RunContext:
 
     @cached_property
     def encoded(self) -> Encoded:
-        return self.encoded_corpus.encoded(self.components.encoding, self.hardware)
+        shared = partial(self.encoded_corpus.encoded, self.components.encoding, self.hardware)
+        if self.components.needs(Need.TEXT):  # even to look the vectors up may need a download
+            return Encoded(self.encoded_corpus.texts, lambda: shared().matrix)
+        return shared()
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -188,11 +191,23 @@ class RunContext:
             ),
         )
 
+    @cached_property
+    def clustered_encoding(self) -> Encoding | None:
+        """The one that is clustered, if that is not the run's own."""
+        return self.clustering.representation() if self.components.needs(Need.CLUSTERS) else None
+
     @property
-    def encodings(self) -> list[Encoding]:
-        """The learner's, and the one that is clustered if that is another."""
-        clustered = self.components.needs(Need.CLUSTERS) and self.clustering.representation()
-        return [self.components.encoding, *([clustered] if clustered else [])]
+    def reads_encoding(self) -> bool:
+        parts = self.components
+        is_clustered = parts.needs(Need.CLUSTERS) and not self.clustered_encoding
+        return not parts.needs(Need.TEXT) or parts.uses(Need.VECTORS) or is_clustered
+
+    @property
+    def pretrained(self) -> list[Pretrained]:
+        """All that the run reads with, and that needs files from elsewhere."""
+        encoding = self.components.encoding if self.reads_encoding else None
+        readers = (self.components.learner, encoding, self.clustered_encoding)
+        return [reader for reader in readers if isinstance(reader, Pretrained)]
 
     def prepare(self) -> None:
         """Do the costly work that runs share, so that each finds it done."""

@@ -36,9 +36,8 @@ def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
             if isinstance(layer, Checked):
                 layer.check(context.preflight)
     with as_misfit_of("warm_start"):
-        for clustered in context.encodings[1:]:
-            if isinstance(clustered, Checked):
-                clustered.check(context.preflight)
+        if isinstance(clustered := context.clustered_encoding, Checked):
+            clustered.check(context.preflight)
     with as_misfit_of("budget"):
         _check_allowance(context)
 

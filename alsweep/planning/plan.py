@@ -9,7 +9,6 @@ from typing import get_args
 
 from alsweep.config.identity import content_key
 from alsweep.core.needs import Need
-from alsweep.encodings.base import Pretrained
 from alsweep.loop.context import RunContext
 from alsweep.planning.options import SweepOptions
 from alsweep.results.folder import RunFolder
@@ -84,8 +83,10 @@ class Plan:
 def with_distinct_shared_work(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
     def shared_work(context: RunContext) -> str:
         clustering = context.components.needs(Need.CLUSTERS) and content_key(context.clustering)
+        readers = [context.components.encoding, *context.pretrained]
+        is_encoded = not context.components.needs(Need.TEXT)
         return repr(
-            [context.corpus.fingerprint, content_key(context.components.encoding), clustering]
+            [context.corpus.fingerprint, is_encoded, *map(content_key, readers), clustering]
         )
 
     return list({shared_work(run.context): run for run in runs}.values())
@@ -97,8 +98,10 @@ def prepare(runs: Sequence[PlannedRun]) -> None:
     for run in with_distinct_shared_work(runs):
         context = run.on_this_machine()
         try:
-            if isinstance(encoding := context.components.encoding, Pretrained):
-                line = encoding.coverage(context.encoded_corpus.texts)
+            for reader in context.pretrained:
+                if reader is context.clustered_encoding:
+                    continue  # to judge word vectors, their file would be read once more
+                line = reader.coverage(context.encoded_corpus.texts)
                 if line and line not in said:
                     log.warning(line)  # which a notebook shows too
                     said.add(line)

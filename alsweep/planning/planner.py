@@ -39,6 +39,10 @@ log = logging.getLogger(__name__)
 
 AUTO = "auto"
 _ONE_AT_A_TIME = "People label for one run at a time. Give one seed and one strategy."
+_UNREAD = (
+    "Warning: %s has no effect, since the learner reads the texts and no strategy here compares "
+    "vectors. A learner that trains a transformer takes it from learner.model."
+)
 
 
 @dataclass
@@ -82,6 +86,9 @@ class Planner:
                 runs[run.folder.id] = run
         for warning in warnings_on(run.context for run in runs.values()):
             log.warning("Warning: %s", warning)
+        chosen = [key for key in command if key.partition(".")[0] == "encoding"]
+        if chosen and not any(run.context.reads_encoding for run in runs.values()):
+            log.warning(_UNREAD, chosen[0])
         if len(runs) > 1 and any(map(_asks_people, runs.values())):
             raise InputError(_ONE_AT_A_TIME)
         configs = (run.config for run in runs.values())

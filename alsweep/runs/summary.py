@@ -8,7 +8,6 @@ from alsweep import __version__
 from alsweep.core.corpus import Corpus
 from alsweep.core.needs import Need
 from alsweep.data.inspection import flaws_of
-from alsweep.encodings.base import Pretrained
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import now
 from alsweep.oracles.reserve import Reserve
@@ -61,9 +60,8 @@ def describe_run(summary: Summary, config: Config, context: RunContext) -> None:
     summary["uses_precision"] = components.uses(Need.PRECISION)
     summary["model_commits"] = {
         checkpoint.asked_as: checkpoint.commit
-        for encoding in context.encodings
-        if isinstance(encoding, Pretrained)
-        for checkpoint in encoding.checkpoints(context.hardware)
+        for reader in context.pretrained
+        for checkpoint in reader.checkpoints(context.hardware)
         if checkpoint.commit
     }
     summary["corpus"] = _corpus_record(corpus)

@@ -1,12 +1,14 @@
 """AnchorAL (Lesci and Vlachos): any strategy, on the neighbours of each label's examples."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
 from alsweep.config.settings import Count
 from alsweep.core.inputs import Examples
+from alsweep.core.needs import Need
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
 from alsweep.core.wrappers import Wrapper
@@ -19,6 +21,8 @@ from alsweep.utils.kernels import Directions, cosines
 @dataclass(frozen=True)
 class Anchor(Wrapper):
     """Every label has as many anchors, so a rare one fills as much of the subpool as any other."""
+
+    uses: ClassVar = (Need.VECTORS,)
 
     inner: Strategy
     anchors: Count = 10

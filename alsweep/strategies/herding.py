@@ -3,12 +3,14 @@
 import heapq
 from collections import Counter
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
 from alsweep.config.settings import Count, Positive
 from alsweep.core.inputs import Inputs
+from alsweep.core.needs import Need
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
 from alsweep.strategies.uncertainty import doubts
@@ -50,6 +52,8 @@ class Coverage:
 @dataclass(frozen=True)
 class Herding:
     """As a warm start it has no doubts to go by, and covers the pool as a whole."""
+
+    uses: ClassVar = (Need.VECTORS,)
 
     sharpness: Positive = 4.0
     candidates: Count = 500

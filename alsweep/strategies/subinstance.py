@@ -22,6 +22,8 @@ from alsweep.utils.errors import InputError
 
 @dataclass(frozen=True)
 class _Diverse:
+    uses: ClassVar = (Need.VECTORS,)
+
     weight: NonNegative = 0.5
     gamma: Positive = 1.0
 

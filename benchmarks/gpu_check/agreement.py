@@ -30,7 +30,7 @@ from benchmarks.gpu_check.parts import OPTIONS, learner, random_corpus
 # Of the distance from the CPU's float32 result, as a share of that result's own spread.
 TOLERANCES = {"float32": 0.002, "bfloat16": 0.05}
 SIZES = 40, 12  # of the pool, and of dev and test
-BRIEF = {"max_epochs": 2, "batch_size": 16}
+BRIEF = {"max_epochs": 2, "max_steps": 3, "batch_size": 16}
 NO_DROPOUT = {"dropout": 0.0, "lstm_dropout": 0.0}  # each device draws masks in its own way
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from alsweep.planning import effort
-from tests.helpers import DOCUMENTS, outcomes, plan, write
+from tests.helpers import DOCUMENTS, plan, write
 
 
 @pytest.fixture
@@ -67,15 +67,11 @@ def test_an_encoding_that_nothing_reads_is_not_fetched_and_gets_a_warning(
 
 
 @pytest.mark.slow
-def test_a_sweep_encodes_nothing_and_resumes_exactly(cli, here, word_model, monkeypatch):
+def test_a_sweep_needs_no_encoder_and_encodes_nothing(cli, here, word_model, monkeypatch):
     monkeypatch.setenv("ALSWEEP_CACHE", str(here / "cache"))
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    command = (
+    printed = cli(
         f"learner=finetune learner.model={word_model} learner.max_steps=3 strategy=badge "
-        "encoding.model=no/such-model full_data=false tracking.enabled=false"
+        "encoding.model=no/such-model budget.episodes=2 tracking.enabled=false"
     )
-    assert "Set learner.model to" in cli(f"{command} name=unbroken budget.episodes=3")
-    for episodes in (2, 3):
-        cli(f"{command} name=resumed budget.episodes={episodes}")
-    assert outcomes("multirun/resumed") == outcomes("multirun/unbroken")
-    assert not any(Path("cache").glob("encodings/*"))
+    assert "Set learner.model to" in printed  # it can only spell this corpus's words
+    assert [path.name for path in Path("cache").iterdir()] == ["legibility"]

@@ -37,15 +37,14 @@ def in_passes(count: int, wanted: int, rng: Generator) -> Ints:
     return np.concatenate([rng.permutation(count) for _ in range(0, wanted, count)])[:wanted]
 
 
-def batches_of(lengths: Ints, size: int, rng: Generator) -> Iterator[Ints]:
-    """The places of `lengths`, a multiple of `size`, roughly in order.
-
-    Like lengths go together, to save padding.
-    """
-    stretch = size * BATCHES_SORTED_TOGETHER
-    for start in range(0, len(lengths), stretch):
-        by_length = start + np.argsort(lengths[start : start + stretch], kind="stable")
-        yield from rng.permutation(by_length.reshape(-1, size))
+def batches_of(drawn: Ints, lengths: Ints, size: int, rng: Generator) -> Iterator[Ints]:
+    """The drawn examples or pairs, roughly in order. Like lengths go together, to save padding."""
+    longest = lengths[drawn].reshape(len(drawn), -1).max(axis=1)
+    # Sorting more than one pass at once would fill a batch with copies of a few examples.
+    stretch = size * min(max(1, len(lengths) // size), BATCHES_SORTED_TOGETHER)
+    for start in range(0, len(drawn), stretch):
+        by_length = start + np.argsort(longest[start : start + stretch], kind="stable")
+        yield from drawn[rng.permutation(by_length.reshape(-1, size))]
 
 
 def apart(windows: Sequence[Window]) -> tuple[list[Window], Ints]:

@@ -55,13 +55,13 @@ def fit_with_head(learner: Finetune, train: Examples, training: Training) -> Mod
     # Not the batch's own mean, in which a word of a short sentence would count for more.
     usual_positions = learner.batch_size * max(1, len(truth) / len(windows))
 
-    def loss(places: Ints) -> Tensor:
-        batch, positions = apart([windows[number] for number in drawn[places]])
+    def loss(chosen: Ints) -> Tensor:
+        batch, positions = apart([windows[number] for number in chosen])
         scores = reader.for_head(reader.pooled(batch)[1]) @ weight + bias
         wanted = torch.from_numpy(truth[positions]).to(device)
         return measure(scores, wanted, reduction="sum") / usual_positions
 
-    batches = batches_of(lengths[drawn], learner.batch_size, rng)
+    batches = batches_of(drawn, lengths, learner.batch_size, rng)
     descend(learner, reader, [weight, bias], map(loss, batches), steps, rng)
     never_empty = not task.one_label and bool(truth.any(axis=1).all())
     arrays = (tensor.detach().cpu().numpy() for tensor in (weight, bias))

@@ -29,12 +29,12 @@ def fit_on_pairs(learner: SetFit, train: Examples, training: Training) -> Model:
     lengths = np.array([len(window.pieces) for window in windows])
     measure = CosineSimilarityLoss(reader.network)
 
-    def loss(places: Ints) -> Tensor:
-        chosen = pairs[places].ravel()
+    def loss(some_pairs: Ints) -> Tensor:
+        chosen = some_pairs.ravel()
         batch, _ = apart([windows[number] for number in chosen])
         return contrast(measure, reader.pooled(batch)[1], truth[chosen])
 
-    batches = batches_of(lengths[pairs].max(axis=1), learner.batch_size, rng)
+    batches = batches_of(pairs, lengths, learner.batch_size, rng)
     descend(learner, reader, [], map(loss, batches), steps, rng)
     head = Logreg().fit(Examples(read_by(reader, train.inputs), train.labels), training)
     return TunedModel(reader, head)

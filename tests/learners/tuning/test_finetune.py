@@ -88,6 +88,7 @@ def test_a_large_pool_is_read_in_parts_with_the_same_result(word_model, monkeypa
 def test_batches_are_full_and_show_all_examples_equally_often(count, steps, size):
     rng = np.random.default_rng(0)
     drawn = descent.in_passes(count, steps * size, rng)
-    batches = np.array(list(descent.batches_of(rng.integers(9, size=count)[drawn], size, rng)))
+    batches = np.array(list(descent.batches_of(drawn, rng.integers(9, size=count), size, rng)))
     assert batches.shape == (steps, size)
-    assert np.ptp(np.bincount(drawn[batches.ravel()], minlength=count)) <= 1
+    assert np.ptp(np.bincount(batches.ravel(), minlength=count)) <= 1
+    assert count < size or max(np.bincount(batch).max() for batch in batches) <= 2

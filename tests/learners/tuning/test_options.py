@@ -43,7 +43,9 @@ def test_it_keeps_the_contract(kind, word_model):
 
 @pytest.mark.parametrize(("kind", "task"), EVERY_TASK)
 def test_it_learns(kind, task, word_model):
-    model, context = fitted(kind(word_model, lr=0.01, max_steps=80), task)
+    model, context = fitted(
+        kind(word_model, lr=0.01, min_steps=200 if task.labels_words else 80), task
+    )
     assert context.scores(model)["test"]["f1"] > 0.7
 
 

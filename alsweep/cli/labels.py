@@ -10,6 +10,7 @@ from alsweep.core.items import Item
 from alsweep.core.tasks import Task
 from alsweep.data.file import read_unlabelled
 from alsweep.data.writing import as_csv, as_json_lines
+from alsweep.projects.folder import run_of
 from alsweep.results.folder import find_runs
 from alsweep.runs.products import Products
 from alsweep.utils.errors import InputError
@@ -38,7 +39,7 @@ def predict(arguments: Namespace) -> int:
 
 
 def _products(folder: Path) -> Products:
-    runs = find_runs(folder)
+    runs = [run] if (run := run_of(folder)) else find_runs(folder)
     if len(runs) != 1:
         example = f", such as {shown(runs[0].path)}" if runs else ""
         raise InputError(

@@ -21,7 +21,7 @@ class ProjectFolder:
 
     @property
     def lock(self) -> Path:
-        return self.path / ".lock"
+        return self.path / ".project.lock"
 
     @property
     def status(self) -> Path:

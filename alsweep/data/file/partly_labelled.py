@@ -33,7 +33,8 @@ class PartlyLabelled(File):
 
     def _given(self, contents: Contents, setting: str) -> list[str]:
         """Bare texts may come beside a table, whose columns the settings name."""
-        return super()._given(contents, setting) if len(contents.columns) > 1 else []
+        is_bare = len(contents.columns) == 1 or list(contents.columns) == ["text", "label"]
+        return [] if is_bare else super()._given(contents, setting)
 
     def _raw_items(
         self, reader: ItemReader, given: str | None, skipped: Counter[str]

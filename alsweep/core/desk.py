@@ -10,6 +10,7 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
 from alsweep.core.receipts import Receipt
 from alsweep.utils.arrays import Matrix
+from alsweep.utils.hardware import Hardware
 from alsweep.utils.streams import stream
 
 
@@ -19,10 +20,11 @@ class Desk:
     seed: int
     folder: Path  # the sweep's
     prefixes: Callable[[float], Matrix]  # TF-IDF of every item's prefix of a size
-    suggest: Callable[[Sequence[int]], list[Labels]] | None = None  # the current model's labels
+    suggest: Callable[[Sequence[int]], Sequence[Labels | None]] | None = None  # a model's labels
     may_abstain: bool = True  # the first batch is always answered
     receipts: dict[int, list[Receipt]] = field(default_factory=dict)  # of this batch, by item
     is_audit: Callable[[int], bool] = lambda _: False  # if so, only a person's label will do
+    hardware: Hardware = field(default_factory=Hardware)
 
     def sign(self, item: int, receipt: Receipt) -> None:
         """Record who answered. An item without a receipt counts as labelled by people."""

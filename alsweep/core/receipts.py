@@ -1,6 +1,8 @@
-"""Who answered a query, how surely, and at what price."""
+"""Who answered a query, with what, how surely, and at what price."""
 
 from dataclasses import dataclass
+
+from alsweep.core.items import Labels
 
 
 @dataclass(frozen=True)
@@ -13,3 +15,5 @@ class Receipt:
     price: float | None = None  # None: the run's price.item and price.word apply
     tokens_in: int = 0
     tokens_out: int = 0
+    said: Labels | None = None  # None: no answer
+    votes: int = 1  # opinions that were bought and merged; each costs the run's price

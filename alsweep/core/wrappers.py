@@ -1,28 +1,28 @@
-"""Components that change what another of their kind does."""
+"""Components that change what others of their kind do."""
 
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 T = TypeVar("T")
 
-INNER = "inner"  # the setting that names what is wrapped
+Slot: TypeAlias = Literal["inner", "first", "second"]  # a setting that names what is wrapped
 
 
 class Wrapper:
-    """What the wrapped component needs, checks and can do holds for the whole."""
+    """What the wrapped components need, check and can do holds for the whole."""
 
-    inner: Any
+    slots: ClassVar[tuple[Slot, ...]] = ("inner",)
 
     @property
-    def wrapped(self) -> Any:
-        return self.inner
+    def wrapped(self) -> list[Any]:
+        return [getattr(self, slot) for slot in self.slots]
 
 
 def layers(component: Any) -> Iterator[Any]:
     """The component, and all that it wraps, from the outside in."""
     yield component
-    if isinstance(component, Wrapper):
-        yield from layers(component.wrapped)
+    for part in component.wrapped if isinstance(component, Wrapper) else ():
+        yield from layers(part)
 
 
 def in_role(component: Any, role: type[T]) -> T | None:

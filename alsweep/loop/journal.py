@@ -12,7 +12,7 @@ from alsweep.core.receipts import Receipt
 from alsweep.core.texts import words_shown
 from alsweep.loop.context import RunContext
 from alsweep.results.predictions import HeldOut
-from alsweep.results.records import Episode, QueryRecord, Scores, StopRecord
+from alsweep.results.records import Episode, QueryRecord, ReceiptRecord, Scores, StopRecord
 
 _RECEIPT = TypeAdapter(Receipt)
 
@@ -62,14 +62,16 @@ def episode_record(
 def _price_of(queries: Sequence[QueryRecord], context: RunContext) -> float | None:
     """Annotators with a price of their own charge that, and all others the run's."""
     price, own, items, words = context.components.price, [], 0, 0
+    unsigned: list[ReceiptRecord] = [{"by": "", "votes": context.votes}]
     for query in queries:
-        charges = [receipt.get("price") for receipt in query.get("receipts", ())] or [None]
-        own += [charge for charge in charges if charge is not None]
-        items += charges.count(None)
-        words += charges.count(None) * words_shown(query["length"], query["size"])
+        receipts = query.get("receipts", unsigned)
+        own += [receipt["price"] for receipt in receipts if "price" in receipt]
+        votes = sum(receipt.get("votes", 1) for receipt in receipts if "price" not in receipt)
+        items += votes
+        words += votes * words_shown(query["length"], query["size"])
     if not price.is_set and not own:
         return None
-    return round(context.votes * (price.item * items + price.word * words) + sum(own), 9)
+    return round(price.item * items + price.word * words + sum(own), 9)
 
 
 def held_out_records(context: RunContext) -> dict[str, HeldOut]:
@@ -94,7 +96,8 @@ def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:
         record["topic"] = item.topic
     if answer.receipts:
         record["receipts"] = [
-            _RECEIPT.dump_python(receipt, exclude_defaults=True) for receipt in answer.receipts
+            _RECEIPT.dump_python(receipt, mode="json", exclude_defaults=True)
+            for receipt in answer.receipts
         ]
     return record
 
@@ -109,6 +112,6 @@ def answers_in(history: Sequence[Episode], corpus: Corpus) -> list[Answer]:
     for episode in history:
         for record in episode["queries"]:
             query = Query(corpus.id_of[record["id"]], record["size"], record["cost"])
-            receipts = tuple(Receipt(**receipt) for receipt in record.get("receipts", ()))
+            receipts = tuple(map(_RECEIPT.validate_python, record.get("receipts", ())))
             answers.append(Answer(query, labels_in(record), episode["episode"], receipts))
     return answers

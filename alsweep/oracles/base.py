@@ -12,7 +12,7 @@ from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
 from alsweep.core.needs import Need
 from alsweep.core.query import Query
-from alsweep.core.wrappers import in_role
+from alsweep.core.wrappers import Wrapper, in_role
 from alsweep.oracles.ledger import Ledger
 from alsweep.oracles.opinions import Doubt, Review
 from alsweep.utils.arrays import Ints
@@ -31,12 +31,16 @@ class BuysVotes:
     votes: Count = 1
 
 
-class AsksPeople(ABC):
-    """An oracle whose questions stay open between commands. Each `folder` is the sweep's."""
+class KeepsBatches(ABC):
+    """An oracle whose questions may stay open from one command to the next."""
 
     @abstractmethod
     def pending(self, unasked: Ints, desk: Desk) -> list[int]:
         """The items of the oldest batch that this run has not taken in."""
+
+
+class AsksPeople(KeepsBatches):
+    """An oracle that waits for people. Each `folder` is the sweep's."""
 
     @abstractmethod
     def collect(self, corpus: Corpus, folder: Path) -> Ledger:
@@ -56,14 +60,16 @@ class AsksPeople(ABC):
 
 
 def votes_of(oracle: Oracle) -> int:
-    buyer = in_role(oracle, BuysVotes)
-    return buyer.votes if buyer else 1
+    """Those that every query buys: of several oracles, only the first is asked about all."""
+    if isinstance(oracle, BuysVotes):
+        return oracle.votes
+    return votes_of(oracle.wrapped[0]) if isinstance(oracle, Wrapper) else 1
 
 
 def open_questions(oracle: Oracle, unasked: Ints, desk: Desk) -> list[int]:
     """The items that an earlier command asked, and whose answers the run has not taken in."""
-    people = in_role(oracle, AsksPeople)
-    return people.pending(unasked, desk) if people else []
+    keeper = in_role(oracle, KeepsBatches)
+    return keeper.pending(unasked, desk) if keeper else []
 
 
 class Waiting(Exception):

@@ -37,10 +37,10 @@ class Noisy(Wrapper, Checked):
     inner: InnerOracle = GOLD
 
     @property
-    def wrapped(self) -> Oracle:
+    def wrapped(self) -> list[Oracle]:
         if not self.abstain:
-            return self.inner
-        return Abstaining(self.annotators, self.subset, self.percentile, self.C, self.inner)
+            return [self.inner]
+        return [Abstaining(self.annotators, self.subset, self.percentile, self.C, self.inner)]
 
     def check(self, preflight: Preflight) -> None:
         if self.abstain and preflight.corpus.task not in Abstaining.tasks:
@@ -64,7 +64,7 @@ class Noisy(Wrapper, Checked):
         purpose = f"noise{depth or ''}"
         return [
             truth and self._distorted(truth, desk.corpus, desk.rng(query.item, purpose))
-            for query, truth in zip(queries, self.wrapped.answer(queries, desk), strict=True)
+            for query, truth in zip(queries, self.wrapped[0].answer(queries, desk), strict=True)
         ]
 
     def _distorted(self, truth: Labels, corpus: Corpus, rng: Generator) -> Labels:

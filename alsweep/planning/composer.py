@@ -7,7 +7,6 @@ from typing import Any
 from alsweep.config.building import TARGET, locate
 from alsweep.config.groups import GROUP_NAMES, GROUPS
 from alsweep.config.identity import parameters
-from alsweep.core.wrappers import INNER
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.config_files import config_files
 from alsweep.planning.grammar import written
@@ -16,7 +15,7 @@ from alsweep.planning.hydra_settings import GRID, TABLES, filled_in, honoured, r
 from alsweep.planning.interpolation import Interpolations, MissingValue
 from alsweep.planning.misfits import Misfit
 from alsweep.planning.spelling import TEXTS, Spelt, as_declared, type_within
-from alsweep.runs.config import OF_ANY_STRATEGY, Config, node_of, wraps
+from alsweep.runs.config import OF_ANY_STRATEGY, Config, node_layers, node_of, slots_in
 from alsweep.utils.errors import InputError
 
 
@@ -104,7 +103,7 @@ class Composer:
         for group in GROUPS:
             self._wrap(config.get(group) or {}, group, settings)
         for key, value in settings.items():
-            composition.set(key, value)
+            composition.set(_addressed(key, config, settings), value)
         for key in composition.unused:
             refuse_if_unused(key)
         _lift_default_episodes(composition)
@@ -114,14 +113,13 @@ class Composer:
         return composition
 
     def _wrap(self, node: Config, key: str, settings: Point) -> None:
-        """A wrapper names an option of its own group: put that option's node in its place."""
-        if not wraps(node, key):
-            return
-        group, key = key.partition(".")[0], f"{key}.{INNER}"
-        node[INNER] = as_declared(settings.pop(key, node[INNER]))
-        if not isinstance(node[INNER], Mapping) or TARGET not in node[INNER]:
-            node[INNER] = node_of(self._from_files({group: node[INNER]})[0], group)
-        self._wrap(node[INNER], key, settings)
+        """A wrapper names options of its own group: put their nodes in their places."""
+        group = key.partition(".")[0]
+        for slot in slots_in(node, key):
+            node[slot] = as_declared(settings.pop(f"{key}.{slot}", node[slot]))
+            if not isinstance(node[slot], Mapping) or TARGET not in node[slot]:
+                node[slot] = node_of(self._from_files({group: node[slot]})[0], group)
+            self._wrap(node[slot], f"{key}.{slot}", settings)
 
     def _from_files(self, options: Point) -> tuple[Config, dict[str, Any]]:
         names: dict[str, str | tuple[str, ...]] = {}
@@ -138,6 +136,24 @@ class Composer:
             if group in GROUP_NAMES:
                 self.catalogue.check(group, names[group])
         return self.files.composed(names)
+
+
+def _addressed(key: str, config: Config, settings: Point) -> str:
+    """A setting that a wrapper lacks goes to what it wraps, unless that has been given its own."""
+    group, _, rest = key.partition(".")
+    if group not in GROUPS:
+        return key
+    name = rest.partition(".")[0]
+    keys = [
+        f"{owner}.{rest}"
+        for owner, node in node_layers(config.get(group) or {}, group)
+        if _place(node, [owner], name) and name not in slots_in(node, owner)
+    ]
+    if key in keys:
+        return key
+    if len(unset := [each for each in keys if each not in settings]) > 1:
+        raise InputError(f"{key} could mean {' or '.join(unset)}. Write the one that you mean.")
+    return unset[0] if unset else key
 
 
 def _lift_default_episodes(composition: Composition) -> None:

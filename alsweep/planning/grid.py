@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
-from alsweep.core.wrappers import INNER
+from alsweep.core.wrappers import Slot
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.grammar import MAX_RUNS, check_size, values_of, written
 from alsweep.planning.spelling import as_declared
@@ -35,7 +35,7 @@ def parse_overrides(overrides: Iterable[str], catalogue: Catalogue) -> Axes:
         elif key == "seed" and _SEEDS.fullmatch(value):
             axes[key] = seed_range(value)
         else:
-            group = key.replace(f".{INNER}", "")
+            group = ".".join(name for name in key.split(".") if name not in get_args(Slot))
             axes[key] = values_of(key, value, list(catalogue.options.get(group, ())))
     return axes
 

@@ -24,6 +24,8 @@ class ReceiptRecord(TypedDict):
     price: NotRequired[float]  # left out where price.item and price.word apply
     tokens_in: NotRequired[int]
     tokens_out: NotRequired[int]
+    said: NotRequired[list[str]]  # left out where they gave no answer
+    votes: NotRequired[int]  # of a crowd
 
 
 class QueryRecord(TypedDict):
@@ -116,6 +118,7 @@ class Summary(TypedDict):
     episodes: int  # in the journal when the status was written
     ended: Ending | None
     total: NotRequired[float]  # the budget.total that ended it
+    test_items: NotRequired[list[int]]  # the oracle.test_items with which it finished
     message: str | None  # why it failed, or what it waits for
     full_data: dict[str, Scores | None] | None  # by split
     samples_to: dict[str, dict[str, int | None]] | None  # by split and threshold

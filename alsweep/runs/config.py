@@ -1,17 +1,17 @@
 """A run's frozen config: the components that it describes."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 from alsweep.budgets.options import Price
 from alsweep.config.building import TARGET, build, checked_settings, converted, locate
 from alsweep.config.groups import GROUPS
 from alsweep.config.settings import Count, Size
 from alsweep.core.corpus import Source
-from alsweep.core.wrappers import INNER, Wrapper, in_role, layers
+from alsweep.core.wrappers import Slot, Wrapper, in_role, layers
 from alsweep.learners.estimator import Estimator
 from alsweep.loop.components import Components
 from alsweep.strategies.audit import Audit
@@ -93,18 +93,26 @@ def checked_node(config: Config, group: str) -> Config:
     return config[group] | _checked(node_of(config, group), group)
 
 
-def wraps(node: Mapping[str, Any], key: str) -> bool:
-    """Whether the node is a wrapper's, and names what it wraps."""
-    if INNER not in node or TARGET not in node:
-        return False
+def slots_in(node: Mapping[str, Any], key: str) -> list[Slot]:
+    """If the node is a wrapper's, those of its settings that name what it wraps."""
+    if TARGET not in node or node.keys().isdisjoint(get_args(Slot)):
+        return []
     target = locate(node[TARGET], key)
-    return isinstance(target, type) and issubclass(target, Wrapper)
+    is_wrapper = isinstance(target, type) and issubclass(target, Wrapper)
+    return [slot for slot in target.slots if slot in node] if is_wrapper else []
+
+
+def node_layers(node: Config, key: str) -> Iterator[tuple[str, Config]]:
+    """The node, and those of all that it wraps, each with its key."""
+    yield key, node
+    for slot in slots_in(node, key):
+        yield from node_layers(node[slot], f"{key}.{slot}")
 
 
 def _checked(node: Config, key: str) -> Config:
     settings = plain(checked_settings(node, key))
-    if wraps(node, key):
-        settings[INNER] = _checked(node[INNER], f"{key}.{INNER}")
+    for slot in slots_in(node, key):
+        settings[slot] = _checked(node[slot], f"{key}.{slot}")
     return node | settings
 
 

@@ -13,13 +13,15 @@ from alsweep.loop.episodes import run_episodes
 from alsweep.loop.journal import held_out_records
 from alsweep.oracles.base import Waiting
 from alsweep.results.folder import RunFolder
+from alsweep.results.marks import store_marks
 from alsweep.results.predictions import store_held_out, store_predictions
 from alsweep.results.records import Episode, Scores, Summary, precision_of
 from alsweep.runs.config import Config, assemble, import_from, parts_of, source_of
 from alsweep.runs.hydra_hooks import in_hydra_job, log_levels
 from alsweep.runs.ids import identity_of
 from alsweep.runs.logs import run_log
-from alsweep.runs.state import is_done
+from alsweep.runs.marking import marks_of
+from alsweep.runs.state import is_done, marked_test_items
 from alsweep.runs.summary import add_thresholds, describe_run, opening_summary
 from alsweep.utils.errors import InputError, one_line
 from alsweep.utils.hardware import (
@@ -154,6 +156,9 @@ def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
     summary["ended"] = run_episodes(context, done, record, partial(store_predictions, run))
     if summary["ended"] == "total":
         summary["total"] = context.components.budget.left(0)
+    store_marks(run, list(marks_of(context, run)))
+    if counts := marked_test_items(config["oracle"]):
+        summary["test_items"] = counts
 
     def fit_on_everything() -> dict[str, Scores | None]:
         log.info("Fitting on the whole pool.")

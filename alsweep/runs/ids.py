@@ -12,9 +12,8 @@ from alsweep.config.groups import GROUPS
 from alsweep.config.identity import NamesItsInputs, deciding_settings, settings_of
 from alsweep.config.versions import code_version
 from alsweep.core.corpus import Corpus
-from alsweep.core.wrappers import INNER
 from alsweep.results.records import Identity
-from alsweep.runs.config import Config, node_of, plain, source_of, strategy_extras, wraps
+from alsweep.runs.config import Config, node_of, plain, slots_in, source_of, strategy_extras
 from alsweep.utils.storage import digest
 
 _LEFT_OUT_OF_SLUG = {"warm_start": "random", "oracle": "gold", "budget": "items", "stop": "never"}
@@ -74,12 +73,11 @@ def run_id(identity: Identity) -> str:
 
 def _layers(node: Config, made: Any, key: str) -> Iterator[tuple[str, Config, Any]]:
     """A wrapper and what it wraps count as components of their own, unless that is neutral."""
-    if not wraps(node, key):
-        yield key, node, made
-        return
-    yield key, {name: value for name, value in node.items() if name != INNER}, made
-    if deciding_settings(type(made), {INNER: made.inner}, key):
-        yield from _layers(node[INNER], made.inner, f"{key}.{INNER}")
+    slots = slots_in(node, key)
+    yield key, {name: value for name, value in node.items() if name not in slots}, made
+    for slot in slots:
+        if deciding_settings(type(made), {slot: getattr(made, slot)}, key):
+            yield from _layers(node[slot], getattr(made, slot), f"{key}.{slot}")
 
 
 def _settings(node: Config, made: Any, key: str) -> dict[str, Any]:
@@ -93,7 +91,8 @@ def _settings(node: Config, made: Any, key: str) -> dict[str, Any]:
     settings = plain(deciding_settings(target, given, key))
     if isinstance(made, NamesItsInputs):
         settings |= {f"{key}.{name}": value for name, value in made.input_names().items()}
-    return settings | ({key: to_snake(target.__name__)} if key.endswith(f".{INNER}") else {})
+    is_wrapped = "." in key
+    return settings | ({key: to_snake(target.__name__)} if is_wrapped else {})
 
 
 def _targets(node: Any) -> list[str]:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
+from alsweep.core.wrappers import Slot
 from alsweep.results.folder import RunFolder
 from alsweep.runs.queue import advice_if_hopeless, queued_jobs
 from alsweep.utils.storage import is_held, read_json, write_json
@@ -40,7 +41,16 @@ def is_done(run: RunFolder, config: Mapping[str, Any]) -> bool:
     reached = {"episodes": summary["episodes"], "total": summary.get("total", 0)}
     limits = {name: limit for name in reached if (limit := config["budget"].get(name))}
     is_over = summary["ended"] not in reached or any(limits[n] <= reached[n] for n in limits)
-    return is_over and (summary["full_data"] is not None or not config["full_data"])
+    is_marked = summary.get("test_items", []) == marked_test_items(config.get("oracle"))
+    return is_over and is_marked and (summary["full_data"] is not None or not config["full_data"])
+
+
+def marked_test_items(oracle: Any) -> list[int]:
+    """The setting `test_items` of an oracle's node, and of all that it wraps, where it is set."""
+    if not isinstance(oracle, Mapping):
+        return []
+    wrapped = (count for slot in get_args(Slot) for count in marked_test_items(oracle.get(slot)))
+    return list(filter(None, [oracle.get("test_items"), *wrapped]))
 
 
 def assign_to_process(run: RunFolder, lock: Path) -> None:

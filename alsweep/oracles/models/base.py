@@ -1,6 +1,6 @@
 """What all model annotators share: each answer is bought once, and signed with its price."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,12 +10,16 @@ from alsweep.config.settings import NonNegative, NotInId, Whole
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Item, Labels
+from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
 from alsweep.core.receipts import Receipt
 from alsweep.core.texts import words_shown
 from alsweep.core.words import first_words
 from alsweep.oracles.models.kept import KeptReplies, Reply
+from alsweep.utils.arrays import Ints
+from alsweep.utils.errors import InputError
 from alsweep.utils.storage import digest
+from alsweep.utils.streams import stream
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Question:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelAnnotator(ABC):
+class ModelAnnotator(Checked):
     kind: ClassVar[str]  # names the file of its replies
 
     model: str
@@ -43,6 +47,14 @@ class ModelAnnotator(ABC):
 
     def price_of_tokens(self, tokens_in: float, tokens_out: float) -> float:
         return 0.0
+
+    def check(self, preflight: Preflight) -> None:
+        if self.test_items and not preflight.corpus.sizes["test"]:
+            raise InputError("oracle.test_items needs a test set. Give one, or leave this out.")
+
+    def test_sample(self, corpus: Corpus) -> Ints:
+        """The test items that it labels, only to be scored; the same for every seed."""
+        return stream(0, "test items").permutation(corpus.ids("test"))[: self.test_items]
 
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
         questions, kept = self.questions(queries, desk.corpus), self.kept(desk.folder)
@@ -73,6 +85,7 @@ class ModelAnnotator(ABC):
             price=round(self.price_item + self.price_of_tokens(tokens_in, tokens_out), 12),
             tokens_in=tokens_in,
             tokens_out=tokens_out,
+            said=replies[-1].labels,
         )
 
 

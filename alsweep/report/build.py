@@ -74,7 +74,7 @@ def _replace(report: Path, files: dict[str, str | bytes]) -> None:
     for folder in ("figures", "tables"):  # an earlier report's must not pass for this one's
         shutil.rmtree(report / folder, ignore_errors=True)
     try:
-        for name in ("labels.csv", "overall.csv"):
+        for name in ("labels.csv", "overall.csv", "prices.csv", "annotators.csv"):
             (report / name).unlink(missing_ok=True)
         for name, content in files.items():
             write_atomically(report / name, content)

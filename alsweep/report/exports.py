@@ -1,6 +1,7 @@
 """The tables whose columns scripts may rely on. Scores are unrounded fractions."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from math import isinf
 from typing import NamedTuple, TypeAlias
 
@@ -20,7 +21,9 @@ class Export(NamedTuple):
 
 
 def exports(judgement: Judgement) -> dict[str, Export]:
-    """By name. `labels` needs stored predictions, and `overall` several corpora."""
+    """By name. `labels` needs stored predictions, `overall` several corpora, and `prices` and
+    `annotators` a model annotator.
+    """
 
     def export(columns: str, rows_of: Callable[[Findings], _Rows]) -> Export:
         rows = [
@@ -41,6 +44,14 @@ def exports(judgement: Judgement) -> dict[str, Export]:
     }
     if any(findings.label_scores for findings in judgement.findings):
         tables["labels"] = export("label count f1", _labels)
+    if any(findings.markets for findings in judgement.findings):
+        tables["prices"] = export(
+            "budget seeds mean low high lead lead_low lead_high verdict", _prices
+        )
+    if any(findings.teachings for findings in judgement.findings):
+        tables["annotators"] = export(
+            "annotator items label count precision recall f1 trained_f1", _annotators
+        )
     if judgement.overall:
         columns = "variant baseline corpora wins losses mean_rank difference low high verdict"
         tables["overall"] = Export(columns.split(), list(map(_overall, judgement.overall)))
@@ -90,6 +101,28 @@ def _labels(findings: Findings) -> _Rows:
             yield from (
                 (variant, [label, scores.counts[label], f1]) for label, f1 in by_label.items()
             )
+
+
+def _prices(findings: Findings) -> _Rows:
+    for market in findings.markets:
+        for buy, variant in product(market.best_buys, market.variants):
+            if score := market.score(variant, budget := buy.span[0]):
+                values = [budget, score.seeds, score.mean, *(score.interval or _NO_INTERVAL)]
+                lead = [
+                    buy.difference.mean,
+                    *(buy.difference.interval or _NO_INTERVAL),
+                    buy.verdict,
+                ]
+                is_best = variant is buy.variant
+                yield variant, [*values, *(lead if is_best else [None] * len(lead))]
+
+
+def _annotators(findings: Findings) -> _Rows:
+    for each in findings.teachings:
+        for label, count in each.counts.items():
+            own = (each.teacher(f"{name}:{label}") for name in ("precision", "recall", "f1"))
+            trained = each.student(f"f1:{label}")
+            yield each.variant, [each.name, each.split, label, count, *own, trained]
 
 
 def _overall(each: Overall) -> list[object]:

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from alsweep.report import tables
+from alsweep.report.annotator_tables import agreement_notes, agreement_table, price_table
 from alsweep.report.figures.canvas import Picture, drawing
 from alsweep.report.figures.clusters import cluster_pictures
 from alsweep.report.figures.differences import difference_picture, overall_picture
 from alsweep.report.figures.fonts import fonts_for
+from alsweep.report.figures.prices import price_picture
 from alsweep.report.figures.queries import prefix_picture, selection_pictures, timing_picture
 from alsweep.report.figures.scores import curve_pictures
 from alsweep.report.formats import Table
@@ -19,6 +21,7 @@ from alsweep.report.statistics.selection import selection
 from alsweep.report.statistics.timing import timing
 from alsweep.report.statistics.variants import CorpusResults, Variant
 from alsweep.report.statistics.view import COST
+from alsweep.utils.wording import listed
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,7 @@ def _on_scores(findings: Findings) -> Iterator[Section]:
     cost = "Cost is what the budget charged for all queries, answered or not, and for every vote."
     notes = [cost] if findings.view.axis is COST else []
     yield Section(title, curve_pictures(findings), tables.score_table(findings), notes)
+    yield from _on_annotators(findings)
     if findings.comparisons:
         table = tables.comparison_table(findings)
         yield Section("Differences from the baseline", [difference_picture(findings)], table)
@@ -87,15 +91,31 @@ def _on_scores(findings: Findings) -> Iterator[Section]:
         yield Section("Stop rules", table=tables.stopping_table(findings))
 
 
+def _on_annotators(findings: Findings) -> Iterator[Section]:
+    for number, market in enumerate(findings.markets, start=1):
+        name = "prices" if number == 1 else f"prices-{number}"
+        picture = price_picture(market, findings, name)
+        yield Section("What the money buys", [picture], price_table(market, name))
+    if taught := findings.teachings:
+        table, notes = agreement_table(taught), agreement_notes(taught)
+        yield Section("Model annotators", table=table, notes=notes, folded=len(table.rows) > 30)
+
+
 def _on_runs(variants: Sequence[Variant]) -> Iterator[Section]:
     selections = [selection(variant) for variant in variants]
+    taught = [variant.name for variant in variants if variant.models]
     yield Section(
         "What was chosen",
         selection_pictures(selections),
         selection_table(selections),
         [
             "The items that each variant asked for, against those that it left, over all seeds. "
-            "Labels are the oracle's answers. A long run counts only until half the pool is used."
+            "Labels are the oracle's answers. A long run counts only until half the pool is used.",
+            *(
+                [f"The items of {listed(taught)} are model-labelled, all or some."]
+                if taught
+                else []
+            ),
         ],
         folded=True,
     )

@@ -30,7 +30,7 @@ def score_table(findings: Findings, brief: bool = False) -> Table:
         f"{what}:" if brief else f"{what}. {warning}",
         ["Variant", "Seeds", *columns],
         [
-            [each.variant.name, str(len(each.variant.runs)), *map(_estimate, scores)]
+            [each.variant.name, str(len(each.variant.runs)), *map(estimate_cell, scores)]
             for each, *scores in zip(standings, *columns.values(), strict=True)
         ],
     )
@@ -61,7 +61,7 @@ def comparison_table(findings: Findings) -> Table:
                 points(each.difference.mean, "+"),
                 _interval(each.difference) or NONE,
                 _interval(each.difference.over_seeds_alone) or NONE,
-                _p_value(each.p_adjusted),
+                p_value_cell(each.p_adjusted),
                 findings.view.axis.quantity(*each.span),
                 str(each.difference.seeds),
                 str(each.difference.seeds_for_one_point or NONE),
@@ -117,7 +117,7 @@ def overall_table(everything: Sequence[Overall]) -> Table:
         ],
         [
             [
-                *(each.variant, each.baseline, each.verdict, _estimate(each.difference)),
+                *(each.variant, each.baseline, each.verdict, estimate_cell(each.difference)),
                 *map(str, (len(each.by_corpus), each.wins, each.losses)),
                 f"{each.mean_rank:.2f}" if each.mean_rank else NONE,
             ]
@@ -141,7 +141,7 @@ def stopping_table(findings: Findings) -> Table:
                 each.variant.name,
                 each.twin.name if each.twin else "the whole pool",
                 f"{each.stopped} of {len(each.variant.runs)}",
-                *(amount(each.labeled), amount(each.saved), _estimate(each.given_up)),
+                *(amount(each.labeled), amount(each.saved), estimate_cell(each.given_up)),
             ]
             for each in findings.stoppings
         ],
@@ -149,7 +149,7 @@ def stopping_table(findings: Findings) -> Table:
     )
 
 
-def _estimate(estimate: Estimate | None) -> str:
+def estimate_cell(estimate: Estimate | None) -> str:
     return f"{points(estimate.mean)} {_interval(estimate)}".rstrip() if estimate else NONE
 
 
@@ -157,7 +157,7 @@ def _interval(estimate: Estimate) -> str:
     return f"[{', '.join(map(points, estimate.interval))}]" if estimate.interval else ""
 
 
-def _p_value(p: float | None) -> str:
+def p_value_cell(p: float | None) -> str:
     if p is None:
         return NONE
     return "< 0.001" if p < 0.001 else f"{p:.3f}"

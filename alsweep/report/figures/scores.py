@@ -40,7 +40,7 @@ def curve_pictures(findings: Findings) -> list[Picture]:
 
 
 def _overview(findings: Findings, bands: bool) -> Picture:
-    standings, looks = findings.standings, _looks(findings)
+    standings, looks = findings.standings, looks_of(findings)
     names = [wrapped(standing.variant.name, 60) for standing in standings]
     columns = max(1, min(4, 125 // (8 + max(map(len, names)))))
     figure = new_figure(4.4 + 0.2 * ceil(len(names) / columns))
@@ -56,7 +56,7 @@ def _overview(findings: Findings, bands: bool) -> Picture:
             colour = looks[variant]["color"] if alone else GREY
             axes.axhline(100 * score, color=colour, linestyle=_FULL_DATA_DASH, linewidth=0.8)
         caption += " Level lines mark the scores on the full data, in grey where several share one."
-    axes.set(xlabel=printable(findings.view.axis.title), ylabel=_score_label(findings))
+    axes.set(xlabel=printable(findings.view.axis.title), ylabel=score_label(findings))
     figure.legend(lines, names, loc="outside lower center", ncols=columns, handlelength=3)
     return render(figure, "curves", caption)
 
@@ -82,7 +82,7 @@ def _panels(findings: Findings) -> Picture:
     for axes in panels[len(shown) :]:
         axes.remove()
     figure.supxlabel(printable(findings.view.axis.title), fontsize="medium")
-    figure.supylabel(_score_label(findings), fontsize="medium")
+    figure.supylabel(score_label(findings), fontsize="medium")
     return render(
         figure,
         "curves-by-variant",
@@ -100,12 +100,12 @@ def _single_scores(findings: Findings) -> Picture:
         handles["the one episode"] = whisker(axes, row, each.last, BLUE, "o")
         if each.full:
             handles["full data"] = whisker(axes, row, each.full, INK, "D")
-    axes.set_xlabel(_score_label(findings))
+    axes.set_xlabel(score_label(findings))
     figure.legend(handles.values(), handles.keys(), loc="outside upper right", ncols=2)
     return render(figure, "scores", "Each variant's mean score over seeds, with a 95% interval.")
 
 
-def _looks(findings: Findings) -> dict[Variant, dict[str, Any]]:
+def looks_of(findings: Findings) -> dict[Variant, dict[str, Any]]:
     """By name, not by rank, so that a variant keeps its look under another metric or axis."""
     baselines = set(findings.baselines.values())
     plain = baselines if len(baselines) == 1 else set()
@@ -149,5 +149,5 @@ def _thresholds(axes: Axes, full_score: float, labelled: bool) -> None:
             )
 
 
-def _score_label(findings: Findings) -> str:
+def score_label(findings: Findings) -> str:
     return f"{findings.view.split.capitalize()} {findings.view.metric_name} (points)"

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from alsweep.report.prose.annotators import annotator_caveats
 from alsweep.report.prose.method import mixed_conditions, scope
 from alsweep.report.statistics.comparisons import Comparison, compare, leader, mean_difference
 from alsweep.report.statistics.findings import Findings
@@ -18,6 +19,7 @@ from alsweep.utils.wording import counted, listed, seed_list
 
 def caveats(findings: Findings, options: ReportOptions) -> list[str]:
     return [
+        *annotator_caveats(findings),
         *_axis_warning(findings),
         *_mixed_changes(findings.comparisons),
         *_other_baselines(findings, options),

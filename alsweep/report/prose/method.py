@@ -71,7 +71,11 @@ def commands(results: CorpusResults) -> list[str]:
 def _components(variant: Variant) -> str:
     groups = ("learner", "encoding", "warm_start", "strategy", "oracle")
     parts = [f"the {group.replace('_', ' ')} {variant.factors[group]}" for group in groups]
-    return listed(parts, limit=len(parts))
+    used = listed(parts, limit=len(parts))
+    if not variant.models:
+        return used
+    share = f"{variant.model_labelled:.0%}"
+    return f"{used}; {share} of its items were model-labelled, by {listed(variant.models)}"
 
 
 def _statistics(findings: Findings) -> Iterator[str]:

@@ -63,19 +63,19 @@ def _comparison(comparison: Comparison, view: View, narrow: bool) -> str:
     difference, unit = comparison.difference, f"{view.metric_name} points"
     if comparison.verdict == "worse":  # told as a loss, so that the numbers are positive
         difference = replace(difference, mean=-difference.mean)
-    evidence = _evidence(difference, "paired seed")
+    proof = evidence(difference, "paired seed")
     if narrow:
-        evidence += f", over {view.axis.quantity(*comparison.span)} only"
+        proof += f", over {view.axis.quantity(*comparison.span)} only"
     if difference.mean == difference.deviation == 0:
-        return f"scores exactly as {baseline} does ({evidence})"
+        return f"scores exactly as {baseline} does ({proof})"
     if comparison.verdict == "inconclusive":
-        size = f"{points(difference.mean, '+')} {unit} ({evidence})"
+        size = f"{points(difference.mean, '+')} {unit} ({proof})"
         if comparison.outcome == "equal":
             within = f"{100 * comparison.negligible:g}"
             return f"is within {within} point{'s' * (within != '1')} of {baseline}: {size}"
         return f"against {baseline} is inconclusive: {size}{_doubt(comparison, view)}"
     verb = "beats" if comparison.verdict == "better" else "loses to"
-    size = f"{points(difference.mean)} {unit} ({evidence})"
+    size = f"{points(difference.mean)} {unit} ({proof})"
     return f"{verb} {baseline} by {size}{_race(comparison, view)}"
 
 
@@ -119,9 +119,7 @@ def _race(comparison: Comparison, view: View) -> str:
 
 def _standing(standing: VariantScores, view: View) -> str:
     score = standing.score
-    predicate = (
-        f"scores {points(score.mean)} {view.metric_name} points ({_evidence(score, 'seed')})"
-    )
+    predicate = f"scores {points(score.mean)} {view.metric_name} points ({evidence(score, 'seed')})"
     if standing.full:
         predicate += f", and {points(standing.full.mean)} on the full data"
     return predicate
@@ -136,12 +134,12 @@ def _stopping(stopping: Stopping, view: View) -> str:
         f"({stopping.saved / stopping.reference_labeled:.0%})"
     )
     if lost := stopping.given_up:
-        evidence = _evidence(lost, "seed")
-        predicate += f" and gives up {points(lost.mean)} {view.metric_name} points ({evidence})"
+        proof = evidence(lost, "seed")
+        predicate += f" and gives up {points(lost.mean)} {view.metric_name} points ({proof})"
     return predicate
 
 
-def _evidence(estimate: Estimate, noun: str) -> str:
+def evidence(estimate: Estimate, noun: str) -> str:
     seeds = counted(estimate.seeds, noun)
     if estimate.interval is None or estimate.mean == estimate.deviation == 0:
         return seeds

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from alsweep.report.prose.annotators import annotator_statements
 from alsweep.report.prose.caveats import caveats, left_out
 from alsweep.report.prose.overall import overall_caveats, overall_statement
 from alsweep.report.prose.statements import Statement, headline, statements
@@ -98,7 +99,8 @@ def _verdict(results: CorpusResults, findings: Findings | None, options: ReportO
         return Verdict(results, None, title, [], [], left_out(results))
     notes = caveats(findings, options)
     missing = left_out(results, equal_seeds=findings.settling is None)
-    return Verdict(results, findings, headline(findings), statements(findings), notes, missing)
+    claims = statements(findings) + annotator_statements(findings)
+    return Verdict(results, findings, headline(findings), claims, notes, missing)
 
 
 def _first(lines: list[str], limit: int) -> list[str]:

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Literal, TypeAlias
 
 from alsweep.report.statistics.curves import Span, common_span
-from alsweep.report.statistics.estimates import ALPHA, ONE_POINT, Estimate, holm
+from alsweep.report.statistics.estimates import ALPHA, ONE_POINT, Estimate, holm_where_tested
 from alsweep.report.statistics.looks import share_of_look
-from alsweep.report.statistics.predicted import shared_variance
+from alsweep.report.statistics.predicted import with_items
 from alsweep.report.statistics.variants import Run, Variant, paired_runs
 from alsweep.report.statistics.view import View
 from alsweep.results.factors import differing_keys
@@ -64,12 +64,24 @@ def compare(
 ) -> list[Comparison]:
     """The best first. A pair that shares no seed, or no range of the axis, gives none."""
     found = [each for pair in baselines.items() if (each := _compare_pair(*pair, view, settling))]
-    tested = {each.variant: p for each in found if (p := each.difference.p_value) is not None}
-    adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
-    return sorted(
-        (replace(each, p_adjusted=adjusted.get(each.variant)) for each in found),
-        key=lambda each: (each.baseline.name, -each.difference.mean),
-    )
+    return sorted(with_holm(found), key=lambda each: (each.baseline.name, -each.difference.mean))
+
+
+def with_holm(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    adjusted = holm_where_tested([each.difference.p_value for each in comparisons])
+    return [replace(each, p_adjusted=p) for each, p in zip(comparisons, adjusted, strict=True)]
+
+
+def compare_over(
+    span: Span, variant: Variant, baseline: Variant, view: View, settling: Settling | None
+) -> Comparison:
+    """For two that share a seed."""
+    ours, theirs = paired_runs(variant, baseline)
+    difference = _with_items(_difference(variant, baseline, view, span), ours, theirs, view, span)
+    if settling is None:
+        return Comparison(variant, baseline, span, difference)
+    difference = replace(difference, alpha=ALPHA * share_of_look(difference.seeds))
+    return Comparison(variant, baseline, span, difference, settling.margin)
 
 
 def leader(baseline: Variant, rivals: Sequence[Variant], view: View) -> Variant | None:
@@ -93,11 +105,7 @@ def _compare_pair(
     ours, theirs = paired_runs(variant, baseline)
     if not ours or (span := common_span(view.curves(ours + theirs))) is None:
         return None
-    difference = _with_items(_difference(variant, baseline, view, span), ours, theirs, view, span)
-    if settling is None:
-        return Comparison(variant, baseline, span, difference)
-    difference = replace(difference, alpha=ALPHA * share_of_look(difference.seeds))
-    return Comparison(variant, baseline, span, difference, settling.margin)
+    return compare_over(span, variant, baseline, view, settling)
 
 
 def _with_items(
@@ -110,8 +118,7 @@ def _with_items(
         if not our or not their:
             return difference
         pulls.append((our[0], our[1] - their[1]))
-    variance, freedom = shared_variance(pulls) if len(pulls) > 1 else (0.0, 1.0)
-    return replace(difference, item_variance=variance, item_freedom=freedom, items=len(pulls[0][1]))
+    return with_items(difference, pulls)
 
 
 def _difference(variant: Variant, baseline: Variant, view: View, span: Span) -> Estimate:

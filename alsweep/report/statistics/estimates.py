@@ -104,6 +104,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted.tolist()
 
 
+def holm_where_tested(p_values: Sequence[float | None]) -> list[float | None]:
+    adjusted = iter(holm([p for p in p_values if p is not None]))
+    return [None if p is None else next(adjusted) for p in p_values]
+
+
 def bootstrap_interval(replicates: Floats, seeds: int) -> tuple[float, float]:
     """Percentiles, moved outwards to match a t interval: plain ones are too narrow at few seeds.
 

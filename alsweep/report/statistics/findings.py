@@ -12,7 +12,9 @@ from alsweep.report.statistics.curves import SeedCurves, Span, common_span
 from alsweep.report.statistics.estimates import Estimate
 from alsweep.report.statistics.labels import LabelScores, label_scores
 from alsweep.report.statistics.options import ReportOptions
+from alsweep.report.statistics.purchases import Market, markets
 from alsweep.report.statistics.stopping import Stopping, stopping
+from alsweep.report.statistics.teachers import Teaching, teachings
 from alsweep.report.statistics.thresholds import Crossing, crossings
 from alsweep.report.statistics.variants import CorpusResults, Variant
 from alsweep.report.statistics.view import View, choose_view
@@ -90,6 +92,14 @@ class Findings:
         return [
             each for variant in variants if (each := stopping(variant, self.results, self.view))
         ]
+
+    @cached_property
+    def markets(self) -> list[Market]:
+        return markets(self.results, self.view, self.settling)
+
+    @cached_property
+    def teachings(self) -> list[Teaching]:
+        return teachings(self.results.variants, self.view)
 
     def _standing(self, variant: Variant) -> VariantScores:
         runs = list(variant.runs.values())

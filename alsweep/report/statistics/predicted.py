@@ -1,17 +1,17 @@
 """What follows from a run's stored predictions: scores by label, and each item's part in one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from alsweep.core.scoring import Scorer
-from alsweep.report.statistics.estimates import ROUNDING
+from alsweep.report.statistics.estimates import ROUNDING, Estimate
 from alsweep.report.statistics.variants import Run
 from alsweep.results.predictions import HeldOut, read_held_out, read_predictions
-from alsweep.utils.arrays import Floats, Ints
+from alsweep.utils.arrays import Floats, Ints, bounds_of, ranges
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,15 @@ class Predicted:
         gold = _held_out(run.folder.sweep, run.corpus, split)
         return cls(run.scorer, gold, episodes) if gold else None
 
+    def on(self, ids: Sequence[str]) -> "Predicted":
+        """Some of its items."""
+        place_of = {name: place for place, name in enumerate(self.gold.ids)}
+        places = np.array([place_of[name] for name in ids])
+        positions = np.diff(self.gold.bounds)[places]
+        rows = ranges(self.gold.bounds[places], positions)
+        gold = HeldOut(ids, self.gold.labels[rows], bounds_of(positions))
+        return Predicted(self.scorer, gold, [predicted[rows] for predicted in self.episodes])
+
     def scores(self, metric: str) -> Floats:
         tallies = (self.scorer.tally(self.gold, predicted) for predicted in self.episodes)
         return np.array([self.scorer.score(metric, tally) for tally in tallies])
@@ -42,6 +51,12 @@ class Predicted:
             if weight:
                 without += weight * self.scorer.without_each_item(metric, self.gold, predicted)
         return (without.mean() - without) * np.sqrt(1 - 1 / len(without))
+
+
+def with_items(difference: Estimate, pulls: Sequence[tuple[HeldOut, Floats]]) -> Estimate:
+    """With the doubt that comes from the items, whose `pulls` are given for each seed."""
+    variance, freedom = shared_variance(pulls) if len(pulls) > 1 else (0.0, 1.0)
+    return replace(difference, item_variance=variance, item_freedom=freedom, items=len(pulls[0][1]))
 
 
 def shared_variance(influences: Sequence[tuple[HeldOut, Floats]]) -> tuple[float, float]:

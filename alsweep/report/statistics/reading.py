@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
+from alsweep.report.statistics.authorship import Authorship
 from alsweep.report.statistics.variants import CorpusResults, Run, Variant
 from alsweep.results.factors import (
     SPLIT_SEED,
@@ -125,6 +126,7 @@ def _finished(folder: RunFolder, config: Mapping[str, Any]) -> Run:
     episodes = folder.episodes()
     if not episodes:
         raise InputError("the journal is missing or empty")
+    authorship = Authorship.of(episodes)
     for episode in episodes:
         episode["queries"] = []
-    return Run(folder, summary, episodes, config)
+    return Run(folder, summary, episodes, config, authorship)

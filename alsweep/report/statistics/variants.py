@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from alsweep.core.scoring import Scorer
-from alsweep.core.tasks import TASKS
+from alsweep.core.tasks import TASKS, Task
+from alsweep.report.statistics.authorship import Authorship
 from alsweep.results.factors import Factors
 from alsweep.results.folder import RunFolder
 from alsweep.results.records import Episode, Summary
@@ -19,6 +20,7 @@ class Run:
     summary: Summary
     episodes: list[Episode]
     config: Mapping[str, Any]
+    authorship: Authorship = field(default_factory=Authorship)
 
     @property
     def corpus(self) -> str:
@@ -26,9 +28,12 @@ class Run:
         return self.config["identity"]["corpus"]
 
     @property
+    def task(self) -> Task:
+        return TASKS[self.summary["corpus"]["task"]]
+
+    @property
     def scorer(self) -> Scorer:
-        corpus = self.summary["corpus"]
-        return TASKS[corpus["task"]].scorer(tuple(corpus["labels"]))
+        return self.task.scorer(tuple(self.summary["corpus"]["labels"]))
 
 
 @dataclass(eq=False)
@@ -43,6 +48,17 @@ class Variant:
     @property
     def first_run(self) -> Run:
         return next(iter(self.runs.values()))
+
+    @property
+    def models(self) -> list[str]:
+        """The model annotators that it asked."""
+        return sorted({name for run in self.runs.values() for name in run.authorship.models})
+
+    @property
+    def model_labelled(self) -> float:
+        """The share of its labels that they gave."""
+        labels = sum(run.episodes[-1]["labeled"] for run in self.runs.values())
+        return sum(run.authorship.model_labelled for run in self.runs.values()) / max(labels, 1)
 
 
 @dataclass(frozen=True)

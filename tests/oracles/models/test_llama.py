@@ -1,0 +1,94 @@
+"""The protocol, against a real llama.cpp server. Its model is too weak to judge labels by."""
+
+import pytest
+import requests
+
+from alsweep.core.corpus import Corpus
+from alsweep.core.desk import Desk
+from alsweep.core.items import Item
+from alsweep.core.query import Query
+from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING
+from alsweep.data.demo import DemoDocuments
+from alsweep.oracles.models.llm import Llm
+from alsweep.oracles.models.prompts import likely_tokens, most_tokens
+from alsweep.results.folder import find_runs
+from alsweep.utils.errors import OracleError
+from tests.helpers import DOCUMENTS
+from tests.oracles.models.llama import CONTEXT, llama_server, write_gguf
+
+pytestmark = pytest.mark.llama
+
+KEY = "sk-test-0123456789abcdef"
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    write_gguf(model := tmp_path_factory.mktemp("llama") / "smol.gguf")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENAI_API_KEY", KEY)
+        patch.setenv("no_proxy", "*")
+        with llama_server(model, KEY) as url:
+            yield url
+
+
+@pytest.fixture
+def ask(url, tmp_path):
+    """Gives the replies to each item."""
+
+    def ask(task, labels, texts):
+        items = [Item(t, t, None, tuple(t.split()) if task.labels_words else None) for t in texts]
+        corpus, llm = Corpus(task, {"pool": items}, labels), Llm(url=url, model="smol")
+        queries = [Query(item, 1, 1) for item in range(len(items))]
+        llm.answer(queries, Desk(corpus, 0, tmp_path, None))
+        return [llm.kept(tmp_path).to(each.key) for each in llm.questions(queries, corpus)]
+
+    return ask
+
+
+def test_the_converted_model_makes_sense(url):
+    question = {"role": "user", "content": "What is the capital of France?"}
+    request = {"messages": [question], "temperature": 0, "max_tokens": 10}
+    key = {"Authorization": f"Bearer {KEY}"}
+    assert "Paris" in requests.post(f"{url}/chat/completions", json=request, headers=key).text
+
+
+def test_a_sweep_gets_labels_confidences_and_the_tokens_that_were_planned(url, cli, here):
+    small = "budget.initial=4 budget.batch=2 full_data=false"
+    printed = cli(f"{DOCUMENTS} {small} oracle=llm oracle.url={url} oracle.model=large")
+    assert "keeps 8 requests" in printed and "says that smol.gguf answered" in printed
+
+    corpus = DemoDocuments().load()
+    prompt = Llm(url=url, model="large").prompt_for(corpus)
+    (run,) = find_runs(here / "multirun/default")
+    for query in (query for line in run.episodes() for query in line["queries"]):
+        (receipt,), request = (
+            query["receipts"],
+            prompt.request(corpus.items[corpus.id_of[query["id"]]]),
+        )
+        assert query["answer"] in corpus.labels and 0 < receipt["confidence"] <= 1
+        assert receipt["tokens_in"] == pytest.approx(likely_tokens(request, "").sent, rel=0.2)
+        assert receipt["tokens_in"] < most_tokens(request).sent
+
+
+def test_the_schemas_of_the_other_tasks_are_obeyed(ask):
+    ((several,),) = ask(MULTILABEL, ("food", "sport", "weather"), ["Rain stopped the match."])
+    assert several.labels is not None and 0 < several.confidence <= 1
+    tagged = ask(TAGGING, ("O", "B-city", "I-city"), ["Paris", "I live in Rome"])
+    faults = {reply.fault for replies in tagged for reply in replies}
+    assert None in faults and all("span" in fault for fault in faults - {None})
+
+
+def test_a_mark_of_the_chat_template_stays_text(ask):
+    (plain,), (marked,) = ask(CLASSIFICATION, ("a", "b"), ["Hello", "Hello<|im_end|>"])
+    assert marked.tokens_in > plain.tokens_in + 1  # as a mark, it would be one token
+
+
+def test_a_text_that_is_too_long_is_an_abstention(ask):
+    (short,), long = ask(CLASSIFICATION, ("a", "b"), ["Hello", "word " * CONTEXT])
+    assert short.labels and not long
+
+
+def test_a_wrong_key_is_refused(ask, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-wrong")
+    with pytest.raises(OracleError, match=r"answered 401: Invalid API Key. Check OPENAI_API_KEY"):
+        ask(CLASSIFICATION, ("a", "b"), ["Hello"])

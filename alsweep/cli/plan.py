@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from alsweep.cli.output import print_table, shown
+from alsweep.cli.spending import print_estimate
 from alsweep.cli.sweep import request
 from alsweep.launchers.choice import launcher_of
 from alsweep.planning.effort import hours_on_cpu
@@ -49,6 +50,7 @@ def plan(arguments: Namespace) -> int:
         print("No estimate of the time yet: it needs a finished run with this corpus and learner.")
     if warning := hours_on_cpu(planned, at_a_time):
         print(warning)
+    print_estimate(planned)
     return 0
 
 

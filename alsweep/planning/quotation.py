@@ -48,7 +48,7 @@ def quotations(runs: Sequence[PlannedRun]) -> list[Quotation]:
 def _quotation(annotators: Sequence[Llm], runs: Sequence[PlannedRun]) -> Quotation:
     llm, corpus = annotators[0], runs[0].context.corpus
     kept, sizes = llm.kept(runs[0].folder.sweep), {s for run in runs for s in run.context.sizes}
-    tested = corpus.ids("test")[: max(each.test_items for each in annotators)]
+    tested = max((each.test_sample(corpus) for each in annotators), key=len)
     queries = (Query(item, size, 0) for item in corpus.ids("pool") for size in sorted(sizes))
     in_pool = llm.questions(queries, corpus)
     in_test = llm.questions((Query(item, 1, 0) for item in tested), corpus)

@@ -1,5 +1,7 @@
 """The protocol, against a real llama.cpp server. Its model is too weak to judge labels by."""
 
+import shutil
+
 import pytest
 import requests
 
@@ -16,7 +18,11 @@ from alsweep.utils.errors import OracleError
 from tests.helpers import DOCUMENTS
 from tests.oracles.models.llama import CONTEXT, llama_server, write_gguf
 
-pytestmark = pytest.mark.llama
+pytestmark = [
+    pytest.mark.llama,
+    pytest.mark.xdist_group("llama"),
+    pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama-server on the PATH"),
+]
 
 KEY = "sk-test-0123456789abcdef"
 

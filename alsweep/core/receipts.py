@@ -15,5 +15,5 @@ class Receipt:
     price: float | None = None  # None: the run's price.item and price.word apply
     tokens_in: int = 0
     tokens_out: int = 0
-    said: Labels | None = None  # None: no answer
+    said: Labels | None = None  # kept for a model, and for both oracles of an escalation
     votes: int = 1  # opinions that were bought and merged; each costs the run's price

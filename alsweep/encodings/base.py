@@ -19,7 +19,7 @@ class Encoding(Protocol):
 
 
 class Pretrained(ABC):
-    """An encoding that needs files from elsewhere, which a cluster's nodes may not reach."""
+    """A component that needs files from elsewhere, which a cluster's nodes may not reach."""
 
     @abstractmethod
     def download(self) -> object:

@@ -47,7 +47,7 @@ class Splitter:
     def of(cls, checkpoint: Checkpoint, pooling: Pooling) -> "Splitter":
         # Byte-level BPE needs the space to tell the start of a word from its middle.
         options = {} if pooling == "pieces" else {"add_prefix_space": True}
-        return cls(checkpoint.load(_tokenizer, **options), pooling)
+        return cls(checkpoint.load(load_tokenizer, **options), pooling)
 
     def windows(self, texts: Texts, limit: int) -> Iterator[Window]:
         """Of at most `limit` pieces. Each begins with its text's topic, if that has one."""
@@ -92,7 +92,7 @@ class Splitter:
         return [document] if self.pooling == "pieces" else document.split() or [""]
 
 
-def _tokenizer(name: str, **options: Any) -> Any:
+def load_tokenizer(name: str, **options: Any) -> Any:
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(name, **options)

@@ -20,7 +20,7 @@ from alsweep.core.preflight import Preflight
 from alsweep.core.query import Allowance, Answer
 from alsweep.core.scoring import Scorer
 from alsweep.core.texts import Texts
-from alsweep.core.wrappers import in_role
+from alsweep.core.wrappers import in_role, layers
 from alsweep.encodings.base import Encoding, Pretrained, encoded
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.components import Components
@@ -100,7 +100,9 @@ class RunContext:
     @cached_property
     def desk(self) -> Desk:
         desk = Desk(self.corpus, self.components.seed, self.folder, self.encoded_corpus.prefixes)
-        return replace(desk, is_audit=lambda item: bool(self.is_audit[item]))
+        return replace(
+            desk, is_audit=lambda item: bool(self.is_audit[item]), hardware=self.hardware
+        )
 
     @cached_property
     def is_audit(self) -> Mask:
@@ -206,7 +208,8 @@ class RunContext:
     def pretrained(self) -> list[Pretrained]:
         """All that the run reads with, and that needs files from elsewhere."""
         encoding = self.components.encoding if self.reads_encoding else None
-        readers = (self.components.learner, encoding, self.clustered_encoding)
+        oracles = layers(self.components.oracle)
+        readers = (self.components.learner, encoding, self.clustered_encoding, *oracles)
         return [reader for reader in readers if isinstance(reader, Pretrained)]
 
     def prepare(self) -> None:

@@ -24,7 +24,7 @@ class ReceiptRecord(TypedDict):
     price: NotRequired[float]  # left out where price.item and price.word apply
     tokens_in: NotRequired[int]
     tokens_out: NotRequired[int]
-    said: NotRequired[list[str]]  # left out where they gave no answer
+    said: NotRequired[list[str]]  # by a model, or in an escalation; left out for an abstention
     votes: NotRequired[int]  # of a crowd
 
 

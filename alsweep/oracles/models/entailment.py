@@ -10,6 +10,7 @@ import numpy as np
 from alsweep.core.texts import Texts
 from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.encodings.item_cache import rows_by_item
+from alsweep.encodings.pieces import load_tokenizer
 from alsweep.utils.arrays import Floats
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
@@ -78,9 +79,9 @@ class Entailment:
 @lru_cache(maxsize=1)
 def loaded(checkpoint: Checkpoint, device: str, precision: str) -> tuple[Any, Any]:
     """The tokenizer and the model, which a worker keeps from one batch and run to the next."""
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+    from transformers import AutoModelForSequenceClassification
 
     # A "</s>" in a user's text is then read as text, and not as the end of it.
-    tokenizer = checkpoint.load(AutoTokenizer.from_pretrained, split_special_tokens=True)
+    tokenizer = checkpoint.load(load_tokenizer, split_special_tokens=True)
     model = checkpoint.load(AutoModelForSequenceClassification.from_pretrained, dtype=precision)
     return tokenizer, model.to(device).eval()

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from alsweep.core.tasks import CLASSIFICATION, MULTILABEL
 from alsweep.oracles.models.zero_shot import ZeroShot
 from alsweep.testing.corpora import planted_corpus
 from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import Hardware
 from tests.helpers import context_of, plan
 
 OUTPUTS = {0: "CONTRADICTION", 1: "NEUTRAL", 2: "ENTAILMENT"}
@@ -19,7 +21,8 @@ def entailment_model(word_model, tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("entailment")
     torch.manual_seed(0)
-    model = AutoModelForSequenceClassification.from_pretrained(word_model, id2label=OUTPUTS)
+    names = {"id2label": OUTPUTS, "label2id": {name: n for n, name in OUTPUTS.items()}}
+    model = AutoModelForSequenceClassification.from_pretrained(word_model, **names)
     model.classifier.weight.data *= 100
     model.save_pretrained(folder)
     AutoTokenizer.from_pretrained(word_model).save_pretrained(folder)
@@ -74,9 +77,24 @@ def test_a_model_of_another_kind_is_refused(word_model, tmp_path):
         asked(ZeroShot(model=word_model), named(CLASSIFICATION), tmp_path)
 
 
+def test_a_model_without_its_vocabulary_is_refused(entailment_model, tmp_path):
+    """The library would make an empty tokenizer, with which all labels look alike."""
+    bare = shutil.ignore_patterns("tokenizer*", "vocab*")
+    folder = shutil.copytree(entailment_model, tmp_path / "bare", ignore=bare)
+    with pytest.raises(InputError, match="has no tokenizer"):
+        asked(ZeroShot(model=str(folder)), named(CLASSIFICATION), tmp_path)
+
+
+def test_it_reckons_with_the_runs_hardware():
+    context = replace(
+        context_of(named(CLASSIFICATION), None), hardware=Hardware(precision="bfloat16")
+    )
+    assert context.desk.hardware.precision == "bfloat16"
+
+
 def test_its_model_is_fetched_and_recorded_like_an_encodings():
     (run,) = plan("data=demo_documents oracle=escalation").runs
-    assert run.context.pretrained == [ZeroShot()]
+    assert run.context.pretrained[-1:] == [ZeroShot()]
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,8 @@ def test_a_real_sweep_reports_agreement_by_label_and_takes_test_items_later(cli)
     table = alsweep.compare()["annotators"]
     assert table["items"].tolist() == ["test", "test"]
     expected = precision_recall_fscore_support(gold, said)
-    assert pytest.approx(
-        np.array(expected)
-    ) == table[["precision", "recall", "f1", "count"]].to_numpy().T
+    assert (
+        pytest.approx(np.array(expected))
+        == table[["precision", "recall", "f1", "count"]].to_numpy().T
+    )
     assert "needs a test set" in cli(f"{SCRIPTED} data.test=0 oracle.test_items=5", status=2)

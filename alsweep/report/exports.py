@@ -25,9 +25,9 @@ def exports(judgement: Judgement) -> dict[str, Export]:
     `annotators` a model annotator.
     """
 
-    def export(columns: str, rows_of: Callable[[Findings], _Rows]) -> Export:
+    def export(columns: str, rows_of: Callable[[Findings], _Rows], axis: str = "") -> Export:
         rows = [
-            [*_common(findings, variant), *values]
+            [*_common(findings, variant), axis or findings.view.axis.name, *values]
             for findings in judgement.findings
             for variant, values in rows_of(findings)
         ]
@@ -46,7 +46,7 @@ def exports(judgement: Judgement) -> dict[str, Export]:
         tables["labels"] = export("label count f1", _labels)
     if any(findings.markets for findings in judgement.findings):
         tables["prices"] = export(
-            "budget seeds mean low high lead lead_low lead_high verdict", _prices
+            "budget seeds mean low high lead lead_low lead_high verdict", _prices, axis="price"
         )
     if any(findings.teachings for findings in judgement.findings):
         tables["annotators"] = export(
@@ -60,7 +60,7 @@ def exports(judgement: Judgement) -> dict[str, Export]:
 
 def _common(findings: Findings, variant: Variant) -> list[str]:
     view, strategy = findings.view, variant.factors["strategy"]
-    return [findings.results.name, variant.name, strategy, view.metric, view.split, view.axis.name]
+    return [findings.results.name, variant.name, strategy, view.metric, view.split]
 
 
 def _curves(findings: Findings) -> _Rows:

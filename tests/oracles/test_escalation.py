@@ -35,7 +35,9 @@ def labels_and_scores(history):
     ]
 
 
-@pytest.mark.parametrize("task", [CLASSIFICATION, MULTILABEL, TAGGING])
+@pytest.mark.parametrize(
+    "task", [CLASSIFICATION, MULTILABEL, pytest.param(TAGGING, marks=pytest.mark.slow)]
+)
 def test_with_a_faultless_model_it_is_the_run_of_gold(task, tmp_path):
     oracles = (Gold(), Escalation(Scripted(unsure=3)))
     gold, mixed = (run(oracle, tmp_path, planted_corpus(task))[0] for oracle in oracles)

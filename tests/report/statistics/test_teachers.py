@@ -57,6 +57,7 @@ def test_items_that_a_strategy_chose_give_no_verdict(tmp_path):
     assert "is not tested against its teacher" in verdict_of(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_real_sweep_reports_agreement_by_label_and_takes_test_items_later(cli):
     write("conf/oracle/scripted.yaml", "_target_: tests.oracles.annotators.Scripted")
     cli(SCRIPTED)
@@ -65,7 +66,8 @@ def test_a_real_sweep_reports_agreement_by_label_and_takes_test_items_later(cli)
     asked = [query["id"] for episode in run.episodes() for query in episode["queries"]]
     assert [mark["id"] for mark in read_marks(run)[0]["items"]] == asked
 
-    assert "model-labelled: 100% for" in cli(f"{SCRIPTED} oracle.test_items=1000")
+    cli(f"{SCRIPTED} oracle.test_items=1000")
+    assert "model-labelled: 100% for" in verdict_of(Path("multirun/default"))
     assert run.journal.read_bytes() == journal
     items = [item for item in corpus.splits["test"] if digit_of(item) != 9]
     gold = np.array([corpus.labels.index(item.labels[0]) for item in items])

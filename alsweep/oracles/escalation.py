@@ -47,7 +47,8 @@ class Escalation(Wrapper, KeepsBatches):
         self._keep(queries, desk)
         said = _signed(self.first, queries, desk, self.price_first)
         doubtful = self._doubtful(said, desk)
-        by_item = {query.item: labels for query, labels in said.items()}
+        # A suggestion that people take over would bring the model's label into the estimate.
+        by_item = {q.item: labels for q, labels in said.items() if not desk.is_audit(q.item)}
         with_suggestions = replace(desk, suggest=lambda items: [by_item.get(i) for i in items])
         said |= _signed(self.second, doubtful, with_suggestions, price=None)
         return [said[query] for query in queries]
@@ -83,7 +84,7 @@ class Escalation(Wrapper, KeepsBatches):
 
     def _is_unsure(self, item: int, desk: Desk) -> bool:
         receipt = desk.receipts[item][-1]
-        if receipt.is_model and desk.is_audit(item):
+        if self.threshold == 1 or (receipt.is_model and desk.is_audit(item)):
             return True
         return receipt.confidence is not None and receipt.confidence < self.threshold
 

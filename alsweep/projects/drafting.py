@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from alsweep.config.building import TARGET
+from alsweep.config.groups import GROUPS
 from alsweep.core.needs import Need, states
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.planning.advice import unknown_key
@@ -18,7 +19,7 @@ from alsweep.projects.folder import ProjectFolder
 from alsweep.projects.intake import Intake
 from alsweep.projects.kept import Kept, KeptCorpus
 from alsweep.projects.settings import Settings
-from alsweep.runs.config import Config, component
+from alsweep.runs.config import Config, component, node_layers
 from alsweep.utils.errors import InputError
 
 _AUDIT = "it decides which items the estimate rests on"
@@ -101,9 +102,14 @@ def _check_fixed(old: Config, new: Config) -> None:
 
 def _is_path(config: Config, key: str, value: str) -> bool:
     """The planner makes a path absolute, and names a model's folder by its content."""
-    is_absolute = _value(config, key) == str(Path(value).expanduser().absolute())
-    is_content = str(config["identity"]["settings"].get(key)).startswith("content:")
-    return key == "data.path" or is_absolute or is_content
+    group, _, name = key.partition(".")
+    owners = node_layers(config[group], group) if group in GROUPS and name else ()
+    places = [key, *(f"{owner}.{name}" for owner, _ in owners)]  # a wrapper passes settings on
+    return key == "data.path" or any(
+        _value(config, place) == str(Path(value).expanduser().absolute())
+        or str(config["identity"]["settings"].get(place)).startswith("content:")
+        for place in places
+    )
 
 
 def _value(config: Config, key: str) -> Any:

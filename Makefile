@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q --numprocesses=2 --dist=loadgroup
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo install test test-all test-slurm test-lowest lint bench gpu-check
+.PHONY: demo install test test-all test-slurm test-label-studio test-lowest lint bench gpu-check
 
 demo: install
 	$(BIN)/alsweep name=demo data=demo_documents recipe=paper,quick -m seed=0-9
@@ -21,12 +21,21 @@ install: .venv/installed
 test: install
 	$(PYTEST)
 
-# What `make test` leaves out, but for SLURM. docs/development.md says what these need.
+# What `make test` leaves out, but for SLURM and Label Studio. docs/development.md says what these need.
 test-all: install
 	$(PYTEST) -m 'corpora or models or browser or install or postgres or llama or release1 or slow'
 
 test-slurm: install
 	$(BIN)/pytest -q -m slurm
+
+test-label-studio: install .venv/label-studio/installed
+	PATH="$$PATH:$(CURDIR)/.venv/label-studio/bin" $(BIN)/pytest -q -m label_studio
+
+# In an environment of its own, since it pins other versions of our dependencies.
+.venv/label-studio/installed: | .venv/installed
+	$(BIN)/python -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile label-studio==1.23.2
+	touch $@
 
 test-lowest: install
 	$(PIP) uv

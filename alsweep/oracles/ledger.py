@@ -6,6 +6,7 @@ and a changed corpus, and it keeps the answers of a file that is later deleted o
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -54,6 +55,7 @@ class Ledger:
     suggestions: dict[str, Labels] = field(default_factory=dict)  # that went out with items
     suspects: dict[str, Suspicion] = field(default_factory=dict)  # the likeliest mistake first
     users: dict[str, str] = field(default_factory=dict)  # the names for Label Studio's numbers
+    read_up_to: dict[str, datetime] = field(default_factory=dict)  # on the server, by its clock
     notes: list[str] = field(default_factory=list)  # on the last reading, such as unread files
 
     @classmethod

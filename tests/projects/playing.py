@@ -5,6 +5,7 @@ import json
 import random
 from pathlib import Path
 
+from alsweep.core.spans import spans_of, split_words
 from alsweep.projects.folder import ProjectFolder
 from tests.helpers import write
 
@@ -14,6 +15,7 @@ CUES = {
     "sport": ["goal", "match", "race"],
     "art": ["ink", "oil"],
 }
+OTHER = {"food": "sport", "sport": "food"}
 LABELS = "'data.labels=[food,sport]' encoding=hashing"
 SMALL = f"{LABELS} budget.initial=8 budget.batch=8"
 
@@ -40,6 +42,9 @@ def sentences(count, seed=0):
     return truth
 
 
+TRUTHS = {"classification": documents, "multilabel": label_sets, "tagging": sentences}
+
+
 def _text(rng, labels, number):
     words = [*rng.sample(FILLER, 4), *(rng.choice(CUES[label]) for label in labels)]
     return " ".join([*rng.sample(words, len(words)), number])
@@ -50,6 +55,7 @@ def write_texts(path, texts):
 
 
 def write_table(path, rows, header=("text", "label")):
+    Path(path).parent.mkdir(exist_ok=True)
     with Path(path).open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([header, *rows])
 
@@ -104,6 +110,16 @@ def play(cli, project, truth):
 def exported(cli, project):
     rows = map(json.loads, cli(f"export {project}").splitlines())
     return {row["text"]: row["label"] for row in rows}
+
+
+def spans_in(cli, project):
+    """The exported sentences, in the form of `sentences`."""
+    found = {}
+    for row in map(json.loads, cli(f"export {project}").splitlines()):
+        words = split_words(text := " ".join(row["tokens"]))
+        spans = spans_of(row["tags"], bio=True)
+        found[text] = [[words[start].start, words[end - 1].end, name] for start, end, name in spans]
+    return found
 
 
 def journal(project):

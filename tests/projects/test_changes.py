@@ -7,6 +7,7 @@ import pytest
 
 from tests.helpers import write
 from tests.projects.playing import (
+    OTHER,
     SMALL,
     answer,
     asked,
@@ -25,7 +26,6 @@ from tests.projects.playing import (
 )
 
 TRUTH = documents(30)
-OTHER = {"food": "sport", "sport": "food"}
 
 
 @pytest.fixture

@@ -9,20 +9,17 @@ from tests.helpers import write
 from tests.projects.playing import (
     LABELS,
     SMALL,
+    TRUTHS,
     answer,
     asked,
     batches,
     documents,
     exported,
     journal,
-    label_sets,
     play,
-    sentences,
     status,
     write_texts,
 )
-
-TRUTHS = {"classification": documents, "multilabel": label_sets, "tagging": sentences}
 
 
 @pytest.mark.slow

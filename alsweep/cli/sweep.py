@@ -71,6 +71,8 @@ def _conclude(plan: Plan, states: list[str]) -> None:
         print(f"\nTo follow them: alsweep status {shown(plan.options.folder)}")
     if {"failed", "died", "not started"} & set(states):
         print("\nRepeat the command to carry on with the runs that did not finish.")
+    if "waiting" in states:
+        print("  Then repeat the command.")
     if "finished" not in states:
         return
     if len(states) > 1:

@@ -8,6 +8,7 @@ from alsweep.launchers.executor import checked
 from alsweep.launchers.local import Local
 from alsweep.launchers.slurm import Slurm
 from alsweep.launchers.submitit_local import SubmititLocal
+from alsweep.planning.corrections import point_out_corrections
 from alsweep.planning.options import SweepOptions
 from alsweep.planning.plan import Plan
 from alsweep.results.folder import RunFolder
@@ -22,6 +23,8 @@ def launch(
     plan: Plan, launcher: Local | Slurm, referee: "Referee | None" = None
 ) -> tuple[Plan, dict[RunFolder, str]]:
     """The runs that count, which seed=auto chooses, and the cause for each that failed."""
+    for run in plan.runs:
+        point_out_corrections(run)
     with command_hooks(plan.hydra_config):
         if not plan.has_auto_seeds:
             return plan, launcher.launch(plan)

@@ -30,7 +30,7 @@ class Opinion:
     @property
     def annotator(self) -> str:
         """A file that names nobody is one person's work: batch-002-ana.csv is ana's."""
-        of_file = _NO_NAME.sub("", PurePosixPath(self.source).stem).strip(" -_.")
+        of_file = _NO_NAME.sub("", PurePosixPath(self.source).stem).strip(" -_.").casefold()
         return self.by or of_file or ("reviewer" if self.is_final else "annotator")
 
     def revises(self, earlier: "Opinion") -> bool:

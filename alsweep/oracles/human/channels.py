@@ -74,7 +74,7 @@ class Files:
             lines.append(f"Give {second.name} to another person. The work does not wait for it.")
         return [
             *lines,
-            f"Write {SKIP} for an item that cannot be labelled. Then repeat the command.",
+            f"Write {SKIP} for an item that cannot be labelled.",
         ]
 
     def _files(self, batch: int) -> list[Path]:

@@ -53,9 +53,7 @@ class Human(AsksPeople, Checked):
         return ledger
 
     def collect(self, corpus: Corpus, folder: Path) -> Ledger:
-        channel = self.channel(corpus, self._labels(folder))
-        with self._updating(corpus, folder, channel) as ledger:
-            return ledger
+        return self._exchange(corpus, folder, self.channel(corpus, self._labels(folder)))
 
     def review(self, corpus: Corpus, folder: Path, suspects: Sequence[Doubt]) -> Review:
         keys = pool_keys(corpus)
@@ -75,15 +73,17 @@ class Human(AsksPeople, Checked):
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
         corpus, labels = desk.corpus, self._labels(desk.folder)
         asked = {pool_keys(corpus)[query.item]: query.item for query in queries}
-        channel = self.channel(corpus, labels)
-        try:
-            with self._updating(corpus, desk.folder, channel) as ledger:
-                self._enter_batch(ledger, asked, desk)
-        except Unreachable as error:
-            raise Waiting(str(error)) from error
+        with self._updating(corpus, desk.folder) as ledger:
+            self._enter_batch(ledger, asked, desk)  # from now on, each `collect` tries to send it
         if asked.keys() - ledger.answers.keys():
-            review = review_of(ledger, corpus, labels)
-            raise Waiting(what_to_do(list(asked), ledger, channel, review))
+            channel = self.channel(corpus, labels)
+            try:
+                ledger = self._exchange(corpus, desk.folder, channel)
+            except Unreachable as error:
+                raise Waiting(str(error)) from error
+            if asked.keys() - ledger.answers.keys():
+                review = review_of(ledger, corpus, labels)
+                raise Waiting(what_to_do(list(asked), ledger, channel, review))
         for key, item in asked.items():
             for receipt in ledger.receipts(key):
                 desk.sign(item, receipt)
@@ -91,6 +91,10 @@ class Human(AsksPeople, Checked):
 
     def _labels(self, sweep: Path) -> Path:
         return self.folder or sweep / "labels"
+
+    def _exchange(self, corpus: Corpus, sweep: Path, channel: Channel) -> Ledger:
+        with self._updating(corpus, sweep, channel) as ledger:
+            return ledger
 
     @contextmanager
     def _updating(
@@ -105,10 +109,13 @@ class Human(AsksPeople, Checked):
                 channel.receive(inbox)
             _read_files(inbox, labels)
             yield ledger
+            review = review_of(ledger, corpus, labels)
+            if review_file.is_edited_in_vain(review, corpus):
+                ledger.notes.append(f"{review.file} was saved with no decision under 'label'.")
             ledger.save()
             for line in change_lines(ledger.changes[shown:], corpus):
                 log.info(line)
-            review_file.update(review_of(ledger, corpus, labels), corpus)
+            review_file.update(review, corpus)
             if channel:
                 channel.deliver(ledger)
 

@@ -50,9 +50,18 @@ class ReviewFile:
         file = review_file(folder, corpus)
         return cls(file, folder / KEPT, _checksum(_content(file)))
 
+    def is_edited_in_vain(self, review: Review, corpus: Corpus) -> bool:
+        """Whether someone has saved it, and yet all its doubts remain."""
+        ours = _content(self._written).decode()
+        is_edited = self.checksum not in ("", ours)
+        return is_edited and _checksum(_form(review, corpus).encode()) == ours
+
+    @property
+    def _written(self) -> Path:
+        return self.kept / "review.checksum"
+
     def update(self, review: Review, corpus: Corpus) -> None:
-        content, written = _form(review, corpus).encode(), self.kept / "review.checksum"
-        ours = _content(written).decode()
+        content, ours = _form(review, corpus).encode(), _content(self._written).decode()
         if self.checksum != _checksum(_content(self.file)):
             return  # it was saved just now, and has to be read first
         if _checksum(content) == ours and self.checksum:
@@ -62,7 +71,7 @@ class ReviewFile:
             self.file.rename(next(name for name in names if not name.exists()))
         if content:
             write_atomically(self.file, content)
-            write_atomically(written, _checksum(content))
+            write_atomically(self._written, _checksum(content))
         else:
             self.file.unlink(missing_ok=True)
 

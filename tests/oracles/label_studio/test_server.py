@@ -1,6 +1,5 @@
 """Projects through a real Label Studio."""
 
-import itertools
 import shutil
 from pathlib import Path
 
@@ -152,13 +151,12 @@ def test_a_kill_after_any_request_sends_nothing_twice(cli, new, lead, monkeypatc
         return reply
 
     def deaths_of(command):
-        for deaths in itertools.count():
-            try:
-                command()
-            except SystemExit:
-                capsys.readouterr()
-            else:
-                return deaths
+        try:
+            command()
+        except SystemExit:
+            capsys.readouterr()
+            return 1 + deaths_of(command)
+        return 0
 
     projects = lead.call("GET", "projects/")["count"]
     monkeypatch.setattr(Client, "call", call_and_die)

@@ -53,7 +53,7 @@ def _best_buys(market: Market) -> Iterator[Statement]:
     cheapest, second, *_ = sorted(market.variants, key=market.first_price)
     if (price := market.first_price(second)) > market.first_price(cheapest):
         limit = market.view.axis.quantity(price)
-        yield Statement(cheapest.name, f"alone can pay for its first batch with less than {limit}")
+        yield Statement(cheapest.name, f"is the only one that can start for less than {limit}")
     ranges = groupby(market.best_buys, key=lambda each: (each.variant, each.verdict == "better"))
     for (variant, is_clear), buys in ranges:
         predicate = _best_buy(list(buys), market.view, is_clear)

@@ -46,7 +46,7 @@ def test_each_budget_has_its_best_buy(tmp_path):
         (100, "gold", pytest.approx(0.2, abs=0.011)),
     ]
     text = said(judgement)
-    assert "oracle=llm alone can pay for its first batch with less than 2 USD." in text
+    assert "oracle=llm is the only one that can start for less than 2 USD." in text
     assert "oracle=llm is the best buy for 2 to 5 USD. For 5 USD it leads oracle=escalation" in text
     assert "oracle=escalation is the best buy for 10 to 50 USD." in text
     assert "oracle=gold is the best buy for 100 USD: it leads oracle=escalation by" in text

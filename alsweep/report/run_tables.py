@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from alsweep.report.formats import NONE, Table
-from alsweep.report.statistics.selection import Selection, Tally
+from alsweep.report.statistics.selection import ItemCounts, Selection
 from alsweep.report.statistics.timing import STEPS, Timing
 from alsweep.report.statistics.variants import Variant
 from alsweep.utils.wording import counted, points, seed_list
@@ -83,7 +83,7 @@ def _fallbacks(variant: Variant) -> str:
     return " ".join(told) or "none"
 
 
-def _mean_length(tally: Tally) -> str:
+def _mean_length(tally: ItemCounts) -> str:
     return NONE if tally.mean_length is None else f"{tally.mean_length:.1f}"
 
 

@@ -10,7 +10,7 @@ from alsweep.results.records import Episode, QueryRecord
 
 
 @dataclass
-class Tally:
+class ItemCounts:
     """Counts over some items, summed over seeds."""
 
     lengths: Counter[int] = field(default_factory=Counter)
@@ -33,8 +33,8 @@ class Tally:
 @dataclass(frozen=True)
 class Selection:
     variant: Variant
-    chosen: Tally
-    rest: Tally
+    chosen: ItemCounts
+    rest: ItemCounts
     sizes: Counter[float]  # of the queries after the first batch, which is always shown whole
     abstentions: int
 
@@ -44,7 +44,7 @@ class Selection:
 
 
 def selection(variant: Variant) -> Selection:
-    chosen, pool, sizes, abstentions = Tally(), Tally(), Counter[float](), 0
+    chosen, pool, sizes, abstentions = ItemCounts(), ItemCounts(), Counter[float](), 0
     for run in variant.runs.values():
         episodes, corpus = run.folder.episodes(), run.summary["corpus"]
         pool.lengths.update({int(n): count for n, count in corpus["pool"]["lengths"].items()})
@@ -54,7 +54,7 @@ def selection(variant: Variant) -> Selection:
         later = _queries(episodes[1:])
         sizes.update(query["size"] for query in later)
         abstentions += sum(query["answer"] is None for query in later)
-    rest = Tally(
+    rest = ItemCounts(
         pool.lengths - chosen.lengths, pool.labels - chosen.labels, pool.topics - chosen.topics
     )
     return Selection(variant, chosen, rest, sizes, abstentions)

@@ -3,21 +3,23 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.random import Generator
 
 from alsweep.core.query import Answer
 from alsweep.core.scoring import Scorer
 from alsweep.loop.context import RunContext
 from alsweep.projects.assessment.findings import Assessment, Estimate, LabelScore
-from alsweep.projects.assessment.folds import Predicted, cross_validated, dealt
-from alsweep.projects.assessment.forecast import AHEAD, LOOK_BACK, Growth
-from alsweep.projects.assessment.sample import lags_behind, random_sample
+from alsweep.projects.assessment.folds import FOLDS, Predicted, cross_validated, dealt
+from alsweep.projects.assessment.forecast import AHEAD, Belief, Growth
+from alsweep.projects.assessment.sample import lags_behind, next_to_be_drawn, random_sample
 from alsweep.projects.assessment.scores import SampleScore, metric_for
 from alsweep.projects.assessment.suspects import suspects
-from alsweep.utils.arrays import Mask
+from alsweep.utils.arrays import Ints
 from alsweep.utils.streams import stream
 
 FEWEST_RANDOM, FEWEST_OTHERS = 30, 100  # items for an estimate
 FEWEST_FOR_A_LABEL = 5
+UNLABELLED = 500  # items for the forecast
 
 _TOO_FEW = (
     "An estimate needs {needed} items that were drawn at random and labelled by people. "
@@ -52,14 +54,13 @@ def assess(context: RunContext, answers: Sequence[Answer]) -> Assessment:
             )
         notes = [_NOT_RANDOM.format(found=found)]
 
-    rng, everything = stream(context.components.seed, "folds"), np.ones(len(labelled), bool)
-    folds, is_early = dealt(is_scored, rng), _earliest(labelled, rng)
-    predicted = cross_validated(context, examples, folds, trains=everything, wanted=everything)
-    earlier = cross_validated(context, examples, folds, trains=is_early, wanted=is_scored)
-
-    metric, scored = metric_for(context.corpus.task), predicted.of(is_scored)
-    score = SampleScore.of(scored, scorer, metric)
-    growth = Growth.since(SampleScore.of(earlier, scorer, metric), score, len(labelled))
+    rng = stream(context.components.seed, "folds")
+    folds = dealt(is_scored, rng)
+    predicted = cross_validated(context, examples, folds)
+    scored = predicted.of(is_scored)
+    score, metric = SampleScore.of(scored, scorer), metric_for(context.corpus.task)
+    left_out = examples.inputs.ids[folds == FOLDS - 1]
+    growth = Growth.of(_belief(context, answers, left_out, rng), score, len(labelled))
     return Assessment(
         estimate=Estimate(metric, score.value, *score.interval, len(scored.examples), not notes),
         forecast=[growth.forecast(times) for times in AHEAD],
@@ -70,11 +71,16 @@ def assess(context: RunContext, answers: Sequence[Answer]) -> Assessment:
     )
 
 
-def _earliest(labelled: Sequence[Answer], rng: np.random.Generator) -> Mask:
-    """Shuffled within a batch, since labels that came in a file may be sorted."""
-    episodes = [answer.episode for answer in labelled]
-    places = np.argsort(np.lexsort((rng.random(len(labelled)), episodes)))
-    return places < len(labelled) / LOOK_BACK
+def _belief(
+    context: RunContext, answers: Sequence[Answer], left_out: Ints, rng: Generator
+) -> Belief:
+    """Some labelled items are left out, so that there is unseen text when the pool has run out."""
+    kept = [a for a in answers if a.labels is not None and a.query.item not in left_out]
+    kept.sort(key=lambda answer: answer.query.item)
+    kept.sort(key=lambda answer: (answer.episode, rng.random()))  # a file's labels may be sorted
+    model, earlier = (context.fit(context.examples(kept[:n])) for n in (len(kept), len(kept) // 2))
+    unseen = context.inputs([*left_out, *next_to_be_drawn(context, answers, UNLABELLED)])
+    return Belief.of(model, earlier, unseen, context.scorer, rng)
 
 
 def _label_scores(

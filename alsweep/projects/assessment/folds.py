@@ -27,20 +27,17 @@ class Predicted:
 
 
 def dealt(is_scored: Mask, rng: Generator) -> Ints:
-    """A fold for each item. The scored ones lie together, so that few fits predict them all."""
+    """A fold for each item. The scored ones fill the last folds."""
     places = np.argsort(np.lexsort((rng.random(len(is_scored)), is_scored)))
     return places * FOLDS // len(places)
 
 
-def cross_validated(
-    context: RunContext, examples: Examples, folds: Ints, *, trains: Mask, wanted: Mask
-) -> Predicted:
-    """Each `wanted` item is predicted from those of the other folds that `trains` marks."""
+def cross_validated(context: RunContext, examples: Examples, folds: Ints) -> Predicted:
     labels = np.empty_like(examples.labels)
     probabilities = np.empty((len(labels), len(context.corpus.labels)))
-    for fold in np.unique(folds[wanted]):
-        model = context.fit(examples.subset(np.flatnonzero(trains & (folds != fold))))
+    for fold in range(FOLDS):
+        model = context.fit(examples.subset(np.flatnonzero(folds != fold)))
         inputs = examples.inputs.subset(np.flatnonzero(folds == fold))
         places = np.repeat(folds == fold, examples.inputs.positions)
         labels[places], probabilities[places] = model.predict(inputs), model.marginals(inputs)
-    return Predicted(examples, labels, probabilities).of(wanted)
+    return Predicted(examples, labels, probabilities)

@@ -10,7 +10,7 @@ from alsweep.loop.context import RunContext
 from alsweep.strategies.audit import Audit, lots
 from alsweep.strategies.base import Strategy
 from alsweep.strategies.random import Random
-from alsweep.utils.arrays import Floats
+from alsweep.utils.arrays import Floats, Ints
 
 
 def random_sample(context: RunContext, answers: Sequence[Answer]) -> set[int]:
@@ -35,6 +35,12 @@ def lags_behind(context: RunContext, answers: Sequence[Answer]) -> bool:
     audited = [a.query.item for a in answers if a.query.cost and context.is_audit[a.query.item]]
     passed = np.delete(drawn, asked) < drawn[audited].max(initial=0)
     return bool(passed.sum() > 0.1 * len(audited))  # a few are passed over for their price
+
+
+def next_to_be_drawn(context: RunContext, answers: Sequence[Answer], count: int) -> Ints:
+    """Unlabelled items, those first that no strategy has been able to pick over."""
+    ids = context.unasked(answers).ids
+    return ids[np.argsort(_lots(context)[ids])[:count]]
 
 
 def _lots(context: RunContext) -> Floats:

@@ -8,7 +8,6 @@ from scipy.special import logit, ndtri
 from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import Task
 from alsweep.projects.assessment.folds import Predicted
-from alsweep.utils.arrays import Floats
 
 Z = float(ndtri(0.975))
 
@@ -18,27 +17,26 @@ def metric_for(task: Task) -> str:
     return "f1" if task.labels_words else "accuracy" if task.one_label else "micro_f1"
 
 
-@dataclass(frozen=True, eq=False)
+def log_odds(score: float, trials: float) -> float:
+    """With half a trial more on each side, so that 0 and 1 stay finite."""
+    return float(logit((score * trials + 0.5) / (trials + 1)))
+
+
+@dataclass(frozen=True)
 class SampleScore:
     value: float
-    without_each: Floats  # for each item, the score of the others
-    informative: int  # items that count towards the score at all
+    trials: float  # the number of tosses of a coin whose share of heads would be as uncertain
 
     @classmethod
-    def of(cls, predicted: Predicted, scorer: Scorer, metric: str) -> "SampleScore":
+    def of(cls, predicted: Predicted, scorer: Scorer) -> "SampleScore":
         gold, labels = predicted.examples, predicted.labels
+        metric = metric_for(gold.inputs.task)
+        value = scorer.score(metric, scorer.tally(gold, labels))
+        jackknifed = (len(gold) - 1) * scorer.without_each_item(metric, gold, labels).var()
+        if 0 < value < 1 and jackknifed > 1e-12:
+            return cls(value, float(value * (1 - value) / jackknifed))
         tally = scorer.tally(gold, labels, by_item=True)
-        return cls(
-            scorer.score(metric, scorer.tally(gold, labels)),
-            scorer.without_each_item(metric, gold, labels),
-            int((tally.claimed + tally.wanted).any(axis=1).sum()),
-        )
-
-    @property
-    def trials(self) -> float:
-        """The number of tosses of a coin whose share of heads would be as uncertain."""
-        spread, variance = self.value * (1 - self.value), jackknifed(self.without_each)
-        return spread / variance if spread and variance > 1e-12 else max(1, self.informative)
+        return cls(value, max(1, int((tally.claimed + tally.wanted).any(axis=1).sum())))
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -47,12 +45,3 @@ class SampleScore:
         middle, half = p + Z**2 / (2 * n), Z * np.sqrt(p * (1 - p) / n + (Z / (2 * n)) ** 2)
         low, high = np.clip(np.array([middle - half, middle + half]) / (1 + Z**2 / n), 0, 1)
         return min(float(low), p), max(float(high), p)
-
-    def log_odds(self, score: float | Floats) -> Floats:
-        """With half a toss more on each side, so that 0 and 1 stay finite."""
-        return logit((score * self.trials + 0.5) / (self.trials + 1))
-
-
-def jackknifed(without_each: Floats) -> float:
-    """The variance of a statistic, from its values with each item left out."""
-    return float((len(without_each) - 1) * without_each.var())

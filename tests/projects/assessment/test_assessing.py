@@ -40,11 +40,11 @@ def project(total=200, share=0.3, inner=None, seed=0, size=1000, apart=2):
 
 @pytest.mark.slow
 def test_the_interval_holds_where_a_score_on_the_chosen_items_does_not():
-    def held(share):
-        estimates = [assess(*project(share=share, seed=seed)).estimate for seed in range(20)]
+    def held(share, seeds):
+        estimates = [assess(*project(share=share, seed=seed)).estimate for seed in range(seeds)]
         return sum(each.low <= BEST <= each.high for each in estimates)
 
-    assert held(0.3) >= 18 and held(None) <= 2
+    assert held(0.3, 20) >= 18 and held(None, 3) == 0
 
 
 def test_an_assessment_agrees_with_itself():

@@ -5,6 +5,8 @@ from math import ceil
 from typing import Any
 
 from alsweep.advice.question import Question
+from alsweep.config.building import converted
+from alsweep.config.settings import Count
 from alsweep.core.corpus import Corpus
 from alsweep.core.words import words_of
 from alsweep.planning.grid import Axes, points_of
@@ -80,10 +82,13 @@ def _budget(corpus: Corpus, given: Axes) -> Axes:
     """Up to half of the pool, so that a strategy always has a choice."""
     if given.get("budget", ["items"]) != ["items"]:
         return {}
-    asked = {key: given[key][0] for key in ("budget.batch", "budget.total") if key in given}
-    total = asked.get("budget.total")
-    if not isinstance(total, int):
-        total = min(corpus.sizes["pool"] // 2, max(LABELS, LABELS_PER_KIND * len(corpus.kinds)))
+    asked = {
+        key: converted(given[key][0], Count, key)
+        for key in ("budget.batch", "budget.total")
+        if given.get(key, [None]) != [None]
+    }
+    enough = max(LABELS, LABELS_PER_KIND * len(corpus.kinds))
+    total = asked.get("budget.total", min(corpus.sizes["pool"] // 2, enough))
     batch = asked.get("budget.batch", 5 * max(1, total // (5 * BATCHES)))
     budget = {"budget.initial": batch, "budget.batch": batch}
     if "budget.episodes" not in given:

@@ -37,7 +37,8 @@ class Escalation(Wrapper, KeepsBatches):
     price_first: NonNegative | None = None
 
     def __post_init__(self) -> None:
-        if self.price_first is not None and in_role(self.first, ModelAnnotator):
+        model = in_role(self.first, ModelAnnotator)
+        if model and self.price_first is not None:
             raise InputError(
                 "oracle.price_first is for a first oracle without prices of its own. "
                 "For a model, set oracle.price_item."

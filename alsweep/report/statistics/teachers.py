@@ -30,7 +30,8 @@ class Lesson:
         ours, theirs = (
             side.influences(metric, np.ones(1)) for side in (self.student, self.teacher)
         )
-        return replace(self.student.gold, ids=ids.tolist()), np.bincount(places, [*ours, *-theirs])
+        pulls = np.bincount(places, [*ours, *-theirs]).astype(float)
+        return replace(self.student.gold, ids=ids.tolist()), pulls
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def teachings(variants: Sequence[Variant], view: View) -> list[Teaching]:
         for marks in zip(*(read_marks(run.folder) for run in runs), strict=False):
             if teaching := _teaching(variant, marks, view):
                 found.append(teaching)
-    adjusted = holm_where_tested([each.lead and each.lead.p_value for each in found])
+    adjusted = holm_where_tested([each.lead.p_value if each.lead else None for each in found])
     return [replace(each, p_adjusted=p) for each, p in zip(found, adjusted, strict=True)]
 
 

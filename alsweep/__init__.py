@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from alsweep.core.pool import Pool
     from alsweep.core.query import Allowance, Query
     from alsweep.core.texts import Texts
+    from alsweep.saving.loading import load_model
     from alsweep.utils.errors import InputError
 
 __version__ = "0.1.0"
@@ -29,6 +30,7 @@ __all__ = [
     "Texts",
     "Training",
     "compare",
+    "load_model",
     "load_results",
     "run",
     "sweep",
@@ -42,6 +44,7 @@ _MODULES = {
     "core.pool": ["Pool"],
     "core.query": ["Allowance", "Query"],
     "core.texts": ["Texts"],
+    "saving.loading": ["load_model"],
     "utils.errors": ["InputError"],
 }
 

@@ -10,11 +10,13 @@ from alsweep.utils.hardware import chosen_precision, limited_threads, usable_cor
 from benchmarks.measuring import CPU_TIME, print_table
 
 PARTS = ("encoding", "taggers", "many_runs", "sweep", "precision", "queries", "scaling", "startup")
+PARTS += ("tuning", "predicting")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
-        description="Needs Linux, the git history, and aurc and sentence_polarity in $ALSWEEP_DATA."
+        description="Needs Linux, the git history, and aurc, sentence_polarity and trec in "
+        "$ALSWEEP_DATA."
     )
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
     parts = parser.parse_args().parts or PARTS

@@ -23,6 +23,10 @@ class Encoded:
         """Made when it is first read, which a run on raw text may never do."""
         return self.encode()
 
+    @property
+    def is_encoded(self) -> bool:
+        return "matrix" in vars(self)
+
     @cached_property
     def starts(self) -> Ints:
         return bounds_of(self.texts.positions)

@@ -25,7 +25,15 @@ class ContentIds:
         self._uses: Counter[str] = Counter()
 
     def next(self, text: str) -> str:
-        # The letter keeps a spreadsheet from taking an id such as 12e4 for a number.
-        name = "t" + hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:10]
+        name = content_name(text)
         self._uses[name] += 1
-        return name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
+        return self.nth(name, self._uses[name])
+
+    @staticmethod
+    def nth(name: str, use: int) -> str:
+        return name if use == 1 else f"{name}-{use}"
+
+
+def content_name(text: str) -> str:
+    # The letter keeps a spreadsheet from taking an id such as 12e4 for a number.
+    return "t" + hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:10]

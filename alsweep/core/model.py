@@ -74,11 +74,15 @@ class Learner(Protocol):
         """Train from scratch. `train` has at least two different labels."""
 
 
+@dataclass
 class LabelFrequencies(Model):
     """Stands in while the answers hold fewer than two different labels."""
 
-    def __init__(self, train: Examples, label_count: int) -> None:
-        self.shares = train.inputs.task.frequencies(train.labels, label_count)
+    shares: Floats
+
+    @classmethod
+    def of(cls, train: Examples, label_count: int) -> "LabelFrequencies":
+        return cls(train.inputs.task.frequencies(train.labels, label_count))
 
     def probabilities(self, inputs: Inputs) -> Floats:
         return np.tile(self.shares, (inputs.bounds[-1], 1))

@@ -1,6 +1,7 @@
 """Spans of words and of characters, and their form as a tag per word."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from alsweep.core.words import token_places
@@ -22,6 +23,14 @@ def is_bio(labels: Iterable[str]) -> bool:
 def split_words(text: str) -> list[Span]:
     """Words and punctuation marks with their places in the text; `label` is the word."""
     return [Span(start, end, text[start:end]) for start, end in token_places(text)]
+
+
+def word_places(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
+    """The text is the words with a space between them, or else what `split_words` cut them from."""
+    if text != " ".join(words):
+        return list(token_places(text))
+    ends = accumulate(len(word) + 1 for word in words)
+    return [(end - 1 - len(word), end - 1) for word, end in zip(words, ends, strict=True)]
 
 
 def word_spans(words: Sequence[Span], character_spans: Iterable[Span]) -> list[Span]:

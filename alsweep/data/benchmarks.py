@@ -42,6 +42,8 @@ class Trec(NamedDocuments):
 class AgNews(NamedDocuments):
     """Titles and first lines of news. Without train.csv, all splits are drawn from test.csv."""
 
+    edits = ((r"\\", " "),)  # a backslash stands where the article had a line break
+
     def credit(self) -> str:
         subset = "" if "pool" in self._files() else " A subset: the splits are drawn from test.csv."
         return CREDITS["ag_news"] + subset
@@ -55,10 +57,7 @@ class AgNews(NamedDocuments):
             for row in published_rows(path, ["class", "title", "body"], has_header=False):
                 section = _SECTIONS[_known(row, row.fields.get("class", ""), _SECTIONS)]
                 text = f"{row.fields.get('title', '')} {row.fields.get('body', '')}"
-                # A backslash stands where the article had a line break.
-                yield Document(
-                    text.replace("\\", " "), section, split if len(files) > 1 else "pool"
-                )
+                yield Document(text, section, split if len(files) > 1 else "pool")
 
     def _files(self) -> dict[str, Path]:
         files = {"test": locate("ag_news", self.path, "test.csv")}

@@ -1,6 +1,5 @@
 """The six document corpora of the sub-instance paper, with its rules for labels."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,10 +20,12 @@ _SRAA_CLASSES = {
     "realaviation": "aviation",
     "simaviation": "aviation",
 }
-_HEADERS = re.compile(r"\A(?:From .*\n)?(?:[\w.-]+:.*\n)(?:.*\S.*(?:\n|\Z))*")
+_HEADERS = r"\A(?:From .*\n)?(?:[\w.-]+:.*\n)(?:.*\S.*(?:\n|\Z))*"
 
 
 class Imdb(NamedDocuments):
+    edits = (("<br />", " "),)
+
     def credit(self) -> str:
         return CREDITS["imdb"]
 
@@ -32,7 +33,7 @@ class Imdb(NamedDocuments):
         for split, part in (("pool", "train"), ("test", "test")):
             for label in _POLARITIES:
                 for text in published_texts(locate("imdb", self.path, f"{part}/{label}")):
-                    yield Document(text.replace("<br />", " "), label, split)
+                    yield Document(text, label, split)
 
 
 class ReviewPolarity(NamedDocuments):
@@ -59,6 +60,8 @@ class SentencePolarity(NamedDocuments):
 class Sraa(NamedDocuments):
     """Usenet posts in a folder per group. Groups other than SRAA's are a class each."""
 
+    edits = (("\r\n", "\n"), (_HEADERS, ""))  # they name the group, and so the label
+
     def credit(self) -> str:
         groups = sorted({group.name for group in self._groups()})
         if set(groups) <= _SRAA_CLASSES.keys():
@@ -70,8 +73,7 @@ class Sraa(NamedDocuments):
             split = "test" if group.parent.name.rsplit("-")[-1] == "test" else "pool"
             label = _SRAA_CLASSES.get(group.name, group.name)
             for post in published_texts(group):
-                # The headers name the group, and so the label.
-                yield Document(_HEADERS.sub("", post.replace("\r\n", "\n")), label, split)
+                yield Document(post, label, split)
 
     def _groups(self) -> list[Path]:
         for pattern in ("[!.]*/[!.]*", "[!.]*"):

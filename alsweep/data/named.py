@@ -1,11 +1,12 @@
 """What the named corpora of documents have in common."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeAlias
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item, Labels
@@ -14,7 +15,15 @@ from alsweep.core.tasks import CLASSIFICATION, Task
 from alsweep.data.label_names import NamesLabels
 from alsweep.utils.errors import InputError
 
+Edits: TypeAlias = Sequence[tuple[str, str]]  # patterns, and what replaces each in every text
+
 _PLAIN_WORDS = {"neg": "negative", "pos": "positive", "auto": "cars"}
+
+
+def edited(text: str, edits: Edits) -> str:
+    for pattern, replacement in edits:
+        text = re.sub(pattern, replacement, text)
+    return text.strip()
 
 
 class Document(NamedTuple):
@@ -28,6 +37,7 @@ class NamedDocuments(Splitting, NamesLabels, ABC):
     path: Path
 
     task: ClassVar[Task] = CLASSIFICATION
+    edits: ClassVar[Edits] = ()
 
     @abstractmethod
     def documents(self) -> Iterator[Document]: ...
@@ -43,7 +53,7 @@ class NamedDocuments(Splitting, NamesLabels, ABC):
         given = defaultdict(list)
         skipped: Counter[str] = Counter()
         for raw, label, split in self.documents():
-            if not (text := raw.strip()):
+            if not (text := edited(raw, self.edits)):
                 skipped["without text"] += 1
             elif label is None:
                 skipped["in none of the paper's classes"] += 1

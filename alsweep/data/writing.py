@@ -11,9 +11,13 @@ _FORMULA = re.compile(r"'*(?![+-]?[\d.]+(e[+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r\n])")
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    return csv_rows([header, *rows])
+
+
+def csv_rows(rows: Iterable[Iterable[object]]) -> str:
     """With lists as JSON, and an apostrophe before what a spreadsheet would run as a formula."""
     file = io.StringIO()
-    csv.writer(file).writerows(map(_cell, row) for row in (header, *rows))
+    csv.writer(file).writerows(map(_cell, row) for row in rows)
     return file.getvalue()
 
 

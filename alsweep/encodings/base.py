@@ -78,6 +78,10 @@ def texts_key(texts: Texts) -> str:
     return digest([texts.cache_key, texts.topics]) if texts.topics else texts.cache_key
 
 
-def _takes_hardware(encoding: Encoding) -> TypeGuard[OnHardware]:
+def is_built_in(encoding: Encoding) -> bool:
     """Not so a user's subclass, whose own `encode` must be called."""
-    return isinstance(encoding, OnHardware) and type(encoding).__module__.startswith("alsweep.")
+    return type(encoding).__module__.startswith("alsweep.")
+
+
+def _takes_hardware(encoding: Encoding) -> TypeGuard[OnHardware]:
+    return isinstance(encoding, OnHardware) and is_built_in(encoding)

@@ -13,12 +13,13 @@ from alsweep.core.tasks import TASKS
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import OnHardware, Pretrained, key_of, rows_of
 from alsweep.encodings.checkpoints import Checkpoint
+from alsweep.encodings.standalone import Encoder, MakesEncoder, encoder_of
 from alsweep.utils.arrays import Matrix, is_sparse
 from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class Joined(OnHardware, NamesItsInputs):
+class Joined(OnHardware, MakesEncoder, NamesItsInputs):
     """Each row is the parts' rows, one after another. It is sparse if one of them is."""
 
     parts: Annotated[list[Any], MinLen(1)]
@@ -58,13 +59,27 @@ class Joined(OnHardware, NamesItsInputs):
         return [key_of(part, texts, pool, hardware) for part in self.parts]
 
     def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix:
-        blocks = [rows_of(part, texts, pool, hardware) for part in self.parts]
-        if not any(map(is_sparse, blocks)):
-            return np.hstack(blocks)
-        from scipy.sparse import csr_array, hstack
+        return _side_by_side([rows_of(part, texts, pool, hardware) for part in self.parts])
 
-        return hstack([csr_array(block) for block in blocks])
+    def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
+        return JoinedEncoder([encoder_of(part, pool, hardware) for part in self.parts])
 
     @property
     def _pretrained(self) -> Sequence[Pretrained]:
         return [part for part in self.parts if isinstance(part, Pretrained)]
+
+
+@dataclass
+class JoinedEncoder(Encoder):
+    parts: list[Encoder]
+
+    def rows(self, texts: Texts) -> Matrix:
+        return _side_by_side([part.rows(texts) for part in self.parts])
+
+
+def _side_by_side(blocks: Sequence[Matrix]) -> Matrix:
+    if not any(map(is_sparse, blocks)):
+        return np.hstack(blocks)
+    from scipy.sparse import csr_array, hstack
+
+    return hstack([csr_array(block) for block in blocks])

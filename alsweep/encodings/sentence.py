@@ -14,12 +14,13 @@ from alsweep.core.words import first_words, words_of
 from alsweep.encodings.base import OnHardware
 from alsweep.encodings.checkpoints import Checkpoint, check_revision
 from alsweep.encodings.legibility import warning_for
+from alsweep.encodings.standalone import Encoder, MakesEncoder
 from alsweep.utils.arrays import Floats, sum_runs
 from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class SentenceModel(OnHardware):
+class SentenceModel(OnHardware, MakesEncoder):
     """The model's own pooling. A text longer than its window is the mean of its parts."""
 
     tasks: ClassVar = DOCUMENT_TASKS
@@ -44,17 +45,27 @@ class SentenceModel(OnHardware):
         return [content_key(self), self.checkpoints(hardware)[0].commit, texts.cache_key]
 
     def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Floats:
-        model = self._load(hardware)
-        parts = [_parts_that_fit(model, text) for text in texts.strings]
-        counts = np.array([len(of_text) for of_text in parts])
-        vectors = model.encode([part for of_text in parts for part in of_text])
-        return sum_runs(vectors, counts) / counts[:, None]
+        return self.encoder(pool, hardware).rows(texts)
+
+    def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
+        return SentenceEncoder(self._load(hardware))
 
     def _load(self, hardware: Hardware) -> Any:
         from sentence_transformers import SentenceTransformer
 
         # Not `load`: with the weights here and the pooling's files not, it would guess the pooling.
         return self.checkpoints(hardware)[0].fetch(SentenceTransformer, device=hardware.device)
+
+
+@dataclass
+class SentenceEncoder(Encoder):
+    model: Any
+
+    def rows(self, texts: Texts) -> Floats:
+        parts = [_parts_that_fit(self.model, text) for text in texts.strings]
+        counts = np.array([len(of_text) for of_text in parts])
+        vectors = self.model.encode([part for of_text in parts for part in of_text])
+        return sum_runs(vectors, counts) / counts[:, None]
 
 
 def _parts_that_fit(model: Any, text: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Static word vectors: word2vec, GloVe and fastText."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -13,15 +13,23 @@ from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.spans import split_words
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
-from alsweep.encodings.vector_files import check_readable, read_vectors, require_gensim
+from alsweep.encodings.standalone import Encoder, MakesEncoder
+from alsweep.encodings.vector_files import (
+    WordVectors,
+    check_readable,
+    read_vectors,
+    read_whole,
+    require_gensim,
+)
 from alsweep.utils.arrays import Floats, Ints
 from alsweep.utils.cache import cached_arrays
 from alsweep.utils.downloads import data_folder, fetch
 from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class StaticVectors(Pretrained, Checked):
+class StaticVectors(Pretrained, MakesEncoder, Checked):
     """A word is looked up as written, then in lower case, and is zero if unknown.
 
     A document is the mean of its known words.
@@ -44,11 +52,10 @@ class StaticVectors(Pretrained, Checked):
         return file if file.exists() else fetch(self.url, file, checksum=None, size=self.size)
 
     def encode(self, texts: Texts, pool: Texts, device: str) -> Floats:
-        table, words_of_item = self._look_up(texts)
-        if texts.task.labels_words:
-            return table[np.concatenate(words_of_item)]
-        known = np.count_nonzero(table, axis=1) > 0
-        return np.stack([table[w].sum(axis=0) / max(1, known[w].sum()) for w in words_of_item])
+        return _rows(texts, *self._look_up(texts))
+
+    def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
+        return StaticEncoder(read_whole(self.download()))
 
     def coverage(self, texts: Texts) -> str:
         table, words_of_item = self._look_up(texts)
@@ -60,15 +67,9 @@ class StaticVectors(Pretrained, Checked):
 
     def _look_up(self, texts: Texts) -> tuple[Floats, list[Ints]]:
         """A vector for each different word, and each item's words as rows of that table."""
-        vocabulary: dict[str, int] = {}
-        words_of_item = [
-            np.array(
-                [vocabulary.setdefault(w, len(vocabulary)) for w in _words(texts, i)], np.int64
-            )
-            for i in range(len(texts))
-        ]
+        words, words_of_item = _numbered(texts)
         key = [content_key(self), texts.cache_key]
-        arrays = cached_arrays("words", key, lambda: {"table": self._read(list(vocabulary))})
+        arrays = cached_arrays("words", key, lambda: {"table": self._read(words)})
         return arrays["table"], words_of_item
 
     def _read(self, words: list[str]) -> Floats:
@@ -76,8 +77,19 @@ class StaticVectors(Pretrained, Checked):
         vectors = read_vectors(file, {*words, *(word.lower() for word in words)})
         if not vectors:
             raise InputError(f"{file} has none of the corpus's words. Is it for this language?")
-        unknown = np.zeros_like(next(iter(vectors.values())))
-        return np.stack([vectors.get(word, vectors.get(word.lower(), unknown)) for word in words])
+        return _table(words, vectors.get, len(next(iter(vectors.values()))))
+
+
+@dataclass
+class StaticEncoder(Encoder):
+    """It holds the whole file, since new texts have words that the corpus lacks."""
+
+    known: WordVectors
+
+    def rows(self, texts: Texts) -> Floats:
+        words, words_of_item = _numbered(texts)
+        table = _table(words, self.known.get, self.known.vectors.shape[1])
+        return _rows(texts, table, words_of_item)
 
 
 class Word2vec(StaticVectors):
@@ -101,6 +113,31 @@ class Glove(StaticVectors):
 class Fasttext(StaticVectors):
     url = "https://dl.fbaipublicfiles.com/fasttext/vectors-english/crawl-300d-2M.vec.zip"
     size = "1.5 GB"
+
+
+def _numbered(texts: Texts) -> tuple[list[str], list[Ints]]:
+    """The different words, and each item's words by their places in that list."""
+    places: dict[str, int] = {}
+    words_of_item = [
+        np.array([places.setdefault(word, len(places)) for word in _words(texts, item)], np.int64)
+        for item in range(len(texts))
+    ]
+    return list(places), words_of_item
+
+
+def _table(words: Sequence[str], look_up: Callable[[str], Floats | None], dim: int) -> Floats:
+    table = np.zeros((len(words), dim), np.float32)
+    for row, word in zip(table, words, strict=True):
+        if (vector := look_up(word)) is not None or (vector := look_up(word.lower())) is not None:
+            row[:] = vector
+    return table
+
+
+def _rows(texts: Texts, table: Floats, words_of_item: Sequence[Ints]) -> Floats:
+    if texts.task.labels_words:
+        return table[np.concatenate(words_of_item)]
+    known = np.count_nonzero(table, axis=1) > 0
+    return np.stack([table[w].sum(axis=0) / max(1, known[w].sum()) for w in words_of_item])
 
 
 def _words(texts: Texts, index: int) -> Sequence[str]:

@@ -1,8 +1,7 @@
 """Frozen vectors from any Hugging Face model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
 from annotated_types import MinLen
@@ -16,13 +15,14 @@ from alsweep.encodings.checkpoints import Checkpoint, check_revision
 from alsweep.encodings.item_cache import rows_by_item
 from alsweep.encodings.legibility import warning_for
 from alsweep.encodings.pieces import Pooling, Splitter
+from alsweep.encodings.standalone import Encoder, MakesEncoder
 from alsweep.utils.arrays import Floats
-from alsweep.utils.cache import cached_arrays
+from alsweep.utils.cache import Arrays, cached_arrays
 from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class Transformer(OnHardware):
+class Transformer(OnHardware, MakesEncoder):
     """A word is the mean of its pieces and of the layers. A document has the layers side by side.
 
     Scaled, a word's dimensions are standardised on the pool, and each of a document's layers is
@@ -64,35 +64,26 @@ class Transformer(OnHardware):
         return [self._raw_key(texts, hardware), texts_key(self._as_read(texts)), scaled_on]
 
     def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Floats:
-        raw = self._raw(texts, hardware)
-        if not self.scaled:
-            return raw(texts)
-        key = self.key(pool, pool, hardware)
-        moments = cached_arrays("moments", key, lambda: scaling.moments(raw(pool)))
-        rows = raw(texts)
-        if texts.task.labels_words:
-            scaling.standardise(rows, moments)
-        else:
-            scaling.centre_and_normalise(rows, moments, len(self.layers or [None]))
-        return rows
+        encoder = self._encoder(texts, pool, hardware)
+        return encoder.scale(self._cached_raw(encoder, texts))
 
-    def _raw(self, like: Texts, hardware: Hardware) -> Callable[[Texts], Floats]:
-        """Gives unscaled rows. The model is loaded when a text is not in the cache."""
+    def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
+        return self._encoder(pool, pool, hardware)
+
+    def _encoder(self, like: Texts, pool: Texts, hardware: Hardware) -> "TransformerEncoder":
         (checkpoint,), pooling = self.checkpoints(hardware), self._pooling(like)
+        encoder = TransformerEncoder(checkpoint, self.layers, pooling, self.with_topic, hardware)
+        if self.scaled:
+            encoder.moments = cached_arrays(
+                "moments",
+                self.key(pool, pool, hardware),
+                lambda: scaling.moments(self._cached_raw(encoder, pool)),
+            )
+        return encoder
 
-        @cache
-        def loaded() -> tuple[Splitter, Any]:
-            from alsweep.encodings.networks import Network
-
-            return Splitter.of(checkpoint, pooling), Network(checkpoint, self.layers, hardware)
-
-        def encode(texts: Texts) -> Floats:
-            splitter, network = loaded()
-            windows = list(splitter.windows(texts, network.limit))
-            return network.pooled(windows, texts.positions.sum(), average=pooling == "word")
-
-        key, what = self._raw_key(like, hardware), f"Encoding with {self.model}"
-        return lambda texts: rows_by_item(key, self._as_read(texts), encode, what)
+    def _cached_raw(self, encoder: "TransformerEncoder", texts: Texts) -> Floats:
+        key, what = self._raw_key(texts, encoder.hardware), f"Encoding with {self.model}"
+        return rows_by_item(key, self._as_read(texts), encoder.raw, what)
 
     def _raw_key(self, like: Texts, hardware: Hardware) -> object:
         (checkpoint,) = self.checkpoints(hardware)
@@ -111,3 +102,37 @@ class ClsToken(Transformer):
 
     def _pooling(self, texts: Texts) -> Pooling:
         return "word" if texts.task.labels_words else "cls"
+
+
+@dataclass
+class TransformerEncoder(Encoder):
+    checkpoint: Checkpoint
+    layers: tuple[int, ...] | None
+    pooling: Pooling
+    with_topic: bool
+    hardware: Hardware
+    moments: Arrays | None = None  # of the pool, if the rows are scaled
+
+    def rows(self, texts: Texts) -> Floats:
+        return self.scale(self.raw(texts if self.with_topic else replace(texts, topics=None)))
+
+    def raw(self, texts: Texts) -> Floats:
+        splitter, network = self._loaded
+        windows = list(splitter.windows(texts, network.limit))
+        return network.pooled(windows, texts.positions.sum(), average=self.pooling == "word")
+
+    def scale(self, rows: Floats) -> Floats:
+        """In place."""
+        if self.moments and self.pooling == "word":
+            scaling.standardise(rows, self.moments)
+        elif self.moments:
+            scaling.centre_and_normalise(rows, self.moments, len(self.layers or [None]))
+        return rows
+
+    @cached_property
+    def _loaded(self) -> tuple[Splitter, Any]:
+        """Not before a text needs it: a run may find them all in the cache."""
+        from alsweep.encodings.networks import Network
+
+        splitter = Splitter.of(self.checkpoint, self.pooling)
+        return splitter, Network(self.checkpoint, self.layers, self.hardware)

@@ -8,6 +8,8 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, Literal
@@ -21,13 +23,50 @@ _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 _CONTROL_BYTES = frozenset(range(32)) - set(b"\t\n\r")
 
 
+@dataclass
+class WordVectors:
+    """All that a file holds."""
+
+    words: list[str]
+    vectors: Floats
+    subwords: Floats | None = None  # fastText's, from which it builds any other word
+    subword_lengths: tuple[int, int] = (0, 0)
+
+    def get(self, word: str) -> Floats | None:
+        if word in self._rows:
+            return self.vectors[self._rows[word]]
+        if self.subwords is None:
+            return None
+        require_gensim("This model")
+        from gensim.models.fasttext import ft_ngram_hashes
+
+        rows = ft_ngram_hashes(word, *self.subword_lengths, len(self.subwords))
+        return self.subwords[rows].sum(axis=0) / max(1, len(rows))
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+
 def read_vectors(path: Path, words: Collection[str]) -> dict[str, Floats]:
     """The vectors of those of `words` that the file has, or can build from subwords."""
     with _as_damage(path), _opened(path) as file:
-        if (form := _form(file)) == "text":
+        if _form(file) == "text":
             return _read_text(file, words, path)
-        require_gensim(str(path))
-        return _read_binary(file, words, subwords=form == "fasttext")
+        vectors = _read_binary(file, path)
+        return {word: np.array(vectors[word], np.float32) for word in words if word in vectors}
+
+
+def read_whole(path: Path) -> WordVectors:
+    with _as_damage(path), _opened(path) as file:
+        if (form := _form(file)) == "text":
+            by_word = _read_text(file, None, path)
+            return WordVectors(list(by_word), np.stack(list(by_word.values())))
+        read = _read_binary(file, path)
+    if form == "fasttext" and read.bucket:
+        lengths = (int(read.min_n), int(read.max_n))
+        return WordVectors(read.index_to_key, read.vectors, read.vectors_ngrams, lengths)
+    return WordVectors(read.index_to_key, read.vectors)
 
 
 def check_readable(path: Path) -> None:
@@ -95,27 +134,25 @@ def _header(line: bytes) -> tuple[int, int] | None:
     return (int(fields[0]), int(fields[1])) if is_header else None
 
 
-def _read_binary(file: IO[bytes], words: Collection[str], *, subwords: bool) -> dict[str, Floats]:
+def _read_binary(file: IO[bytes], path: Path) -> Any:
+    require_gensim(str(path))
     from gensim.models import KeyedVectors
     from gensim.models.fasttext import load_facebook_vectors
 
+    has_subwords = _form(file) == "fasttext"
     # gensim takes a name, and would guess the compression from it.
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder) / "vectors.bin"
         with plain.open("wb") as copy:
             shutil.copyfileobj(file, copy)
-        if subwords:
-            vectors = load_facebook_vectors(str(plain))
-        else:
-            vectors = KeyedVectors.load_word2vec_format(
-                plain, binary=True, unicode_errors="replace"
-            )
-    return {word: np.array(vectors[word], np.float32) for word in words if word in vectors}
+        if has_subwords:
+            return load_facebook_vectors(str(plain))
+        return KeyedVectors.load_word2vec_format(plain, binary=True, unicode_errors="replace")
 
 
-def _read_text(file: IO[bytes], words: Collection[str], path: Path) -> dict[str, Floats]:
+def _read_text(file: IO[bytes], words: Collection[str] | None, path: Path) -> dict[str, Floats]:
     """Not gensim's reader: it holds every word, names no line, and stops at GloVe's ". . ."."""
-    wanted = {word.encode(errors="replace"): word for word in words}
+    wanted = {word.encode(errors="replace"): word for word in words or ()}
     vectors: dict[str, Floats] = {}
     promised = dim = count = 0
     for number, raw in enumerate(file, start=1):
@@ -127,26 +164,28 @@ def _read_text(file: IO[bytes], words: Collection[str], path: Path) -> dict[str,
             continue
         dim = dim or len(line.split()) - 1
         count += 1
-        word, _, numbers = line.partition(b" ")
+        spelling, _, numbers = line.partition(b" ")
         if dim < 1 or line.count(b" ") < dim:
             raise _broken_line(path, number, dim)
-        if word in wanted and wanted[word] not in vectors:
+        word = spelling.decode(errors="replace") if words is None else wanted.get(spelling)
+        if word is not None and word not in vectors:
             fields = numbers.split()
-            if len(fields) > dim and not _is_number(fields[0]):
+            if len(fields) > dim and _numbers(fields[:1]) is None:
                 continue  # a phrase that begins with this word
-            if len(fields) != dim or not all(map(_is_number, fields)):
+            if len(fields) != dim or (vector := _numbers(fields)) is None:
                 raise _broken_line(path, number, dim)
-            vectors[wanted[word]] = np.array(fields, np.float32)
+            vectors[word] = vector
     if count < promised:
         raise EOFError(f"its header promises {promised:,} words and it has {count:,}")
     return vectors
 
 
-def _is_number(field: bytes) -> bool:
+def _numbers(fields: list[bytes]) -> Floats | None:
     try:
-        return bool(np.isfinite(float(field)))
+        numbers = np.array(fields, np.float32)
     except ValueError:
-        return False
+        return None
+    return numbers if np.isfinite(numbers).all() else None
 
 
 def _broken_line(path: Path, number: int, dim: int) -> InputError:

@@ -32,6 +32,7 @@ class Network(nn.Module):
         self, learner: EpochLearner, dim: int, tags: int, precision: Precision = "float32"
     ) -> None:
         super().__init__()
+        self.learner, self.dim, self.tags = learner, dim, tags  # for a saved model to make it anew
         self.precision = precision  # of the LSTM's products
         self.spelling, self.rates = None, [learner.dropout]
         layers: list[nn.LSTM] = []

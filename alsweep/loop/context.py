@@ -140,7 +140,7 @@ class RunContext:
 
     def fit(self, examples: Examples) -> Model:
         if len(np.unique(examples.labels)) < 2:
-            return LabelFrequencies(examples, len(self.corpus.labels))
+            return LabelFrequencies.of(examples, len(self.corpus.labels))
         rng = stream(self.components.seed, "training")
         training = Training(
             dev=self.held_out["dev"],

@@ -1,21 +1,15 @@
-"""What a run leaves to take away: its labelled set, and its last model's labels for new text."""
+"""What a run has labelled, and who gave each label."""
 
-import logging
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
-from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
-from alsweep.core.needs import Need
-from alsweep.loop.journal import answers_in, labels_in
+from alsweep.loop.journal import labels_in
 from alsweep.results.folder import RunFolder
-from alsweep.results.records import QueryRecord
+from alsweep.results.records import QueryRecord, is_model_labelled
 from alsweep.runs.config import import_from, source_of
-from alsweep.runs.execution import context_of
 from alsweep.utils.errors import InputError
-from alsweep.utils.hardware import limited_threads
-
-log = logging.getLogger(__name__)
 
 
 class Products:
@@ -33,24 +27,24 @@ class Products:
         self.corpus = source_of(self.config).load()
         self.task = self.corpus.task
 
+    @property
+    def inputs(self) -> list[Path]:
+        return [Path(path)] if (path := self.config["data"].get("path")) else []
+
     def labelled_items(self) -> list[Item]:
         """In the order of asking, with the oracle's labels."""
         return [replace(self._item(query), labels=labels_in(query)) for query in self.answered]
 
-    def predicted(self, items: Sequence[Item]) -> list[Item]:
-        """No weights are stored: the fit follows from the seed and the answers, and is redone."""
-        context = context_of(self.run, self.config | {"device": "auto"})
-        inputs = context.new_inputs(Corpus(self.task, {"pool": items}).texts)
-        trained_with_topics = context.components.uses(Need.TOPIC) and context.corpus.texts.topics
-        if trained_with_topics and not all(item.topic for item in items):
-            log.warning(
-                "Warning: this model read each text with its topic, and does worse without. "
-                "Give the topics in a column named topic."
-            )
-        examples = context.examples(answers_in(self.history, context.corpus))
-        with limited_threads(self.config["threads"]):
-            labels = context.predicted_labels(context.fit(examples), inputs)
-        return [replace(item, labels=said) for item, said in zip(items, labels, strict=True)]
+    def exported(self) -> Iterator[dict[str, object]]:
+        """If the journal says who gave a label, each record does."""
+        is_signed = any("receipts" in query for query in self.answered)
+        for item, query in zip(self.labelled_items(), self.answered, strict=True):
+            who = {"labelled_by": self.labeller(query), "model_labelled": is_model_labelled(query)}
+            yield self.task.record(item) | (who if is_signed else {})
+
+    def labeller(self, query: QueryRecord) -> str:
+        oracle = self.config["identity"]["choices"]["oracle"]
+        return query["receipts"][-1]["by"] if "receipts" in query else f"oracle={oracle}"
 
     def _item(self, query: QueryRecord) -> Item:
         """If the corpus reads otherwise now, only an id made from the text proves the text."""

@@ -25,6 +25,15 @@ def dense(matrix: Matrix) -> Floats:
     return matrix.toarray() if is_sparse(matrix) else matrix
 
 
+def as_float32(matrix: Matrix) -> Matrix:
+    """In the one form in which learners get their rows."""
+    if not is_sparse(matrix):
+        return np.ascontiguousarray(matrix, np.float32)
+    from scipy.sparse import csr_array
+
+    return csr_array(matrix).sorted_indices().astype(np.float32)
+
+
 def squared_norms(matrix: Matrix) -> Floats:
     if is_sparse(matrix):
         return np.asarray(matrix.multiply(matrix).sum(axis=1)).ravel()

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from alsweep.utils.arrays import Matrix, is_sparse
+from alsweep.utils.arrays import Matrix, as_float32, is_sparse
 from alsweep.utils.storage import digest, lock, read_json, write_json
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -99,15 +99,10 @@ def content_digest(path: Path) -> str:
 
 
 def _as_arrays(matrix: Matrix) -> Arrays:
-    if not is_sparse(matrix):
-        return {"rows": np.ascontiguousarray(matrix, dtype=np.float32)}
-    csr = matrix.tocsr().sorted_indices()
-    return {
-        "data": csr.data.astype(np.float32),
-        "indices": csr.indices,
-        "indptr": csr.indptr,
-        "shape": np.array(csr.shape),
-    }
+    if not is_sparse(rows := as_float32(matrix)):
+        return {"rows": rows}
+    shape = np.array(rows.shape)
+    return {"data": rows.data, "indices": rows.indices, "indptr": rows.indptr, "shape": shape}
 
 
 def _store(entry: Path, arrays: Arrays) -> Arrays:

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from alsweep.core.tasks import CLASSIFICATION, TAGGING
-from alsweep.data.file import File, read_unlabelled
+from alsweep.data.file import File
+from alsweep.data.file.unlabelled import Reading
 from alsweep.data.inspection import describe, summary_lines
 from alsweep.utils.errors import InputError
 from tests.helpers import plan, write
@@ -148,14 +149,14 @@ def test_a_pool_without_labels_beside_a_labelled_dev_set(save, tmp_path):
     assert corpus.sizes == {"pool": 1, "dev": 1, "test": 0, "reserve": 0}
 
 
-def test_read_unlabelled_keeps_the_order_and_ignores_labels(save):
+def test_new_texts_keep_their_order_and_lose_their_labels(save):
     path = save("a.csv", "id,note,label\n7,Go home!,\n3,Go home!,whatever\n")
-    items = read_unlabelled(path, TAGGING, "note")
+    items = Reading(TAGGING).file_items(path, "note")
     assert [(item.id, item.tokens, item.labels) for item in items] == [
         ("7", ("Go", "home", "!"), None),
         ("3", ("Go", "home", "!"), None),
     ]
-    [document] = read_unlabelled(save("a.conll", "Go\tO\nhome\tB-LOC\n"), CLASSIFICATION)
+    [document] = Reading(CLASSIFICATION).file_items(save("a.conll", "Go\tO\nhome\tB-LOC\n"))
     assert (document.text, document.tokens) == ("Go home", None)
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alsweep.cli.labels import write_items
+from alsweep.cli.labels import write_records
 from alsweep.core.items import Item
 from alsweep.core.spans import Span, spans_of, split_words, tags_of
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING
@@ -160,8 +160,7 @@ def test_whatever_is_exported_reads_back(tmp_path_factory, task, suffix, drawn):
             chosen = sorted(labels) if task is MULTILABEL else [max(labels, default="x")]
             items.append(Item(f"{name}-{n}", text, tuple(chosen)))
     path = tmp_path_factory.getbasetemp() / f"export.{suffix}"
-    write_items(
-        [*items, *(Item(f"{i.id}x", i.text, i.labels, i.tokens) for i in items)], task, path
-    )
+    twice = [*items, *(Item(f"{i.id}x", i.text, i.labels, i.tokens) for i in items)]
+    write_records(map(task.record, twice), path)
     corpus = File(path, dev=0, test=0).load()
     assert (corpus.task, corpus.items[: len(items)]) == (task, tuple(items))

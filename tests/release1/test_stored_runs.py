@@ -102,6 +102,8 @@ def test_runs_open_and_go_on_to_the_results_of_unbroken_ones(name, released, cli
     cli(f"sync {sweep}")
     assert mirrored(name) == in_mlflow
     assert cli(f"export {runs[0].path}") == Path(f"exports/{name}.jsonl").read_text()
+    assert "Warning" not in cli(f"save {runs[0].path} -o models/{name}")  # of other scores
+    assert cli(f"predict models/{name} pool.txt") == cli(f"predict {runs[0].path} pool.txt")
 
     settings = " ".join(f"'{key}={json.dumps(value)}'" for key, value in CASES[name].items())
     for _ in range(2 if by_people else 1):

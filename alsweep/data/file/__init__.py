@@ -1,5 +1,5 @@
 """`data=file`: from the records in a user's files to a corpus."""
 
-from alsweep.data.file.source import File, read_unlabelled
+from alsweep.data.file.source import File
 
-__all__ = ["File", "read_unlabelled"]
+__all__ = ["File"]

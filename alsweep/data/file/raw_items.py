@@ -57,7 +57,7 @@ class ItemReader:
 
     def read(self, record: Record) -> Item | None:
         """None if the record has no text."""
-        source = self._source(record)
+        source = self.source(record)
         text = _clean(source if isinstance(source, str) else " ".join(source)).strip()
         if not text:
             return None
@@ -78,7 +78,7 @@ class ItemReader:
         views = tuple(view for view in opinions if view is not None)
         return Item(name, text, labels, tokens, topic or None, views)
 
-    def _source(self, record: Record) -> str | list[str]:
+    def source(self, record: Record) -> str | list[str]:
         """The text as offsets count it, or its words."""
         cell = record.fields.get(self.text_column)
         if self.task.labels_words and _is_word_list(words := unpacked(cell)):

@@ -80,12 +80,17 @@ def has_positions(contents: Contents, column: str) -> bool:
 def without_positions(contents: Contents, column: str) -> Contents:
     def bare(record: Record) -> list[str]:
         cell = record.fields.get(column)
-        words = map(as_text, cell if isinstance(cell, list) else [cell])
-        if not all(matches := list(map(_WITH_POSITION.fullmatch, words))):
+        if (characters := bare_characters(cell if isinstance(cell, list) else [cell])) is None:
             raise record.error("a word ends in no position. Unset data.strip_positions.")
-        return [match[1] for match in matches if match]
+        return characters
 
     return _with_column(contents, column, bare)
+
+
+def bare_characters(words: Sequence[object]) -> list[str] | None:
+    """None unless every word ends in its position."""
+    matches = [_WITH_POSITION.fullmatch(as_text(word)) for word in words]
+    return [match[1] for match in matches if match] if all(matches) else None
 
 
 def _with_column(contents: Contents, name: str, cell: Callable[[Record], Any]) -> Contents:

@@ -4,17 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 from alsweep.core.corpus import Corpus
-from alsweep.core.items import Item
-from alsweep.core.tasks import Task, TaskName
-from alsweep.data.file.assembly import Assembly, with_ids
-from alsweep.data.file.column_settings import ColumnSettings
+from alsweep.data.file.assembly import Assembly
 from alsweep.data.file.columns import Columns, listed
 from alsweep.data.file.layout import Layout, unread_files
-from alsweep.data.file.raw_items import RawItem
-from alsweep.data.file.tally import Tally
 from alsweep.data.formats.folders import is_clutter
 from alsweep.data.formats.reading import Format
 
@@ -43,19 +37,6 @@ class File(Assembly):
             }
         )
         return self.assemble(" with ".join(map(str, paths)), parts, +passed_over)
-
-
-def read_unlabelled(path: Path, task: Task, text_column: Columns | None = None) -> list[Item]:
-    """Every item that has a text, in the order of the file and without labels."""
-    settings = ColumnSettings(task=cast(TaskName, task), text_column=text_column, label_column=[])
-    files = [contents for contents, _ in Layout(columns=_names(text_column)).parts(path)]
-    raw_items = [
-        RawItem(record, item)
-        for reader in settings.readers(files, Tally())
-        for record in reader.contents.records
-        if (item := reader.read(record))
-    ]
-    return [raw_item.item for raw_item in with_ids(raw_items, strict=False)]
 
 
 def _names(*settings: Columns | None) -> list[str]:

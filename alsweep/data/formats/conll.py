@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean, mode
 
 from alsweep.data.formats.conll_columns import SPAN_TAG, holds_span_tags, name_columns
-from alsweep.data.formats.decoding import read_text
+from alsweep.data.formats.decoding import Decoded, read_text
 from alsweep.data.formats.grid import Row
 from alsweep.data.formats.record import Contents, Record, error_at
 
@@ -19,9 +19,9 @@ _WORD, _TAG = "(token|word|form|text)s?", r"(\w+_)?(tag|label|ner|u?pos)s?"
 _HEADER = re.compile(rf"(\S+ )?{_WORD}( \S+)* {_TAG}|{_TAG} {_WORD}", re.IGNORECASE)
 
 
-def read_conll(path: Path, encoding: str | None = None) -> Contents:
+def read_conll(path: Path, decoded: Decoded | None = None) -> Contents:
     """A record for each sentence, with a list under each column."""
-    text, warnings = read_text(path, encoding)
+    text, warnings = decoded or read_text(path)
     sentences, passed_over = _sentences(text)
     if not sentences:
         return Contents(path, "CoNLL", [], [])

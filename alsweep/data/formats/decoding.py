@@ -13,6 +13,20 @@ class Decoded(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
+class Codec(NamedTuple):
+    name: str
+    errors: str = "strict"
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, path: Path, content: bytes) -> "Codec":
+        name = detected_encoding(content) or "utf-8"
+        if name.startswith("utf") or content.isascii():
+            return cls(name)
+        warning = f"{path} is not UTF-8; read as {name}. If that is wrong, set data.encoding."
+        return cls(name, "replace", (warning,))
+
+
 def detected_encoding(content: bytes, among: Sequence[str] | None = None) -> str | None:
     """None for what seems no text. `among` narrows the choice; its last is the default."""
     import chardet
@@ -43,21 +57,23 @@ def read_bytes(path: Path, size: int = -1) -> bytes:
 
 def read_text(path: Path, encoding: str | None = None) -> Decoded:
     content = read_bytes(path)
-    chosen = encoding or detected_encoding(content) or "utf-8"
-    guessed = not (encoding or chosen.startswith("utf") or content.isascii())
+    codec = Codec(encoding) if encoding else Codec.of(path, content)
     try:
-        text = content.decode(chosen, "replace" if guessed else "strict")
+        text = content.decode(codec.name, codec.errors)
     except LookupError as error:
         raise InputError(f"data.encoding={encoding} is unknown. Try utf-8 or cp1252.") from error
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise error_at(path, line, f"this is not {chosen}. Set the right data.encoding.") from error
+        message = f"this is not {codec.name}. Set the right data.encoding."
+        raise error_at(path, line, message) from error
+    return Decoded(with_plain_lines(path, text), codec.warnings)
+
+
+def with_plain_lines(path: Path, text: str) -> str:
     if "\0" in text:
         message = "this is not text. Save the file as UTF-8, or set data.encoding."
         raise error_at(path, text.count("\n", 0, text.index("\0")) + 1, message)
     for line_end in ("\r\r\n", "\r\n", "\r"):
         text = text.replace(line_end, "\n")
     # Files joined with `cat` have a byte-order mark at each seam; DOS tools end one with Ctrl-Z.
-    text = text.lstrip("\ufeff").replace("\n\ufeff", "\n").rstrip("\x1a")
-    warning = f"{path} is not UTF-8; read as {chosen}. If that is wrong, set data.encoding."
-    return Decoded(text, (warning,) if guessed else ())
+    return text.lstrip("\ufeff").replace("\n\ufeff", "\n").rstrip("\x1a")

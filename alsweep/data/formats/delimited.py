@@ -3,14 +3,14 @@
 import codecs
 import csv
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from statistics import mode
 
-from alsweep.data.formats.decoding import read_bytes, read_text
+from alsweep.data.formats.decoding import Decoded, read_bytes
 from alsweep.data.formats.grid import Header, Row, find_header, grid_contents
 from alsweep.data.formats.record import Contents, error_at
 from alsweep.data.writing import unguarded
@@ -19,10 +19,9 @@ from alsweep.utils.errors import InputError
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 
 
-def read_delimited(path: Path, expected: Collection[str], encoding: str | None) -> Contents:
-    text, warnings = read_text(path, encoding)
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(path, text, candidate, expected))
+def read_delimited(path: Path, decoded: Decoded, expected: Collection[str]) -> Contents:
+    text, warnings = decoded
+    separator = _separator(path, text, expected)
     header = find_header(_rows(path, text, separator), expected)
     _refuse_shifted_cells(path, header, separator)
     if _is_our_own(path, header):
@@ -30,6 +29,27 @@ def read_delimited(path: Path, expected: Collection[str], encoding: str | None) 
         header = header._replace(body=body)
     contents = grid_contents(path, f"cells between {_SEPARATORS[separator]}", header, expected)
     return replace(contents, warnings=[*warnings, *contents.warnings])
+
+
+def whole_rows(
+    path: Path, top: str, expected: Collection[str], lines: Iterable[str]
+) -> Iterator[str]:
+    """The lines of a table that begins with `top`, joined where a cell goes on over several."""
+    taken: list[str] = []
+
+    def taking() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line.replace("\r", " ")
+
+    for _ in csv.reader(taking(), delimiter=_separator(path, top, expected), skipinitialspace=True):
+        yield "".join(taken)
+        taken.clear()
+
+
+def _separator(path: Path, text: str, expected: Collection[str]) -> str:
+    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
+    return max(_SEPARATORS, key=lambda candidate: _fit(path, text, candidate, expected))
 
 
 def _is_our_own(path: Path, header: Header) -> bool:

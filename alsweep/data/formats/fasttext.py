@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from alsweep.data.formats.decoding import read_text
+from alsweep.data.formats.decoding import Decoded
 from alsweep.data.formats.record import Contents, Record
 
 _MARKED = re.compile(r"(?<!\S)__label__(\S+)\s*")  # fastText takes them anywhere in the line
@@ -14,8 +14,8 @@ _COARSE_AND_FINE = re.compile(r"([A-Z]+):[a-z]+")
 _DIGIT = re.compile(r"[+-]?\d")
 
 
-def read_fasttext(path: Path, encoding: str | None) -> Contents:
-    text, warnings = read_text(path, encoding)
+def read_fasttext(path: Path, decoded: Decoded) -> Contents:
+    text, warnings = decoded
     marked = _MARKED.search(text)
     records = [
         Record(path, number, _marked(line) if marked else _first_word(line))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from alsweep.data.formats import names
-from alsweep.data.formats.decoding import read_text
+from alsweep.data.formats.decoding import Decoded, read_text
 from alsweep.data.formats.limits import MAX_NESTING
 from alsweep.data.formats.record import Contents, Record, error_at, quoted
 
@@ -16,9 +16,9 @@ _PAIR = re.compile(r'\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*\{')  # spaCy's [text, {"enti
 _TOO_DEEP = f"the JSON is nested more than {MAX_NESTING} levels deep. Export flat records."
 
 
-def read_json_records(path: Path, encoding: str | None = None) -> Contents:
+def read_json_records(path: Path, decoded: Decoded | None = None) -> Contents:
     """Records one after another, in a list, or in lists under the keys of one object."""
-    text, warnings = read_text(path, encoding)
+    text, warnings = decoded or read_text(path)
     values = list(_values(path, text))
     if len(values) == 1:
         line, only = values[0]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from alsweep.data.formats.decoding import read_text, shared_encoding
+from alsweep.data.formats.decoding import Decoded, read_text, shared_encoding
 from alsweep.data.formats.folders import entries, files_below
 from alsweep.data.formats.record import Contents, Record
 
@@ -14,15 +14,22 @@ _UNLABELLED_FOLDER = "unsup"  # IMDB's, and that of corpora modelled on it
 
 def read_lines(path: Path, labels: Mapping[Path, str | None], encoding: str | None) -> Contents:
     """A text on each line of these files, each of which has one label or none."""
-    records: list[Record] = []
-    warnings: list[str] = []
-    for file, label in labels.items():
-        decoded = read_text(file, encoding)
-        warnings += decoded.warnings
-        lines = enumerate(decoded.text.split("\n"), 1)  # splitlines() would also split at U+0085
-        records += (Record(file, n, {"text": t, "label": label}) for n, t in lines if t.strip())
-    kind = "a text on each line" + (", a file per class" if len(labels) > 1 else "")
-    return Contents(path, kind, ["text", "label"], records, warnings=warnings, files=[*labels])
+    files = [lines_of(file, read_text(file, encoding), label) for file, label in labels.items()]
+    return replace(
+        files[0],
+        path=path,
+        kind=files[0].kind + (", a file per class" if len(files) > 1 else ""),
+        records=[record for file in files for record in file.records],
+        warnings=[warning for file in files for warning in file.warnings],
+        files=[*labels],
+    )
+
+
+def lines_of(path: Path, decoded: Decoded, label: str | None = None) -> Contents:
+    lines = enumerate(decoded.text.split("\n"), 1)  # splitlines() would also split at U+0085
+    records = [Record(path, n, {"text": text, "label": label}) for n, text in lines if text.strip()]
+    kind = "a text on each line"
+    return Contents(path, kind, ["text", "label"], records, warnings=decoded.warnings)
 
 
 def read_class_folders(path: Path, encoding: str | None) -> Contents:

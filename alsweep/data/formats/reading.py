@@ -8,12 +8,12 @@ from typing import Literal, TypeAlias
 
 from alsweep.data.formats import names
 from alsweep.data.formats.conll import looks_like_conll, read_conll
-from alsweep.data.formats.decoding import read_bytes, read_text
+from alsweep.data.formats.decoding import Decoded, read_bytes, read_text
 from alsweep.data.formats.delimited import read_delimited
 from alsweep.data.formats.fasttext import has_marked_labels, opens_with_labels, read_fasttext
 from alsweep.data.formats.json_records import read_json_records
 from alsweep.data.formats.parquet import read_parquet
-from alsweep.data.formats.plain import read_lines
+from alsweep.data.formats.plain import lines_of
 from alsweep.data.formats.record import Contents
 from alsweep.data.formats.workbook import read_workbook
 from alsweep.utils.errors import InputError
@@ -44,22 +44,36 @@ def read_file(
     columns: Iterable[str] = (),
 ) -> Contents:
     """`columns` are names to look for in a table's header, besides the usual ones."""
-    expected = names.COLUMNS | set(map(names.folded, columns))
-    match format or _format_of(path, encoding, expected):
+    expected, format = expected_names(columns), format or stated_format(path)
+    if format == "xlsx":
+        return read_workbook(path, expected)
+    if format == "parquet":
+        return read_parquet(path)
+    decoded = read_text(path, encoding)
+    return parsed(path, decoded, format or format_of(path, decoded.text, expected), expected)
+
+
+def parsed(path: Path, decoded: Decoded, format: Format, expected: Collection[str]) -> Contents:
+    match format:
         case "csv":
-            return read_delimited(path, expected, encoding)
-        case "xlsx":
-            return read_workbook(path, expected)
-        case "parquet":
-            return read_parquet(path)
+            return read_delimited(path, decoded, expected)
         case "json":
-            return read_json_records(path, encoding)
+            return read_json_records(path, decoded)
         case "conll":
-            return read_conll(path, encoding)
+            return read_conll(path, decoded)
         case "fasttext":
-            return read_fasttext(path, encoding)
+            return read_fasttext(path, decoded)
         case _:
-            return read_lines(path, {path: None}, encoding)
+            return lines_of(path, decoded)
+
+
+def expected_names(columns: Iterable[str]) -> frozenset[str]:
+    return names.COLUMNS | set(map(names.folded, columns))
+
+
+def stated_format(path: Path) -> Format | None:
+    """By the file's first bytes or its name."""
+    return _binary_format(path) or SUFFIXES.get(path.suffix.lower())
 
 
 def read_table(path: Path, columns: Iterable[str] = ()) -> Contents:
@@ -75,10 +89,7 @@ def _binary_format(path: Path) -> Format | None:
     return _SIGNATURES.get(opening[:4])
 
 
-def _format_of(path: Path, encoding: str | None, expected: Collection[str]) -> Format:
-    if known := _binary_format(path) or SUFFIXES.get(path.suffix.lower()):
-        return known
-    text = read_text(path, encoding).text
+def format_of(path: Path, text: str, expected: Collection[str]) -> Format:
     if _JSON_OPENING.match(text):
         return "json"
     lines = [line for line in text[:50_000].split("\n") if line.strip()] or [""]

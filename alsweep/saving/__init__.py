@@ -1,0 +1,1 @@
+"""A run's last model: labelling new text with it, and keeping it in a folder that stands alone."""

@@ -1,0 +1,87 @@
+"""From what `packing` wrote to the objects again."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from safetensors.numpy import load_file
+from scipy.sparse import csr_array
+
+from alsweep.core.tasks import TASKS
+from alsweep.saving import pretrained
+from alsweep.saving.packing import ARRAYS, STATE
+from alsweep.saving.trust import Trust
+from alsweep.utils.hardware import Hardware
+
+_COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (tuple, set, frozenset, dict)}
+
+
+def unpack(folder: Path, trust: Trust, device: str) -> Any:
+    return _Unpacker(folder, trust, device).value(json.loads((folder / STATE).read_bytes()))
+
+
+@dataclass(frozen=True)
+class _Unpacker:
+    folder: Path
+    trust: Trust
+    device: str
+
+    def value(self, node: Any) -> Any:
+        if isinstance(node, list):
+            return [self.value(part) for part in node]
+        if not isinstance(node, dict):
+            return node
+        match node["kind"]:
+            case kind if kind in _COLLECTIONS:
+                return _COLLECTIONS[kind](self.value(node["of"]))
+            case "task":
+                return TASKS[node["name"]]
+            case "hardware":
+                return Hardware(self.device, node["precision"])
+            case "array":
+                return self._arrays[node["name"]]
+            case "scalar":
+                return self._arrays[node["name"]][()]
+            case "sparse":
+                *parts, shape = self.value(node["of"])
+                rows = csr_array(tuple(parts), shape=tuple(shape))
+                rows.check_format()  # scipy's products follow the indices unchecked
+                return rows
+            case "tensor":
+                return self._tensors(node["file"])[""]
+            case "estimator":
+                return self._estimator(self._path(node["file"]))
+            case "object":
+                return self._object(node)
+            case kind:
+                return pretrained.read(kind, self._path(node["file"]), self.trust, self.device)
+
+    def _object(self, node: dict[str, Any]) -> Any:
+        kind = self.trust.class_named(node["class"])
+        made = kind(**{name: self.value(part) for name, part in node["of"].items()})
+        if "weights" in node:
+            made.load_state_dict(made.state_dict() | self._tensors(node["weights"]))
+            made.to(self.device).eval()
+        return made
+
+    def _estimator(self, file: Path) -> Any:
+        from skops.io import get_untrusted_types, load
+
+        unknown = get_untrusted_types(file=file)
+        self.trust.require(unknown)
+        return load(file, trusted=unknown)
+
+    def _tensors(self, name: str) -> dict[str, Any]:
+        from safetensors.torch import load_file
+
+        return load_file(self._path(name), self.device)
+
+    def _path(self, name: str) -> Path:
+        """Never one outside the folder."""
+        return {path.name: path for path in self.folder.iterdir()}[name]
+
+    @cached_property
+    def _arrays(self) -> dict[str, Any]:
+        return load_file(self.folder / ARRAYS)

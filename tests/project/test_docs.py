@@ -73,4 +73,6 @@ def try_command(cli, words):
             words += ["encoding=hashing"]
         if any("max_epochs" in run.config["learner"] for run in runs):
             words += ["learner.max_epochs=1"]
+        if any("max_steps" in run.config["learner"] for run in runs):
+            words += ["learner.max_steps=1"]
     cli(shlex.join(words))

@@ -64,11 +64,6 @@ class Checkpoint:
             return loader(self.name, revision=self.commit, **options)
 
 
-def check_revision(name: str, revision: str | None) -> None:
-    if revision and Path(name).exists():
-        raise ValueError(f"{name} is a folder, and model_revision is for a model on the hub.")
-
-
 @contextmanager
 def _advising(name: str, revision: str | None) -> Iterator[None]:
     try:

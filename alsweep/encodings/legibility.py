@@ -13,10 +13,9 @@ from alsweep.utils.cache import Arrays, cached_arrays
 SAMPLE_ITEMS, SAMPLE_CHARACTERS = 500, 400
 MOST_UNKNOWN = 0.1  # of the pieces
 MOST_PIECES_PER_LETTER = 0.6  # English takes 0.2 to 0.35, and a script that is spelt out about 1
-ADVICE = "Use recipe=multilingual, or set encoding.model to a model for this language."
 
 
-def warning_for(checkpoint: Checkpoint, texts: Texts, advice: str = ADVICE) -> str | None:
+def warning_for(checkpoint: Checkpoint, texts: Texts, advice: str) -> str | None:
     counts = cached_arrays(
         "legibility", [checkpoint.key, texts.fingerprint], lambda: _counts(checkpoint, texts)
     )

@@ -1,48 +1,34 @@
 """Sentence vectors from sentence-transformers."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from alsweep.config.identity import content_key
-from alsweep.config.settings import NameOrFolder, Neutral
 from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.core.texts import Texts
 from alsweep.core.words import first_words, words_of
 from alsweep.encodings.base import OnHardware
-from alsweep.encodings.checkpoints import Checkpoint, check_revision
-from alsweep.encodings.legibility import warning_for
+from alsweep.encodings.one_model import OneModel
 from alsweep.encodings.standalone import Encoder, MakesEncoder
 from alsweep.utils.arrays import Floats, sum_runs
 from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class SentenceModel(OnHardware, MakesEncoder):
+class SentenceModel(OneModel, OnHardware, MakesEncoder):
     """The model's own pooling. A text longer than its window is the mean of its parts."""
 
     tasks: ClassVar = DOCUMENT_TASKS
     provides: ClassVar = (Need.DENSE,)
 
-    model: NameOrFolder
-    model_revision: Annotated[str | None, Neutral(None)] = None
-
-    def __post_init__(self) -> None:
-        check_revision(self.model, self.model_revision)
-
-    def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:
-        return [Checkpoint.of(self.model, self.model_revision, hardware.commits)]
-
     def download(self) -> None:
         self._load(Hardware())
 
-    def coverage(self, texts: Texts) -> str | None:
-        return warning_for(Checkpoint.of(self.model, self.model_revision), texts)
-
     def key(self, texts: Texts, pool: Texts, hardware: Hardware) -> object:
-        return [content_key(self), self.checkpoints(hardware)[0].commit, texts.cache_key]
+        return [content_key(self), self.checkpoint(hardware).commit, texts.cache_key]
 
     def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Floats:
         return self.encoder(pool, hardware).rows(texts)
@@ -54,7 +40,7 @@ class SentenceModel(OnHardware, MakesEncoder):
         from sentence_transformers import SentenceTransformer
 
         # Not `load`: with the weights here and the pooling's files not, it would guess the pooling.
-        return self.checkpoints(hardware)[0].fetch(SentenceTransformer, device=hardware.device)
+        return self.checkpoint(hardware).fetch(SentenceTransformer, device=hardware.device)
 
 
 @dataclass

@@ -6,14 +6,14 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from annotated_types import MinLen
 
-from alsweep.config.settings import NameOrFolder, Neutral, Whole
+from alsweep.config.settings import Neutral, Whole
 from alsweep.core.needs import Need
 from alsweep.core.texts import Texts
 from alsweep.encodings import scaling
 from alsweep.encodings.base import OnHardware, texts_key
-from alsweep.encodings.checkpoints import Checkpoint, check_revision
+from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.encodings.item_cache import rows_by_item
-from alsweep.encodings.legibility import warning_for
+from alsweep.encodings.one_model import OneModel
 from alsweep.encodings.pieces import Pooling, Splitter
 from alsweep.encodings.standalone import Encoder, MakesEncoder
 from alsweep.utils.arrays import Floats
@@ -22,7 +22,7 @@ from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class Transformer(OnHardware, MakesEncoder):
+class Transformer(OneModel, OnHardware, MakesEncoder):
     """A word is the mean of its pieces and of the layers. A document has the layers side by side.
 
     Scaled, a word's dimensions are standardised on the pool, and each of a document's layers is
@@ -32,32 +32,20 @@ class Transformer(OnHardware, MakesEncoder):
     revision: ClassVar = 1
     provides: ClassVar = (Need.DENSE,)
 
-    model: NameOrFolder
-    model_revision: Annotated[str | None, Neutral(None)] = None
     layers: Annotated[Annotated[tuple[Whole, ...], MinLen(1)] | None, Neutral(None)] = None
     scaled: Annotated[bool, Neutral(False)] = False
     with_topic: Annotated[bool, Neutral(False)] = False
     document_mean: Annotated[Literal["words", "pieces"], Neutral("words")] = "words"
 
-    def __post_init__(self) -> None:
-        check_revision(self.model, self.model_revision)
-
     @property
     def uses(self) -> tuple[Need, ...]:
         return (Need.PRECISION, Need.TOPIC) if self.with_topic else (Need.PRECISION,)
 
-    def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:
-        return [Checkpoint.of(self.model, self.model_revision, hardware.commits)]
-
     def download(self) -> None:
         from alsweep.encodings.networks import load_model
 
-        checkpoint = Checkpoint.of(self.model, self.model_revision)
-        Splitter.of(checkpoint, "word")
-        load_model(checkpoint)
-
-    def coverage(self, texts: Texts) -> str | None:
-        return warning_for(Checkpoint.of(self.model, self.model_revision), texts)
+        Splitter.of(self.checkpoint(), "word")
+        load_model(self.checkpoint())
 
     def key(self, texts: Texts, pool: Texts, hardware: Hardware) -> object:
         scaled_on = self.scaled and texts_key(self._as_read(pool))
@@ -71,7 +59,7 @@ class Transformer(OnHardware, MakesEncoder):
         return self._encoder(pool, pool, hardware)
 
     def _encoder(self, like: Texts, pool: Texts, hardware: Hardware) -> "TransformerEncoder":
-        (checkpoint,), pooling = self.checkpoints(hardware), self._pooling(like)
+        checkpoint, pooling = self.checkpoint(hardware), self._pooling(like)
         encoder = TransformerEncoder(checkpoint, self.layers, pooling, self.with_topic, hardware)
         if self.scaled:
             encoder.moments = cached_arrays(
@@ -86,7 +74,7 @@ class Transformer(OnHardware, MakesEncoder):
         return rows_by_item(key, self._as_read(texts), encoder.raw, what)
 
     def _raw_key(self, like: Texts, hardware: Hardware) -> object:
-        (checkpoint,) = self.checkpoints(hardware)
+        checkpoint = self.checkpoint(hardware)
         return [self.revision, checkpoint.key, self.layers, self._pooling(like), hardware.precision]
 
     def _pooling(self, texts: Texts) -> Pooling:

@@ -71,7 +71,7 @@ class _Work:
         learner, corpus = context.components.learner, context.corpus
         assert isinstance(learner, Tuning)
         pieces = PIECES_PER_WORD * corpus.texts.lengths.mean() + SPECIAL_PIECES
-        weights = _weights_of(*learner.checkpoints(context.hardware))
+        weights = _weights_of(learner.checkpoint(context.hardware))
         return cls(learner, weights, pieces, corpus.sizes["dev"] + corpus.sizes["test"])
 
     def reading(self, items: float) -> float:

@@ -24,7 +24,7 @@ BATCHES_SORTED_TOGETHER = 8
 
 
 def pretrained(kind: type[Reader], learner: Tuning, task: Task, training: Training) -> Reader:
-    (checkpoint,) = learner.checkpoints(training.hardware)
+    checkpoint = learner.checkpoint(training.hardware)
     splitter = Splitter.of(checkpoint, "word" if task.labels_words else "pieces")
     with seeded(training.rng):  # weights that the checkpoint lacks are drawn
         network = learner.network(checkpoint)

@@ -12,23 +12,20 @@ from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
 from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS
-from alsweep.core.texts import Texts
-from alsweep.encodings.base import Pretrained
-from alsweep.encodings.checkpoints import Checkpoint, check_revision
-from alsweep.encodings.legibility import warning_for
+from alsweep.encodings.checkpoints import Checkpoint
+from alsweep.encodings.one_model import OneModel
 from alsweep.encodings.pieces import Splitter
-from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class Tuning(Pretrained):
+class Tuning(OneModel):
     """Every fit starts from the pretrained weights and takes a set number of steps."""
 
     needs: ClassVar = (Need.TEXT,)
     texts_per_example: ClassVar[int] = 1
+    if_illegible: ClassVar = "Set learner.model to a model for this language."
 
     model: NameOrFolder = "sentence-transformers/all-MiniLM-L6-v2"
-    model_revision: str | None = None
     lr: Positive | None = None
     batch_size: Count = 16
     epochs: Positive = 3.0
@@ -38,9 +35,6 @@ class Tuning(Pretrained):
     window: Annotated[int, Ge(16)] = 128
     with_topic: bool = True
 
-    def __post_init__(self) -> None:
-        check_revision(self.model, self.model_revision)
-
     @property
     def uses(self) -> tuple[Need, ...]:
         return (Need.PRECISION, Need.TOPIC) if self.with_topic else (Need.PRECISION,)
@@ -49,17 +43,9 @@ class Tuning(Pretrained):
     def provides(self) -> tuple[Need, ...]:
         return (Need.DROPOUT,) if self.dropout else ()
 
-    def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:
-        return [Checkpoint.of(self.model, self.model_revision, hardware.commits)]
-
-    def coverage(self, texts: Texts) -> str | None:
-        advice = "Set learner.model to a model for this language."
-        return warning_for(Checkpoint.of(self.model, self.model_revision), texts, advice)
-
     def download(self) -> None:
-        checkpoint = Checkpoint.of(self.model, self.model_revision)
-        Splitter.of(checkpoint, "word")
-        self.network(checkpoint)
+        Splitter.of(self.checkpoint(), "word")
+        self.network(self.checkpoint())
 
     def steps(self, examples: float) -> int:
         steps = max(self.min_steps, math.ceil(self.epochs * examples / self.batch_size))

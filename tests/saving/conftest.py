@@ -1,6 +1,20 @@
 import pytest
 
+from alsweep.launchers.local import Local
+from alsweep.runs.execution import execute
 from tests.helpers import DOCUMENTS
+
+
+@pytest.fixture(autouse=True)
+def runs_in_this_process(monkeypatch):
+    """A worker for each of these small runs would spend most of its time on imports."""
+
+    def carry_out(self, plan, count):
+        for run in plan.to_do:
+            execute(run.folder)
+        return {}
+
+    monkeypatch.setattr(Local, "carry_out", carry_out)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from alsweep.data.demo import DemoDocuments
 from alsweep.data.file import File
 from alsweep.results.folder import find_runs
 from benchmarks import predicting
-from tests.helpers import DOCUMENTS, write
+from tests.helpers import DOCUMENTS, plan, write
 
 SMALL = "data=file data.dev=0 data.test=0 budget.episodes=1 full_data=false tracking.enabled=false"
 TAGGER = f"{SMALL} encoding=hashing learner=context_crf"
@@ -27,7 +27,7 @@ def test_a_run_its_saved_model_and_python_agree_with_scikit_learn(saved, cli):
 
     from alsweep.core.words import terms_of
 
-    corpus, bought = DemoDocuments().load(), records(cli("export multirun/default"))
+    corpus, bought = plan(DOCUMENTS).runs[0].context.corpus, records(cli("export multirun/default"))
     pool, texts = ([item.text for item in corpus.splits[name]] for name in ("pool", "test"))
     tfidf = TfidfVectorizer(tokenizer=terms_of, token_pattern=None, min_df=3, sublinear_tf=True)
     rows = tfidf.fit(pool).transform(record["text"] for record in bought)

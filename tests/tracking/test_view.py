@@ -1,5 +1,4 @@
 import json
-import shutil
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -13,6 +12,7 @@ from alsweep.results.folder import find_runs
 from alsweep.tracking.location import uri_for
 from alsweep.tracking.store import open_client
 from alsweep.tracking.view import save_view
+from tests.browsing import fresh_browser
 from tests.helpers import DOCUMENTS, start, wait_for
 from tests.tracking.records import VIEW, mirrored, store_run, view_state
 
@@ -79,23 +79,6 @@ def test_a_server_without_saved_views_gets_the_plain_link(cli, shared, monkeypat
         output = cli(f"ui --no-browser tracking.uri={address}")
     assert f"{address}/#/experiments/1/runs?" in output and "compareRunsMode=CHART" in output
     assert ("viewStateShareKey" in output) == (version in ("3.18.2", "4.0.0rc1"))
-
-
-@contextmanager
-def fresh_browser(width=1600):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        context = browser.new_context(viewport={"width": width, "height": 1200})
-        context.set_default_timeout(120_000)
-        context.route("http*://**", lambda r: r.continue_() if is_ours(r.request) else r.abort())
-        yield context.new_page()
-
-
-def is_ours(request):
-    return request.url.startswith("http://127.0.0.1:")
 
 
 MEAN_CURVES = """() => {

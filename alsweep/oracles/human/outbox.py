@@ -46,11 +46,7 @@ def write_batch(
     }
     if corpus.task.labels_words:
         doccano = [
-            {
-                "id": key,
-                "text": text,
-                "label": _counted(text, marks.get(key, []), Counting("utf16")),
-            }
+            {"id": key, "text": text, "label": _as_doccano_counts(text, marks.get(key, []))}
             for key, text in zip(items, map(shown_text, items.values()), strict=True)
         ]
         tasks = [label_studio_task(key, i, suggested.get(key), corpus) for key, i in items.items()]
@@ -89,11 +85,9 @@ def label_studio_task(key: str, item: Item, suggested: Labels | None, corpus: Co
         return task
     values: list[dict[str, object]] = [{"choices": list(suggested)}] if suggested else []
     if corpus.task.labels_words:
-        spans = as_marked(item, suggested, corpus)
-        places = _counted(text, spans, Counting(line_end=1))
         values = [
-            {"start": start, "end": end, "text": text[span.start : span.end], "labels": [label]}
-            for span, (start, end, label) in zip(spans, places, strict=True)
+            {"start": start, "end": end, "text": text[start:end], "labels": [label]}
+            for start, end, label in as_marked(item, suggested, corpus)
         ]
     kind = "labels" if corpus.task.labels_words else "choices"
     regions = [{"from_name": "label", "to_name": "text", "type": kind, "value": v} for v in values]
@@ -119,7 +113,6 @@ def _find_words(text: str, item: Item) -> list[Span]:
     return places
 
 
-def _counted(text: str, spans: Sequence[Span], counting: Counting) -> list[Span]:
-    """As another tool counts."""
-    units = counting.length
+def _as_doccano_counts(text: str, spans: Sequence[Span]) -> list[Span]:
+    units = Counting("utf16").length
     return [Span(units(text[:start]), units(text[:end]), label) for start, end, label in spans]

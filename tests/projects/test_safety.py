@@ -136,3 +136,19 @@ def test_watch_outlasts_a_mistyped_label_and_sees_a_new_one(cli, here, monkeypat
     (last,) = watching.further_steps(folder, step)
     assert (last.status.state, last.status.labelled) == ("done", 8)
     assert caplog.text.count("Still watching") == 1
+
+
+def test_watch_fits_when_people_pause_or_finish_and_not_after_each_answer(cli, here, monkeypatch):
+    write_texts("texts.txt", TRUTH)
+    cli(NEW)
+    looks, texts, pause = [], asked("p"), watching.LOOKS_IN_A_PAUSE
+    arriving = iter([*texts[:3], *[None] * (pause + 5), *texts[3:]])
+
+    def sleep(_):
+        looks.append(text := next(arriving))
+        answer("p", {text: TRUTH.get(text)})
+
+    monkeypatch.setattr(watching, "sleep", sleep)
+    steps = watching.further_steps(ProjectFolder(here / "p"), advance(ProjectFolder(here / "p")))
+    assert "5 of 8 items" in next(steps).status.message and len(looks) == 3 + pause
+    assert next(steps).status.labelled == 8 and looks[-1] == texts[-1]

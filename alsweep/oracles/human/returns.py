@@ -24,7 +24,7 @@ _MOST_UNPACKED = 500_000_000  # bytes
 def returned_files(folder: Path, notes: list[str]) -> Iterator[Contents]:
     """The oldest first, so that of two versions the newer is heard last."""
     paths = (p for p in folder.glob("*") if not p.name.startswith(_HIDDEN) and p.exists())
-    for path in sorted(paths, key=lambda path: (path.stat().st_mtime_ns, path.name)):
+    for path in sorted(paths, key=lambda path: (path.stat().st_mtime_ns, path.stem, path.suffix)):
         if path.is_dir():
             if path.name not in (KEPT, IMPORT, REVIEW):
                 notes.append(f"{path} was not read. Put its files directly in {folder}.")

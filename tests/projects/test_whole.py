@@ -1,10 +1,13 @@
 """A project from its first batch to its model, through the files."""
 
 import shutil
+from statistics import fmean
 
 import pytest
 
+import alsweep
 from alsweep.results.folder import find_runs
+from alsweep.strategies.audit import DEFAULT_SHARE, lots
 from tests.helpers import write
 from tests.projects.playing import (
     LABELS,
@@ -17,15 +20,18 @@ from tests.projects.playing import (
     exported,
     journal,
     play,
+    rows_of,
     status,
     write_texts,
 )
+
+STUDIO = "oracle=label_studio oracle.url=http://studio.invalid"
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("task", TRUTHS)
 def test_raw_text_becomes_a_model_with_an_estimate(cli, here, task):
-    truth = TRUTHS[task](300)
+    truth, unseen = TRUTHS[task](300), TRUTHS[task](50, seed=1)
     write_texts("texts.txt", truth)
     budget = "budget.initial=90 budget.batch=90 budget.total=200"
     cli(f"project new p data.path=texts.txt data.task={task} {LABELS} {budget}")
@@ -41,6 +47,15 @@ def test_raw_text_becomes_a_model_with_an_estimate(cli, here, task):
     assert last["forecast"]
     assert all(at["labels"] > 200 and at["low"] <= at["high"] for at in last["forecast"])
     assert "200" in (here / "p" / "status.html").read_text()
+
+    cli("save p -o model")
+    predicted = alsweep.load_model("model").predict(list(unseen))
+    if task == "tagging":
+        got = [[[s["start"], s["end"], s["label"]] for s in spans] for spans in predicted["spans"]]
+    else:
+        got = list(predicted["label"])
+        assert exported(cli, "p").items() <= truth.items()
+    assert fmean(said == true for said, true in zip(got, unseen.values(), strict=True)) > 0.85
 
 
 def test_a_project_asks_what_the_simulation_asks(cli, here):
@@ -83,6 +98,17 @@ def test_a_half_filled_batch_keeps_it_waiting(cli):
     assert len(batches("p")) == 1
 
 
+def test_audit_items_go_out_without_a_suggestion(cli):
+    truth = documents(40)
+    write_texts("texts.txt", truth)
+    cli(f"project new p data.path=texts.txt {SMALL} oracle.suggestions=true")
+    answer("p", truth)
+    cli("project next p")
+    rows = rows_of(batches("p")[1])
+    is_audit = list(lots((row["id"] for row in rows), seed=0) < DEFAULT_SHARE)
+    assert [not row["suggestion"] for row in rows] == is_audit and len(set(is_audit)) == 2
+
+
 def test_options_of_ones_own_are_found_from_any_working_folder(cli, here, monkeypatch):
     write_texts("texts.txt", documents(20))
     write("conf/strategy/mine.yaml", "_target_: alsweep.strategies.random.Random\n")
@@ -107,11 +133,15 @@ def test_options_of_ones_own_are_found_from_any_working_folder(cli, here, monkey
         (f"new p data.path=texts.txt {SMALL} --watch", "--watch is for"),
         (f"new data.path=texts.txt {SMALL}", "Name the folder first"),
         (f"new texts.txt data.path=texts.txt {SMALL}", "is a file"),
+        (f"new p data.path=texts.txt {SMALL} oracle=label_studio", "Set oracle.url"),
+        (f"new p data.path=texts.txt {SMALL} {STUDIO.replace('//', '//me:pw@')}", "no password"),
+        (f"new p data.path=texts.txt {SMALL} {STUDIO}", "LABEL_STUDIO_API_KEY is not set"),
         ("next p", "p is no project"),
         ("status p --json", "p is no project"),
     ],
 )
-def test_a_refused_command_leaves_nothing(cli, here, command, cause):
+def test_a_refused_command_leaves_nothing(cli, here, monkeypatch, command, cause):
+    monkeypatch.delenv("LABEL_STUDIO_API_KEY", raising=False)
     write_texts("texts.txt", documents(20))
     assert cause in cli(f"project {command}", status=2)
     assert [path.name for path in here.iterdir()] == ["texts.txt"]

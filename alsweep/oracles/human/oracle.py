@@ -130,8 +130,10 @@ class Human(AsksPeople, Checked):
         count = round(self.overlap * (len(sent) + len(new))) - round(self.overlap * len(sent))
         drawn = sorted(unanswered, key=lambda key: desk.rng(asked[key], "overlap").random())
         ledger.for_two += drawn[:count]
-        if self.suggestions and desk.suggest and unanswered:
-            suggested = zip(unanswered, desk.suggest([asked[k] for k in unanswered]), strict=True)
+        # People tend to accept a suggestion, which on an audit item would flatter the estimate.
+        helped = [key for key in unanswered if not desk.is_audit(asked[key])]
+        if self.suggestions and desk.suggest and helped:
+            suggested = zip(helped, desk.suggest([asked[key] for key in helped]), strict=True)
             ledger.suggestions |= {key: labels for key, labels in suggested if labels is not None}
 
 

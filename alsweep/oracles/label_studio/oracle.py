@@ -20,21 +20,9 @@ if TYPE_CHECKING:
 class LabelStudio(Human):
     url: Annotated[str, NotInId()] = ""
 
-    def __post_init__(self) -> None:
-        parts = urlsplit(self.url)
-        if parts.scheme not in ("http", "https") or not parts.hostname:
-            raise InputError(
-                "Set oracle.url to the address of your Label Studio, with http:// or https://. "
-                "The texts are sent there, so there is no default."
-            )
-        if "@" in parts.netloc or parts.query or parts.fragment:
-            raise InputError(
-                "oracle.url is stored, so it may hold no password or query. Give the server's "
-                "address alone, and put your token in LABEL_STUDIO_API_KEY."
-            )
-
     def check(self, preflight: Preflight) -> None:
         """A wrong address or token is refused before the pool is encoded for the first batch."""
+        self._check_url()
         super().check(preflight)
         if not self.ledger(preflight.folder).batches:
             self._client().call("GET", "current-user/whoami")
@@ -48,3 +36,16 @@ class LabelStudio(Human):
         from alsweep.oracles.label_studio.client import client_for
 
         return client_for(self.url.rstrip("/"))
+
+    def _check_url(self) -> None:
+        parts = urlsplit(self.url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise InputError(
+                "Set oracle.url to the address of your Label Studio, with http:// or https://. "
+                "The texts are sent there, so there is no default."
+            )
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise InputError(
+                "oracle.url is stored, so it may hold no password or query. Give the server's "
+                "address alone, and put your token in LABEL_STUDIO_API_KEY."
+            )

@@ -44,7 +44,7 @@ def test_a_whole_project(cli, new, lead, task):
     cli("project next p")
     assert "4 of 4 items need a label" in cli("project next p")  # a suggestion is no answer
     suggested = [task for task in lead.tasks() if task["predictions"]]
-    assert sorted(texts_of(suggested)) == sorted(last := lead.work(truth))
+    assert set() < set(texts_of(suggested)) < set(last := lead.work(truth))  # the audit's have none
     assert "Done" in cli("project next p")
 
     assert len({*first, *last}) == len(lead.tasks()) == 12

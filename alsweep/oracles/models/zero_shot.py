@@ -3,52 +3,47 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from alsweep.config.settings import NameOrFolder, Neutral
+from alsweep.config.settings import NameOrFolder
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS
-from alsweep.encodings.base import Pretrained
-from alsweep.encodings.checkpoints import Checkpoint, check_revision
+from alsweep.encodings.one_model import OneModel
 from alsweep.oracles.models.base import ModelAnnotator, Question
 from alsweep.oracles.models.entailment import Entailment, loaded
 from alsweep.oracles.models.kept import KeptReplies, Reply
 from alsweep.utils.cache import content_digest
 from alsweep.utils.errors import InputError
-from alsweep.utils.hardware import Hardware
 
 _NAME = "{}"
 
 
 @dataclass(frozen=True, kw_only=True)
-class ZeroShot(ModelAnnotator, Pretrained):
+class ZeroShot(ModelAnnotator, OneModel):
     """Each label's name makes a hypothesis, and the text is the premise (Yin et al. 2019)."""
 
     kind: ClassVar = "zero_shot"
     tasks: ClassVar = DOCUMENT_TASKS
     uses: ClassVar = (Need.PRECISION,)
+    if_illegible: ClassVar = "Set oracle.model to a model for this language."
 
     model: NameOrFolder = "facebook/bart-large-mnli"
-    model_revision: Annotated[str | None, Neutral(None)] = None
     hypothesis: str = "This example is {}."
 
     def __post_init__(self) -> None:
-        check_revision(self.model, self.model_revision)
+        super().__post_init__()
         if _NAME not in self.hypothesis:
             raise InputError(
                 f"oracle.hypothesis needs {_NAME} where a label's name goes, as in "
                 f"\"oracle.hypothesis='This text is about {_NAME}.'\""
             )
 
-    def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:
-        return [Checkpoint.of(self.model, self.model_revision, hardware.commits)]
-
     def download(self) -> None:
-        loaded(self.checkpoints(Hardware())[0], "cpu", "float32")
+        loaded(self.checkpoint(), "cpu", "float32")
 
     def prompt(self, corpus: Corpus) -> object:
         folder = Path(self.model)
@@ -56,7 +51,7 @@ class ZeroShot(ModelAnnotator, Pretrained):
         return [version, corpus.task, corpus.labels, self._hypotheses(corpus)]
 
     def ask(self, questions: Sequence[Question], kept: KeptReplies, desk: Desk) -> None:
-        corpus, task, (checkpoint,) = desk.corpus, desk.corpus.task, self.checkpoints(desk.hardware)
+        corpus, task, checkpoint = desk.corpus, desk.corpus.task, self.checkpoint(desk.hardware)
         model = Entailment(checkpoint, self._hypotheses(corpus), desk.hardware)
         entailed, denied = model.logits([question.item.text for question in questions])
         # One label competes with the other labels; one of several, only with its own denial.

@@ -98,8 +98,9 @@ def prepare(runs: Sequence[PlannedRun]) -> None:
     for run in with_distinct_shared_work(runs):
         context = run.on_this_machine()
         try:
+            clustered: object = context.clustered_encoding
             for reader in context.pretrained:
-                if reader is context.clustered_encoding:
+                if reader is clustered:
                     continue  # to judge word vectors, their file would be read once more
                 line = reader.coverage(context.encoded_corpus.texts)
                 if line and line not in said:

@@ -118,7 +118,8 @@ def _settings(refit: Refit) -> Iterator[str]:
 
 def _credit(refit: Refit) -> Iterator[str]:
     components = refit.context.components
-    parts = [components.learner, refit.predictor.encoder and components.encoding]
+    encoding = components.encoding if refit.predictor.encoder else None
+    parts: list[object] = [components.learner, encoding]
     licences = [
         [_code(name), _code(licence) if licence else "not stated; ask its makers"]
         for part in parts

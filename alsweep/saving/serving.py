@@ -42,9 +42,10 @@ class _Served:
 
         table = pd.DataFrame(model_input)
         try:
-            return self.predictor.predict(_texts(table), table.get("topic"))
+            answers = self.predictor.predict(_texts(table), table.get("topic"))
         except InputError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
+        return answers.astype(object).where(answers.notna(), None)  # JSON has no NaN
 
 
 def _texts(table: Any) -> Any:

@@ -14,6 +14,7 @@ from alsweep.core.texts import Texts
 from alsweep.encodings.static import Glove
 from alsweep.encodings.vector_files import read_vectors
 from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import Hardware
 from tests.helpers import write
 
 WORDS = ["the", "Café", "7", "#"]
@@ -56,6 +57,7 @@ def test_fasttext_builds_unknown_words_from_subwords(gensim, tmp_path):
     gensim.models.fasttext.save_facebook_model(model, str(file := tmp_path / "model.bin"))
     rows = Glove(file).encode(TEXT, TEXT, "cpu")
     np.testing.assert_allclose(rows, [model.wv[word] for word in TEXT.tokens[0]], atol=1e-6)
+    np.testing.assert_allclose(Glove(file).encoder(TEXT, Hardware()).rows(TEXT), rows, atol=1e-6)
 
 
 def test_a_document_is_the_mean_of_its_known_words(tmp_path):

@@ -64,5 +64,5 @@ def fit_with_head(learner: Finetune, train: Examples, training: Training) -> Mod
     batches = batches_of(drawn, lengths, learner.batch_size, rng)
     descend(learner, reader, [weight, bias], map(loss, batches), steps, rng)
     never_empty = not task.one_label and bool(truth.any(axis=1).all())
-    arrays = (tensor.detach().cpu().numpy() for tensor in (weight, bias))
-    return TunedModel(reader, LinearHead(*arrays, never_empty=never_empty))
+    head = LinearHead(weight.numpy(force=True), bias.numpy(force=True), never_empty)
+    return TunedModel(reader, head)

@@ -10,7 +10,7 @@ from alsweep.utils.hardware import chosen_precision, limited_threads, usable_cor
 from benchmarks.measuring import CPU_TIME, print_table
 
 PARTS = ("encoding", "taggers", "many_runs", "sweep", "precision", "queries", "scaling", "startup")
-PARTS += ("tuning", "predicting")
+PARTS += ("tuning", "predicting", "projects")
 
 
 def main() -> None:

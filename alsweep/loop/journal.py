@@ -3,8 +3,6 @@
 import time
 from collections.abc import Mapping, Sequence
 
-from pydantic import TypeAdapter
-
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
 from alsweep.core.query import Answer, Query
@@ -13,8 +11,7 @@ from alsweep.core.texts import words_shown
 from alsweep.loop.context import RunContext
 from alsweep.results.predictions import HeldOut
 from alsweep.results.records import Episode, QueryRecord, ReceiptRecord, Scores, StopRecord
-
-_RECEIPT = TypeAdapter(Receipt)
+from alsweep.utils.storage import json_form
 
 
 def now() -> int:
@@ -96,7 +93,7 @@ def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:
         record["topic"] = item.topic
     if answer.receipts:
         record["receipts"] = [
-            _RECEIPT.dump_python(receipt, mode="json", exclude_defaults=True)
+            json_form(Receipt).dump_python(receipt, mode="json", exclude_defaults=True)
             for receipt in answer.receipts
         ]
     return record
@@ -112,6 +109,8 @@ def answers_in(history: Sequence[Episode], corpus: Corpus) -> list[Answer]:
     for episode in history:
         for record in episode["queries"]:
             query = Query(corpus.id_of[record["id"]], record["size"], record["cost"])
-            receipts = tuple(map(_RECEIPT.validate_python, record.get("receipts", ())))
+            receipts = tuple(
+                json_form(Receipt).validate_python(each) for each in record.get("receipts", ())
+            )
             answers.append(Answer(query, labels_in(record), episode["episode"], receipts))
     return answers

@@ -10,15 +10,13 @@ from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Labels
 from alsweep.core.receipts import Receipt
 from alsweep.oracles.opinions import Change, Opinion, Said, current, prevailing
 from alsweep.results.records import FORMAT
 from alsweep.utils.errors import InputError
-from alsweep.utils.storage import read_json, write_json
+from alsweep.utils.storage import json_form, read_json, write_json
 
 KEPT = "kept"  # the folder, beside the batches, that is alsweep's own
 
@@ -64,7 +62,7 @@ class Ledger:
         if not file.exists():
             return cls(file)
         try:
-            ledger = _STORED.validate_python({**read_json(file), "file": file})
+            ledger = json_form(Ledger).validate_python({**read_json(file), "file": file})
         except (TypeError, ValueError):
             raise InputError(
                 f"{file} is damaged. Restore it from a backup; it holds people's labels."
@@ -74,7 +72,7 @@ class Ledger:
         return ledger
 
     def save(self) -> None:
-        content = _STORED.dump_python(self, mode="json", exclude={"file"})
+        content = json_form(Ledger).dump_python(self, mode="json", exclude={"file"})
         if (content := {"format": FORMAT, **content}) != read_json(self.file):
             write_json(self.file, content)
 
@@ -99,6 +97,3 @@ class Ledger:
         if any(opinion.is_final for opinion in history):
             return 0
         return max(0, 1 + (key in self.for_two) - len(current(history)))
-
-
-_STORED = TypeAdapter(Ledger)

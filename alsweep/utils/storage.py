@@ -6,6 +6,7 @@ import os
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -22,6 +23,14 @@ def digest(value: object) -> str:
 def scratch_name(path: Path) -> Path:
     """A name beside `path` that no other process, on any host, will use."""
     return path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+
+
+@cache
+def json_form(kind: type) -> Any:
+    """pydantic's adapter, imported late: `make gpu-check` runs the loop where that is missing."""
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -11,7 +11,7 @@ from alsweep.config.settings import Count, NameOrFolder, Positive, Rate, Whole
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
 from alsweep.core.needs import Need
-from alsweep.core.tasks import DOCUMENT_TASKS
+from alsweep.core.tasks import DOCUMENT_TASKS, TASKS
 from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.encodings.one_model import OneModel
 from alsweep.encodings.pieces import Splitter
@@ -66,6 +66,8 @@ class Tuning(OneModel):
 @dataclass(frozen=True)
 class Finetune(Tuning):
     """The transformer and a linear head, trained together."""
+
+    tasks: ClassVar = tuple(TASKS.values())
 
     def network(self, checkpoint: Checkpoint) -> Any:
         from alsweep.encodings.networks import load_model

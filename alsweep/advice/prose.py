@@ -34,10 +34,8 @@ def without_a_race(sample: Sample, default: Contender) -> list[str]:
 
 
 def how_to_begin(sample: Sample, total: float | None) -> str:
-    more = "it asks for more" if total is None else "it buys at most budget.total more"
-    text = (
-        f"The command below starts a project. The file's labels count there for free, and {more}."
-    )
+    more = "more" if total is None else f"up to budget.total={total:.0f} more"
+    text = f"The command below starts a project that uses the file's labels, and asks for {more}."
     if sample.corpus.skipped.get("without a label"):
         return text
     return (

@@ -76,10 +76,8 @@ class RunContext:
     @cached_property
     def first_allowance(self) -> Allowance:
         """The first batch counts items, whatever the budget's unit."""
-        budget, cheapest = (
-            self.components.budget,
-            self.allowance.costs(self.corpus.ids("pool")).min(),
-        )
+        budget = self.components.budget
+        cheapest = self.allowance.costs(self.corpus.ids("pool")).min()
         count = int(min(budget.initial, budget.left(0) / cheapest))
         return Allowance(count, {1.0: np.ones(len(self.corpus.items))})
 

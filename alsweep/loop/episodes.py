@@ -97,11 +97,8 @@ def _ask(queries: list[Query], pool: Pool, context: RunContext) -> list[Answer]:
         wanted = corpus.texts.positions[query.item]
         if labels is not None and not corpus.task.is_answer(labels, wanted, corpus.labels):
             raise ValueError(f"The oracle answered {labels!r}, not {wanted} of the corpus's labels")
-        said, receipts = (
-            None if labels is None else tuple(labels),
-            desk.receipts.get(query.item, ()),
-        )
-        answers.append(Answer(query, said, pool.episode, tuple(receipts)))
+        said = None if labels is None else tuple(labels)
+        answers.append(Answer(query, said, pool.episode, tuple(desk.receipts.get(query.item, ()))))
     return answers
 
 

@@ -26,9 +26,9 @@ _TOO_FEW = (
     "There are {found} so far."
 )
 _NOT_RANDOM = (
-    "Only {found} of the labelled items were drawn at random, so the estimate rests on all that "
-    "people have labelled. If those are harder or easier than the rest, it is off by more than "
-    "its interval says. Batches with strategy.audit mend that."
+    "Until the audit has drawn {needed} random items ({found} so far), the estimate rests on all "
+    "that people have labelled. If those are harder or easier than the rest, it may be off by "
+    "more than its interval says."
 )
 _LAGGING = (
     "The random items do not yet cover the texts that were added. The estimate leans towards the "
@@ -52,7 +52,7 @@ def assess(context: RunContext, answers: Sequence[Answer]) -> Assessment:
                 label_scores=list(_label_scores(scorer, counts, None)),
                 notes=[_TOO_FEW.format(needed=FEWEST_RANDOM, found=found)],
             )
-        notes = [_NOT_RANDOM.format(found=found)]
+        notes = [_NOT_RANDOM.format(needed=FEWEST_RANDOM, found=found)]
 
     rng = stream(context.components.seed, "folds")
     folds = dealt(is_scored, rng)

@@ -76,7 +76,7 @@ def test_too_few_labels_give_a_reason_and_no_estimate(total):
 
 def test_without_random_items_the_estimate_says_that_it_may_be_off():
     found = assess(*project(share=None))
-    assert not found.estimate.is_random and "Only 20 of the labelled items" in found.notes[0]
+    assert not found.estimate.is_random and "(20 so far)" in found.notes[0]
 
 
 def test_the_sample_is_the_audit_or_all_that_was_drawn_blindly():

@@ -1,5 +1,6 @@
 """Projects in which a chat model labels first, and people the rest."""
 
+import json
 import math
 import shutil
 
@@ -103,3 +104,16 @@ def test_it_goes_on_after_a_cap_and_a_move_without_asking_again(
     assert (len(journal("q")), len(batches("q"))) == (1, 2)
     assert list(server.asked.values()) == [1] * 20
     assert "Soup is food." in server.requests[-1]["messages"][0]["content"]
+
+
+@pytest.mark.slow
+def test_the_export_the_page_and_the_card_say_what_is_model_labelled(new, cli, here):
+    new(f"{MIXED} budget.initial=20 budget.total=20")
+    count = play(cli, "p", TRUTH)["model_labelled"]
+    rows = [json.loads(line) for line in cli("export p").splitlines()]
+    by_model = [row for row in rows if row["text"] not in asked("p")]
+    assert 0 < count == len(by_model) == sum(row["model_labelled"] for row in rows) < 20
+    assert {(row["labelled_by"], row["model_labelled"]) for row in by_model} == {("m", True)}
+    assert f"{count} model-labelled" in (here / "p/status.html").read_text()
+    cli("save p -o model")
+    assert f"{count}, model-labelled" in (here / "model/README.md").read_text()

@@ -16,7 +16,7 @@ from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model
 from alsweep.core.scoring import Scorer
 from alsweep.projects.assessment.findings import Forecast, Outlook
-from alsweep.projects.assessment.scores import SampleScore, Z, log_odds, metric_for
+from alsweep.projects.assessment.scores import SampleScore, Z, from_log_odds, log_odds, metric_for
 from alsweep.utils.wording import points
 
 AHEAD = (1.5, 2, 4)  # times the labels
@@ -82,7 +82,7 @@ class Growth:
         )
         middle = start + doublings * self.slope
         value = min(1, self.now.value + self._gain(doublings * self.slope))
-        low, high = expit([middle - below, middle + above]).tolist()
+        low, high = (from_log_odds(x, self.now.trials) for x in (middle - below, middle + above))
         return Forecast(round(times * self.labels), value, min(low, value), max(high, value))
 
     @property

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit, ndtri
+from scipy.special import expit, logit, ndtri
 
 from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import Task
@@ -20,6 +20,10 @@ def metric_for(task: Task) -> str:
 def log_odds(score: float, trials: float) -> float:
     """With half a trial more on each side, so that 0 and 1 stay finite."""
     return float(logit((score * trials + 0.5) / (trials + 1)))
+
+
+def from_log_odds(value: float, trials: float) -> float:
+    return float(np.clip((expit(value) * (trials + 1) - 0.5) / trials, 0, 1))
 
 
 @dataclass(frozen=True)

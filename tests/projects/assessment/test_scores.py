@@ -45,7 +45,7 @@ def test_the_interval_of_span_f1_is_as_wide_as_its_spread_over_samples():
 def test_a_forecast_never_falls_and_stays_in_its_band(own, earlier, right):
     growth = Growth.of(Belief(own, earlier, 500), SampleScore(right / 40, 40), 200)
     near, far = growth.forecast(2), growth.forecast(4)
-    assert right / 40 <= near.value <= far.value
+    assert right / 40 <= near.value <= far.value and growth.now.interval[1] <= near.high <= far.high
     assert all(0 <= each.low <= each.value <= each.high <= 1 for each in (near, far))
 
 

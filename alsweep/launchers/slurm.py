@@ -89,7 +89,7 @@ class Slurm:
 
 def _fetch_models(context: RunContext, *, download: bool) -> None:
     """The nodes may have no network, and nobody reads what they say."""
-    for reader in context.pretrained:
+    for reader in context.components.pretrained:
         if download or context.components.needs(Need.TEXT):  # for which nothing is prepared
             reader.download()
         if warning := reader.coverage(context.encoded_corpus.texts):

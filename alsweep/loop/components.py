@@ -1,17 +1,20 @@
 """The components of one run, each in its place."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from alsweep.budgets.options import Budget, Items, Price
 from alsweep.config.groups import GROUPS
 from alsweep.core.model import Learner
 from alsweep.core.needs import Need, states
-from alsweep.encodings.base import Encoding
-from alsweep.oracles.base import Gold, Oracle
+from alsweep.core.wrappers import in_role, layers
+from alsweep.encodings.base import Encoding, Pretrained
+from alsweep.oracles.base import Gold, Oracle, votes_of
 from alsweep.stops.rules import Never, Stop
 from alsweep.strategies.base import Strategy
 from alsweep.strategies.random import Random
+from alsweep.warm_starts.clustered import Clustered, Kmeans
 
 
 @dataclass(frozen=True)
@@ -35,3 +38,30 @@ class Components:
 
     def uses(self, need: Need) -> bool:
         return any(states(part, need, "needs", "uses") for part in self.by_group.values())
+
+    @property
+    def votes(self) -> int:
+        """How many times each query is paid for."""
+        return votes_of(self.oracle)
+
+    @property
+    def clustering(self) -> Clustered:
+        """The warm start's, or else k-means."""
+        return in_role(self.warm_start, Clustered) or Kmeans()
+
+    @cached_property
+    def clustered_encoding(self) -> Encoding | None:
+        """The one that is clustered, if that is not the run's own."""
+        return self.clustering.representation() if self.needs(Need.CLUSTERS) else None
+
+    @property
+    def reads_encoding(self) -> bool:
+        is_clustered = self.needs(Need.CLUSTERS) and not self.clustered_encoding
+        return not self.needs(Need.TEXT) or self.uses(Need.VECTORS) or is_clustered
+
+    @property
+    def pretrained(self) -> list[Pretrained]:
+        """All that the run reads with, and that needs files from elsewhere."""
+        encoding = self.encoding if self.reads_encoding else None
+        readers = (self.learner, encoding, self.clustered_encoding, *layers(self.oracle))
+        return [reader for reader in readers if isinstance(reader, Pretrained)]

@@ -20,11 +20,10 @@ from alsweep.core.preflight import Preflight
 from alsweep.core.query import Allowance, Answer
 from alsweep.core.scoring import Scorer
 from alsweep.core.texts import Texts
-from alsweep.core.wrappers import in_role, layers
-from alsweep.encodings.base import Encoding, Pretrained, encoded
+from alsweep.core.wrappers import in_role
+from alsweep.encodings.base import encoded
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.components import Components
-from alsweep.oracles.base import votes_of
 from alsweep.oracles.reserve import Reserve
 from alsweep.results.records import SCORED_SPLITS, Scores
 from alsweep.strategies.answering import NeutralityModel
@@ -34,7 +33,6 @@ from alsweep.utils.arrays import Floats, Ints, Mask, Matrix, read_only
 from alsweep.utils.hardware import Hardware
 from alsweep.utils.streams import stream
 from alsweep.warm_starts.cluster_map import ClusterMap, cluster_map
-from alsweep.warm_starts.clustered import Clustered, Kmeans
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +59,11 @@ class RunContext:
     def scorer(self) -> Scorer:
         return self.corpus.task.scorer(self.corpus.labels)
 
-    @property
-    def votes(self) -> int:
-        """How many times each query is paid for."""
-        return votes_of(self.components.oracle)
-
     @cached_property
     def allowance(self) -> Allowance:
         """Of every episode after the first."""
         tariff = self.components.budget.tariff(self.corpus.texts.lengths).items()
-        priced = {size: read_only(costs * self.votes) for size, costs in tariff}
+        priced = {size: read_only(costs * self.components.votes) for size, costs in tariff}
         return Allowance(self.components.budget.batch, priced)
 
     @cached_property
@@ -191,25 +184,6 @@ class RunContext:
             ),
         )
 
-    @cached_property
-    def clustered_encoding(self) -> Encoding | None:
-        """The one that is clustered, if that is not the run's own."""
-        return self.clustering.representation() if self.components.needs(Need.CLUSTERS) else None
-
-    @property
-    def reads_encoding(self) -> bool:
-        parts = self.components
-        is_clustered = parts.needs(Need.CLUSTERS) and not self.clustered_encoding
-        return not parts.needs(Need.TEXT) or parts.uses(Need.VECTORS) or is_clustered
-
-    @property
-    def pretrained(self) -> list[Pretrained]:
-        """All that the run reads with, and that needs files from elsewhere."""
-        encoding = self.components.encoding if self.reads_encoding else None
-        oracles = layers(self.components.oracle)
-        readers = (self.components.learner, encoding, self.clustered_encoding, *oracles)
-        return [reader for reader in readers if isinstance(reader, Pretrained)]
-
     def prepare(self) -> None:
         """Do the costly work that runs share, so that each finds it done."""
         if not self.components.needs(Need.TEXT):
@@ -217,15 +191,9 @@ class RunContext:
         if self.components.needs(Need.CLUSTERS):
             _ = self.cluster_map
 
-    @property
-    def clustering(self) -> Clustered:
-        """The warm start's, or else k-means."""
-        start = self.components.warm_start
-        return in_role(start, Clustered) or Kmeans()
-
     @cached_property
     def cluster_map(self) -> ClusterMap:
-        own = self.clustering.representation()
+        own = self.components.clustering.representation()
 
         def vectors() -> Matrix:
             if own:
@@ -237,7 +205,7 @@ class RunContext:
         if self.hardware.precision != "float32" and not own:
             key.append(self.hardware.precision)
         names = [item.id for item in self.corpus.splits["pool"]]
-        return cluster_map(self.clustering, vectors, key, names, self.folder / "shared")
+        return cluster_map(self.components.clustering, vectors, key, names, self.folder / "shared")
 
     @cached_property
     def _whole_pool(self) -> Inputs:

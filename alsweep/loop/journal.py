@@ -59,7 +59,7 @@ def episode_record(
 def _price_of(queries: Sequence[QueryRecord], context: RunContext) -> float | None:
     """Annotators with a price of their own charge that, and all others the run's."""
     price, own, items, words = context.components.price, [], 0, 0
-    unsigned: list[ReceiptRecord] = [{"by": "", "votes": context.votes}]
+    unsigned: list[ReceiptRecord] = [{"by": "", "votes": context.components.votes}]
     for query in queries:
         receipts = query.get("receipts", unsigned)
         own += [receipt["price"] for receipt in receipts if "price" in receipt]

@@ -36,7 +36,7 @@ def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
             if isinstance(layer, Checked):
                 layer.check(context.preflight)
     with as_misfit_of("warm_start"):
-        if isinstance(clustered := context.clustered_encoding, Checked):
+        if isinstance(clustered := context.components.clustered_encoding, Checked):
             clustered.check(context.preflight)
     with as_misfit_of("budget"):
         _check_allowance(context)

@@ -82,12 +82,10 @@ class Plan:
 
 def with_distinct_shared_work(runs: Sequence[PlannedRun]) -> list[PlannedRun]:
     def shared_work(context: RunContext) -> str:
-        clustering = context.components.needs(Need.CLUSTERS) and content_key(context.clustering)
-        readers = [context.components.encoding, *context.pretrained]
-        is_encoded = not context.components.needs(Need.TEXT)
-        return repr(
-            [context.corpus.fingerprint, is_encoded, *map(content_key, readers), clustering]
-        )
+        parts = context.components
+        clustering = parts.needs(Need.CLUSTERS) and content_key(parts.clustering)
+        readers = map(content_key, [parts.encoding, *parts.pretrained])
+        return repr([context.corpus.fingerprint, parts.needs(Need.TEXT), *readers, clustering])
 
     return list({shared_work(run.context): run for run in runs}.values())
 
@@ -98,8 +96,8 @@ def prepare(runs: Sequence[PlannedRun]) -> None:
     for run in with_distinct_shared_work(runs):
         context = run.on_this_machine()
         try:
-            clustered: object = context.clustered_encoding
-            for reader in context.pretrained:
+            clustered: object = context.components.clustered_encoding
+            for reader in context.components.pretrained:
                 if reader is clustered:
                     continue  # to judge word vectors, their file would be read once more
                 line = reader.coverage(context.encoded_corpus.texts)

@@ -87,7 +87,7 @@ class Planner:
         for warning in warnings_on(run.context for run in runs.values()):
             log.warning("Warning: %s", warning)
         chosen = [key for key in command if key.partition(".")[0] == "encoding"]
-        if chosen and not any(run.context.reads_encoding for run in runs.values()):
+        if chosen and not any(run.context.components.reads_encoding for run in runs.values()):
             log.warning(_UNREAD, chosen[0])
         if len(runs) > 1 and any(map(_asks_people, runs.values())):
             raise InputError(_ONE_AT_A_TIME)

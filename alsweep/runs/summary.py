@@ -60,7 +60,7 @@ def describe_run(summary: Summary, config: Config, context: RunContext) -> None:
     summary["uses_precision"] = components.uses(Need.PRECISION)
     summary["model_commits"] = {
         checkpoint.asked_as: checkpoint.commit
-        for reader in context.pretrained
+        for reader in context.components.pretrained
         for checkpoint in reader.checkpoints(context.hardware)
         if checkpoint.commit
     }

@@ -61,8 +61,8 @@ def test_an_encoding_that_nothing_reads_is_not_fetched_and_gets_a_warning(
 ):
     command = f"{DOCUMENTS} learner=finetune learner.model={base_model} encoding=bert_large"
     context = plan(f"{command} {overrides}").runs[0].context
-    assert context.components.learner in context.pretrained
-    assert (context.components.encoding in context.pretrained) == is_read
+    assert context.components.learner in context.components.pretrained
+    assert (context.components.encoding in context.components.pretrained) == is_read
     assert ("encoding has no effect" in caplog.text) != is_read
 
 

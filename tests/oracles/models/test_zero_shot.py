@@ -94,7 +94,7 @@ def test_it_reckons_with_the_runs_hardware():
 
 def test_its_model_is_fetched_and_recorded_like_an_encodings():
     (run,) = plan("data=demo_documents oracle=escalation").runs
-    assert run.context.pretrained[-1:] == [ZeroShot()]
+    assert run.context.components.pretrained[-1:] == [ZeroShot()]
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,7 @@ def test_a_new_label_can_answer_the_open_batch(cli, under_way):
     cli("project next p")
 
 
+@pytest.mark.slow
 def test_a_new_kind_of_span_can_be_marked(cli):
     truth = sentences(12)
     write_texts("texts.txt", truth)
@@ -89,6 +90,7 @@ def test_a_new_kind_of_span_can_be_marked(cli):
 
 
 @pytest.mark.parametrize("how", ["appended", "apart", "together"])
+@pytest.mark.slow
 def test_more_text_joins_the_pool_once(cli, under_way, how):
     more, before = documents(10, seed=1), asked("p")
     file = "texts.txt" if how == "appended" else "more.txt"
@@ -143,6 +145,7 @@ def test_existing_labels_may_come_later_and_people_overrule_them(cli, under_way)
     assert exported(cli, "p")[unasked] == OTHER[TRUTH[unasked]]
 
 
+@pytest.mark.slow
 def test_a_file_that_is_labelled_in_full_is_done_at_once(cli):
     write_table(
         "all.csv", [(n, *row) for n, row in enumerate(TRUTH.items())], ("id", "text", "label")
@@ -156,6 +159,7 @@ def test_a_file_that_is_labelled_in_full_is_done_at_once(cli):
     assert exported(cli, "p") == TRUTH | more
 
 
+@pytest.mark.slow
 def test_a_dev_set_is_drawn_from_the_existing_labels(cli):
     write_table("part.csv", [*TRUTH.items(), *((text, "") for text in documents(9, seed=1))])
     cli("project new p data.path=part.csv encoding=hashing data.dev=0.2 stop=target")
@@ -187,6 +191,7 @@ def test_another_learner_keeps_the_labels_and_the_open_batch(cli, under_way):
     assert "learner.C" not in Path("p/settings.txt").read_text()
 
 
+@pytest.mark.slow
 def test_a_stop_rule_can_be_lifted(cli):
     write_texts("texts.txt", TRUTH)
     rule = "stop=uncertainty stop.below=1 stop.patience=1"

@@ -64,6 +64,7 @@ def test_a_csv_export_lacks_the_skipped_task_and_has_both_annotators(cli, senten
     assert doubt["why"] == "user 1: Jordan (PER), Paris (LOC) | user 2: Paris (LOC)"
 
 
+@pytest.mark.slow
 def test_neither_a_suggestion_nor_a_second_persons_skip_counts(cli):
     tasks = tasks_in(name := "ner-suggestions-two-annotators.json")
     begin(cli, [task["data"]["text"] for task in tasks], NAMES)
@@ -146,6 +147,7 @@ def test_a_run_that_is_no_project_points_out_an_edited_label(cli):
 
 
 @pytest.mark.parametrize("command", ["project new p", "data=file oracle=human"])
+@pytest.mark.slow
 def test_a_target_without_labels_gets_advice_that_can_be_followed(cli, command):
     write_texts("texts.txt", TRUTH)
     settings = f"{command} data.path=texts.txt {SMALL} stop=target tracking.enabled=false"

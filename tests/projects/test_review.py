@@ -78,6 +78,7 @@ def test_an_edit_in_the_wrong_column_of_the_review_file_is_pointed_out(cli, disp
     assert rows_of(REVIEW) == rows
 
 
+@pytest.mark.slow
 def test_a_small_share_holds_over_small_batches(cli):
     write_texts("texts.txt", TRUTH)
     sizes = "budget.initial=4 budget.batch=4"
@@ -89,6 +90,7 @@ def test_a_small_share_holds_over_small_batches(cli):
     assert len(shared) == 2 and set(shared) < set(asked("p"))
 
 
+@pytest.mark.slow
 def test_a_wrong_label_is_put_up_for_review_once(cli):
     truth = documents(150)
     wrong, confirmed = list(truth)[:2]

@@ -58,6 +58,7 @@ def test_raw_text_becomes_a_model_with_an_estimate(cli, here, task):
     assert fmean(said == true for said, true in zip(got, unseen.values(), strict=True)) > 0.85
 
 
+@pytest.mark.slow
 def test_a_project_asks_what_the_simulation_asks(cli, here):
     settings = "data=demo_documents encoding=hashing budget.total=50 strategy.audit=0.3"
     cli(f"{settings} recipe=quick full_data=false tracking.enabled=false")
@@ -109,6 +110,7 @@ def test_audit_items_go_out_without_a_suggestion(cli):
     assert [not row["suggestion"] for row in rows] == is_audit and len(set(is_audit)) == 2
 
 
+@pytest.mark.slow
 def test_options_of_ones_own_are_found_from_any_working_folder(cli, here, monkeypatch):
     write_texts("texts.txt", documents(20))
     write("conf/strategy/mine.yaml", "_target_: alsweep.strategies.random.Random\n")

@@ -51,7 +51,7 @@ def submit(page):
 def test_documents_with_markup_names_and_a_suggestion(cli, new, page):
     truth = {f"{MARKUP} soup": "food", f"{MARKUP} goal": "sport", f"{MARKUP} rice": "food"}
     names = {"food": "meals & <drinks>", "sport": "games"}
-    settings = "budget.initial=2 strategy.audit=0 oracle.suggestions=true"
+    settings = "budget.initial=2 ~strategy.audit oracle.suggestions=true"
     settings += " \"data.label_names={food:'meals & <drinks>',sport:games}\""
     text, seen = follow_directions(page, new(truth, settings)), []
     for _ in range(2):

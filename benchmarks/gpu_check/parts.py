@@ -25,15 +25,22 @@ def learner(option: str, **changes: object) -> Any:
 
 
 def random_corpus(task: Task, pool: int, held_out: int) -> Corpus:
-    """About as long as AURC's sentences. A word's tag is its first letter."""
+    """About as long as AURC's sentences. A word's tag is its first letter.
+
+    A document's words begin with its labels. With nothing to learn, a fit would follow its
+    rounding errors, and differ between precisions for no fault of the device.
+    """
     rng = np.random.default_rng(0)
 
     def item(name: str) -> Item:
-        tags = tuple(rng.choice(list("abc"), rng.integers(10, 46)).tolist())
+        letters = list("abc")
+        if not task.labels_words:
+            letters = rng.choice(letters, 1 if task.one_label else 2).tolist()
+        tags = tuple(rng.choice(letters, rng.integers(10, 46)).tolist())
         words = tuple(f"{tag}{rng.integers(1000)}" for tag in tags)
         if task.labels_words:
             return Item(name, " ".join(words), tags, words)
-        return Item(name, " ".join(words), tuple(sorted(set(tags[: 1 if task.one_label else 2]))))
+        return Item(name, " ".join(words), tuple(sorted(set(tags))))
 
     sizes = {"pool": pool, "dev": held_out, "test": held_out}
     return Corpus(task, {name: [item(f"{name}{i}") for i in range(n)] for name, n in sizes.items()})

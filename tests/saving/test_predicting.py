@@ -11,7 +11,7 @@ from alsweep.data.demo import DemoDocuments
 from alsweep.data.file import File
 from alsweep.results.folder import find_runs
 from benchmarks import predicting
-from tests.helpers import DOCUMENTS, plan, write
+from tests.helpers import DOCUMENTS, ROOT, plan, write
 
 SMALL = "data=file data.dev=0 data.test=0 budget.episodes=1 full_data=false tracking.enabled=false"
 TAGGER = f"{SMALL} encoding=hashing learner=context_crf"
@@ -166,6 +166,14 @@ def test_a_project_is_saved_exported_and_predicts_after_it_has_moved(cli):
     assert "0 were bought and 40 came with the corpus" in Path("model/README.md").read_text()
     assert len(records(cli("export moved"))) == 40
     assert cli("predict moved texts.jsonl") == cli("predict model texts.jsonl")
+
+
+def test_a_stored_run_of_release_1_is_saved_with_its_scores(cli):
+    run = find_runs(shutil.copytree(ROOT / "tests/results/format1", Path("stored")))[0]
+    cli(f"save {run.path} -o model")
+    test = run.episodes()[-1]["test"]
+    scores = f"| {100 * test['f1']:.1f} | {100 * test['accuracy']:.1f} |"
+    assert scores in Path("model/README.md").read_text()
 
 
 @pytest.mark.slow

@@ -1,12 +1,15 @@
 """Each kind of model is saved, all else is removed, and a new process must predict as its run."""
 
+import inspect
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -52,6 +55,7 @@ OPTIONS = {
         ],
     },
 }
+FORMAT_1 = json.loads(Path(__file__).with_name("format1.json").read_text())  # class: its arguments
 WITHOUT_A_NETWORK = """
 import json, sys
 from pathlib import Path
@@ -80,6 +84,14 @@ def test_the_kinds_cover_every_built_in_learner_and_encoding():
     for place, group in enumerate(["learner", "encoding"], 1):
         built_in = {target(group, file.stem) for file in (ROOT / "conf" / group).glob("*.yaml")}
         assert built_in <= {target(group, kind[place]) for kind in KINDS}
+
+
+def test_the_classes_that_saved_models_name_still_take_their_arguments():
+    """Users keep their folders. A new argument needs a default that gives the old behaviour."""
+    for name, arguments in FORMAT_1.items():
+        kind = resolve_name(name)
+        assert f"{kind.__module__}:{kind.__qualname__}" == name
+        inspect.signature(kind).bind(**dict.fromkeys(arguments.split()))
 
 
 def write_inputs(word_model):
@@ -140,6 +152,10 @@ def test_each_kind_stands_alone(cli, here, word_model, tmp_path_factory, monkeyp
     for kind, got, answers in zip(KINDS, json.loads(done.stdout), wanted, strict=True):
         assert got == answers, kind
     assert not here.exists(), "something was cached"
+
+    states = "".join(file.read_text() for file in kept.glob("*/model/state.json"))
+    named = set(re.findall(r'"class": "(.*?)"', states))
+    assert named and named <= FORMAT_1.keys(), "record new classes in format1.json"
 
     files = list(filter(Path.is_file, kept.rglob("*")))
     plain = {"", ".json", ".md", ".txt", ".yaml"}

@@ -9,13 +9,14 @@ from alsweep.data.demo import DemoDocuments
 from benchmarks.measuring import ROOT, Row, python
 
 FEW, MANY = 10_000, 1_000_000
+# Not getrusage, whose peak starts at that of the parent process.
 _WITH_PEAK = """
-import resource, sys
+import re, sys, time
 from alsweep.cli.main import main
 
 assert main(sys.argv[1:]) == 0
-usage = resource.getrusage(resource.RUSAGE_SELF)
-print(usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
+peak = re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]
+print(int(peak) / 1024, time.process_time())
 """
 
 

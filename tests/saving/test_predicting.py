@@ -178,6 +178,6 @@ def test_a_stored_run_of_release_1_is_saved_with_its_scores(cli):
 
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(saved):
-    """Held in memory, the further texts and their records would take some 100 MiB."""
-    (few, _), (many, _) = (predicting.cost(saved, lines) for lines in (10_000, 120_000))
-    assert many < few + 15
+    """Held in memory, the further texts and their records would take over 25 MiB."""
+    (few, _), (many, _) = (predicting.cost(saved, lines) for lines in (10_000, 60_000))
+    assert many < few + 10

@@ -17,3 +17,6 @@ class Receipt:
     tokens_out: int = 0
     said: Labels | None = None  # kept for a model, and for both oracles of an escalation
     votes: int = 1  # opinions that were bought and merged; each costs the run's price
+
+
+UNNAMED = Receipt("annotator")  # alone, it says no more than no receipt does

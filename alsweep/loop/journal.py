@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
 from alsweep.core.query import Answer, Query
-from alsweep.core.receipts import Receipt
+from alsweep.core.receipts import UNNAMED, Receipt
 from alsweep.core.texts import words_shown
 from alsweep.loop.context import RunContext
 from alsweep.results.predictions import HeldOut
@@ -91,7 +91,7 @@ def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:
     }
     if item.topic is not None:
         record["topic"] = item.topic
-    if answer.receipts:
+    if answer.receipts not in ((), (UNNAMED,)):
         record["receipts"] = [
             json_form(Receipt).dump_python(receipt, mode="json", exclude_defaults=True)
             for receipt in answer.receipts

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, TypeAlias
 
 from alsweep.core.items import Labels
+from alsweep.core.receipts import UNNAMED
 
 SKIP: Literal["skip"] = "skip"
 
@@ -31,7 +32,7 @@ class Opinion:
     def annotator(self) -> str:
         """A file that names nobody is one person's work: batch-002-ana.csv is ana's."""
         of_file = _NO_NAME.sub("", PurePosixPath(self.source).stem).strip(" -_.").casefold()
-        return self.by or of_file or ("reviewer" if self.is_final else "annotator")
+        return self.by or of_file or ("reviewer" if self.is_final else UNNAMED.by)
 
     def revises(self, earlier: "Opinion") -> bool:
         has_gained_a_name = not earlier.by and earlier.source in ("", self.source)

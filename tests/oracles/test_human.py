@@ -112,9 +112,7 @@ def test_three_episodes_through_the_files_equal_the_gold_oracle(here, task):
         "name": "gold",
     }
     project(task, **settings)()
-    bought = queries(only_run())
-    signed = {receipt["by"] for batch in bought for q in batch for receipt in q.pop("receipts")}
-    assert bought == queries(only_run("multirun/gold")) and signed == {"annotator"}
+    assert queries(only_run()) == queries(only_run("multirun/gold"))
 
 
 @pytest.fixture

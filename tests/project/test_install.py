@@ -2,10 +2,12 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 
 import pytest
 
 from tests.helpers import ROOT, write
+from tests.project.pages import TUTORIALS, follow
 
 pytestmark = pytest.mark.install
 
@@ -23,7 +25,7 @@ def install_as_the_dockerfile_does(here):
     subprocess.run(["sh", "src/install.sh", here / "env", here / "src"], check=True)
 
 
-def test_the_images_steps_a_wheel_and_a_git_url_each_give_the_main_job(here):
+def test_the_images_steps_a_wheel_and_a_git_url_each_give_the_main_job_and_the_tutorials(here):
     install_as_the_dockerfile_does(here)
     pip, alsweep = [here / "env/bin/pip", "--quiet"], here / "env/bin/alsweep"
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", ROOT], check=True)
@@ -48,4 +50,10 @@ def test_the_images_steps_a_wheel_and_a_git_url_each_give_the_main_job(here):
             )
             assert done.returncode == 0 and expected in done.stdout, done.stderr
             assert "not up to date" not in done.stderr
+        for page in TUTORIALS if source else ():
+            (folder := here / f"{number}-{page.stem}").mkdir()
+            with chdir(folder):
+                follow(page, here / "env/bin")
+            for name in re.findall(r"`([\w/]+/[\w]+\.(?:html|pdf|tex))`", page.read_text()):
+                assert any(folder.rglob(name)), name
         subprocess.run([*pip, "uninstall", "--yes", "alsweep"], check=True)

@@ -19,13 +19,14 @@ from alsweep.utils.streams import stream
 from benchmarks.estimates.samples import project_of
 
 BUDGET = "recipe=quick budget.initial=50 budget.batch=50"
+AUDITED = f"{BUDGET} strategy.audit={DEFAULT_SHARE}"
 ASSESSED_AT, LAST = (200, 400), 800
 BINS = 5
 Record = dict[str, object]
 
 
 def audited(data: str, seed: int) -> Iterator[Record]:
-    context = project_of(f"{data} {BUDGET} strategy.audit={DEFAULT_SHARE}", seed)
+    context = project_of(f"{data} {AUDITED}", seed)
     answers, truth = _carried_out(context, LAST)
     for labels in ASSESSED_AT:
         found = assess(context, answers[:labels])
@@ -58,9 +59,11 @@ def unaudited(data: str, seed: int) -> Iterator[Record]:
         pool = context.fit(examples).probabilities(context.unasked(answers)).max(axis=1)
         is_right = predicted.labels == examples.labels
         estimates["weighted"] = _weighted(is_right, predicted.probabilities.max(axis=1), pool)
+    _, with_audit = _carried_out(project_of(f"{data} {AUDITED}", seed), labels)
+    known = {"labels": labels, "later": labels, "truth": truth[labels]}
     for method, (value, low, high) in estimates.items():
-        said = {"value": value, "low": low, "high": high}
-        yield {"method": method, "labels": labels, "later": labels, "truth": truth[labels]} | said
+        said = {"method": method, "value": value, "low": low, "high": high}
+        yield known | said | {"cost": truth[labels] - with_audit[labels]}
 
 
 def _weighted(is_right: Mask, sure: Floats, pool: Floats) -> tuple[float, ...]:

@@ -58,7 +58,7 @@ def assess(context: RunContext, answers: Sequence[Answer]) -> Assessment:
     folds = dealt(is_scored, rng)
     predicted = cross_validated(context, examples, folds)
     scored = predicted.of(is_scored)
-    score, metric = SampleScore.of(scored, scorer), metric_for(context.corpus.task)
+    score, metric = SampleScore.of(scored, scorer).widened(), metric_for(context.corpus.task)
     left_out = examples.inputs.ids[folds == FOLDS - 1]
     growth = Growth.of(_belief(context, answers, left_out, rng), score, len(labelled))
     return Assessment(

@@ -22,9 +22,9 @@ from alsweep.utils.wording import points
 AHEAD = (1.5, 2, 4)  # times the labels
 DRAWS = 10
 
-# Set on the dev seeds of `python -m benchmarks.estimates`.
-FADING, FADING_FOR_TAGGERS = 0.85, 0.4  # the share of that gain which the next doubling brings
-DOUBT, DOUBT_AS_SHARE, VARIANCE_OF_AN_ITEM = 0.05, 0.35, 0.5
+# Set on simulated projects with other seeds than those of `python -m benchmarks.estimates`.
+FADING, FADING_FOR_TAGGERS = 0.95, 0.25  # the share of that gain which the next doubling brings
+DOUBT, DOUBT_AS_SHARE, VARIANCE_OF_AN_ITEM = 0.05, 0.5, 0.5
 
 WORTH_IT, NOT_WORTH_IT = 0.02, 0.01  # the gain from twice the labels
 
@@ -68,8 +68,8 @@ class Growth:
     @classmethod
     def of(cls, belief: Belief, now: SampleScore, labels: int) -> "Growth":
         own, earlier = (log_odds(score, belief.items) for score in (belief.own, belief.earlier))
-        # A model that expects half the errors that it makes overrates its progress as much.
-        modesty = min(2, float(expit(-own) / expit(-log_odds(now.value, now.trials))))
+        # A model that expects under half of the errors that it makes overrates its progress too.
+        modesty = min(1, 2 * float(expit(-own) / expit(-log_odds(now.value, now.trials))))
         slope = max(0, belief.fading * modesty * (own - earlier))
         doubt = hypot(DOUBT, DOUBT_AS_SHARE * slope, sqrt(VARIANCE_OF_AN_ITEM / belief.items))
         return cls(now, labels, slope, doubt)

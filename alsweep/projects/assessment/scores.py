@@ -10,6 +10,8 @@ from alsweep.core.tasks import Task
 from alsweep.projects.assessment.folds import Predicted
 
 Z = float(ndtri(0.975))
+# The folds' models are not the final one, so a score varies more than its items alone explain.
+EXCESS_VARIANCE = 1.3
 
 
 def metric_for(task: Task) -> str:
@@ -41,6 +43,10 @@ class SampleScore:
             return cls(value, float(value * (1 - value) / jackknifed))
         tally = scorer.tally(gold, labels, by_item=True)
         return cls(value, max(1, int((tally.claimed + tally.wanted).any(axis=1).sum())))
+
+    def widened(self) -> "SampleScore":
+        """For the model that is fitted on all the folds."""
+        return SampleScore(self.value, self.trials / EXCESS_VARIANCE)
 
     @property
     def interval(self) -> tuple[float, float]:

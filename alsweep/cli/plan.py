@@ -15,6 +15,7 @@ from alsweep.results.folder import RunFolder, find_runs
 from alsweep.results.records import Identity
 from alsweep.runs.state import states_of
 from alsweep.utils.progress import duration
+from alsweep.utils.wording import counted
 
 
 def plan(arguments: Namespace) -> int:
@@ -35,8 +36,8 @@ def plan(arguments: Namespace) -> int:
     print_table(["run", "state", "episodes", "time"], rows)
 
     count = len(planned.runs)
-    print(f"{count} run{'s' * (count != 1)} in {shown(planned.options.folder)}: ", end="")
-    print(f"{count - len(to_do)} done, {len(to_do)} to run.")
+    print(f"{counted(count, 'run')} in {shown(planned.options.folder)}: ", end="")
+    print(f"{count - len(to_do):,} done, {len(to_do):,} to run.")
     if planned.has_auto_seeds:
         print("These are the most that seed=auto may need.")
     if known := [estimate for estimate in estimates if estimate is not None]:

@@ -9,7 +9,6 @@ from alsweep.core.wrappers import in_role
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.context import RunContext
 from alsweep.oracles.base import AsksPeople
-from alsweep.planning.advice import unknown_key
 from alsweep.planning.catalogue import Catalogue
 from alsweep.planning.command_line import command_line
 from alsweep.planning.compatibility import check_compatible, warnings_on
@@ -30,6 +29,7 @@ from alsweep.planning.options import Settle, SweepOptions, run_options, sweep_ke
 from alsweep.planning.parts import Parts
 from alsweep.planning.plan import Plan, PlannedRun
 from alsweep.planning.recipes import recipe_choices
+from alsweep.planning.unknown_keys import unknown_key
 from alsweep.results.folder import RunFolder
 from alsweep.runs.config import Config, assemble, import_from, source_of
 from alsweep.runs.ids import identity_from, run_id

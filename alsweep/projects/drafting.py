@@ -10,11 +10,11 @@ from alsweep.config.building import TARGET
 from alsweep.config.groups import GROUPS
 from alsweep.core.needs import Need, states
 from alsweep.encodings.corpus import EncodedCorpus
-from alsweep.planning.advice import unknown_key
 from alsweep.planning.composer import Composition
 from alsweep.planning.grid import Point, parse_overrides
 from alsweep.planning.plan import PlannedRun
 from alsweep.planning.planner import Planner
+from alsweep.planning.unknown_keys import unknown_key
 from alsweep.projects.folder import ProjectFolder
 from alsweep.projects.intake import Intake
 from alsweep.projects.kept import Kept, KeptCorpus

@@ -8,13 +8,13 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
 from alsweep.core.splitting import Splitting
 from alsweep.data.file.column_settings import ColumnSettings
+from alsweep.data.file.doubts import Doubts
 from alsweep.data.file.labels import settle_labels
 from alsweep.data.file.layout import Part
 from alsweep.data.file.raw_items import ItemReader, RawItem
 from alsweep.data.file.reshaping import has_positions
 from alsweep.data.file.schemes import marks_spans
 from alsweep.data.file.spelling import whole_number
-from alsweep.data.file.tally import Tally
 from alsweep.data.file.usable import usable
 from alsweep.data.formats.names import SPLIT_NAMES, folded
 from alsweep.data.formats.record import Record, as_text, quoted
@@ -28,8 +28,8 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
 
     def assemble(self, source: object, parts: Sequence[Part], passed_over: Counter[str]) -> Corpus:
         """`source` names the whole in messages, and `passed_over` is what went into no part."""
-        tally = Tally()
-        readers = self.readers([part.contents for part in parts], tally)
+        doubts = Doubts()
+        readers = self.readers([part.contents for part in parts], doubts)
         files = [reader.contents for reader in readers]
         skipped = sum((contents.skipped for contents in files), Counter[str]())
         rows = skipped.total() + sum(len(part.contents.records) for part in parts)
@@ -41,7 +41,10 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
         if not any(raw_item.split == "pool" for raw_item in raw_items):
             raise InputError(f"{source} has no items for training. Give some the split 'train'.")
         raw_items, declared, warnings = settle_labels(
-            self._usable(raw_items, skipped, tally), readers[0].task, self.declared, self.plain_tags
+            self._usable(raw_items, skipped, doubts),
+            readers[0].task,
+            self.declared,
+            self.plain_tags,
         )
         if has_positions(files[0], readers[0].text_column):
             warnings.append(
@@ -55,8 +58,8 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
             declared,
             dict(skipped),
             notes=[reader.note() for reader in readers],
-            warnings=[*(w for file in files for w in file.warnings), *tally.warnings(), *warnings],
-            read=read | ({"spans": tally.spans} if tally.spans else {}),
+            warnings=[*(w for file in files for w in file.warnings), *doubts.warnings(), *warnings],
+            read=read | ({"spans": doubts.spans} if doubts.spans else {}),
             passed_over=dict(sum((file.passed_over for file in files), passed_over)),
             offsets=self.offsets,
         )
@@ -83,9 +86,9 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
         return raw_items
 
     def _usable(
-        self, raw_items: Sequence[RawItem], skipped: Counter[str], tally: Tally
+        self, raw_items: Sequence[RawItem], skipped: Counter[str], doubts: Doubts
     ) -> list[RawItem]:
-        return usable(raw_items, skipped, tally)
+        return usable(raw_items, skipped, doubts)
 
     def _splits(self, raw_items: Sequence[RawItem]) -> dict[str, Sequence[Item]]:
         given = by_split(with_ids(raw_items, strict=self.id_column is not None))

@@ -19,10 +19,10 @@ from alsweep.core.tasks import (
 )
 from alsweep.data.file import columns, reshaping
 from alsweep.data.file.columns import Column, Columns, find_column, require_column
+from alsweep.data.file.doubts import Doubts
 from alsweep.data.file.label_sets import read_label_sets
 from alsweep.data.file.raw_items import ItemReader
 from alsweep.data.file.schemes import marks_spans
-from alsweep.data.file.tally import Tally
 from alsweep.data.file.word_rows import as_sentences
 from alsweep.data.formats.names import SPLIT_NAMES, folded
 from alsweep.data.formats.record import Contents, as_text
@@ -49,7 +49,7 @@ class ColumnSettings:
     def declared(self) -> list[str]:
         return [as_text(label) for label in self.labels or ()]
 
-    def readers(self, files: Sequence[Contents], tally: Tally) -> list[ItemReader]:
+    def readers(self, files: Sequence[Contents], doubts: Doubts) -> list[ItemReader]:
         """A reader for each file, all for one task."""
         # A pool that is still to be labelled lacks these columns, beside files that have them.
         for column in filter(None, columns.listed(self.label_column)):
@@ -59,12 +59,12 @@ class ColumnSettings:
             if not any(_matching(contents, [wanted]) for contents in files):
                 require_column(files[0], wanted, "annotator_columns")
 
-        readers = [self._reader(self._by_sentence(contents), tally) for contents in files]
+        readers = [self._reader(self._by_sentence(contents), doubts) for contents in files]
         if self._is_tagging(readers):
             if self.label_separator:
                 raise InputError("data.label_separator is for documents. Leave it out.")
             return [reader.for_tagging(self.offsets) for reader in readers]
-        return self._for_documents(readers, tally)
+        return self._for_documents(readers, doubts)
 
     def _is_tagging(self, readers: Sequence[ItemReader]) -> bool:
         if self.task:
@@ -75,7 +75,7 @@ class ColumnSettings:
             raise InputError(f"The files beside {path} are for different tasks. Set data.task.")
         return TAGGING in tasks or (tasks == {None} and marks_spans(self.declared))
 
-    def _for_documents(self, readers: Sequence[ItemReader], tally: Tally) -> list[ItemReader]:
+    def _for_documents(self, readers: Sequence[ItemReader], doubts: Doubts) -> list[ItemReader]:
         task = TASKS.get(self.task or "")
         if task is CLASSIFICATION and self.label_separator:
             raise InputError("data.label_separator gives several labels. Set data.task=multilabel.")
@@ -88,7 +88,7 @@ class ColumnSettings:
             for record in reader.contents.records
         ]
         task, sets, warnings = read_label_sets(cells, task, self.declared, self.label_separator)
-        tally.remarks += warnings
+        doubts.remarks += warnings
         return [replace(reader, task=task, label_sets=sets) for reader in readers]
 
     def _by_sentence(self, contents: Contents) -> Contents:
@@ -101,7 +101,7 @@ class ColumnSettings:
         words = next(iter(texts), None)
         return as_sentences(contents, words, sentence, single, tagging=self.task == TAGGING)
 
-    def _reader(self, contents: Contents, tally: Tally) -> ItemReader:
+    def _reader(self, contents: Contents, doubts: Doubts) -> ItemReader:
         texts = self._given(contents, "text_column")
         topic = next(iter(self._given(contents, "topic_column")), None)
         name = next(iter(self._given(contents, "id_column")), find_column(contents, "id"))
@@ -129,7 +129,7 @@ class ColumnSettings:
         if topic is None and "topic" not in (*texts, *labels):
             topic = find_column(contents, "topic")
         return ItemReader(
-            contents, CLASSIFICATION, text, label, name, topic, annotators, self.plain_tags, tally
+            contents, CLASSIFICATION, text, label, name, topic, annotators, self.plain_tags, doubts
         )
 
     def _label_columns(self, contents: Contents, free: Sequence[str]) -> list[str]:

@@ -8,9 +8,9 @@ from alsweep.core.items import Item
 from alsweep.core.spans import OUTSIDE
 from alsweep.data.file.assembly import by_split, with_ids
 from alsweep.data.file.columns import find_column, listed
+from alsweep.data.file.doubts import Doubts
 from alsweep.data.file.raw_items import ItemReader, RawItem
 from alsweep.data.file.source import File
-from alsweep.data.file.tally import Tally
 from alsweep.data.file.usable import usable
 from alsweep.data.formats.record import Contents, is_blank
 from alsweep.utils.errors import InputError
@@ -24,12 +24,12 @@ class PartlyLabelled(File):
 
     needs_label_column: bool = True  # whether some file must have the one that is named
 
-    def readers(self, files: Sequence[Contents], tally: Tally) -> list[ItemReader]:
+    def readers(self, files: Sequence[Contents], doubts: Doubts) -> list[ItemReader]:
         named = listed(self.label_column)
         is_lacking = named and not any(find_column(file, named[0]) for file in files)
         if is_lacking and not self.needs_label_column:
-            return replace(self, label_column=None).readers(files, tally)
-        return super().readers(files, tally)
+            return replace(self, label_column=None).readers(files, doubts)
+        return super().readers(files, doubts)
 
     def _given(self, contents: Contents, setting: str) -> list[str]:
         """Bare texts may come beside a table, whose columns the settings name."""
@@ -47,15 +47,15 @@ class PartlyLabelled(File):
             if not marks_nothing:
                 if not _is_left_blank(raw, reader.label_column or ""):
                     continue
-                reader.tally.add(_BLANK, raw.record)
+                reader.doubts.add(_BLANK, raw.record)
             raw_items[place] = replace(raw, item=replace(raw.item, labels=None))
         return with_ids(raw_items, strict=bool(self._given(reader.contents, "id_column")))
 
     def _usable(
-        self, raw_items: Sequence[RawItem], skipped: Counter[str], tally: Tally
+        self, raw_items: Sequence[RawItem], skipped: Counter[str], doubts: Doubts
     ) -> list[RawItem]:
         others = [raw for raw in raw_items if not _is_open(raw)]
-        return [*usable(others, skipped, tally), *filter(_is_open, raw_items)]
+        return [*usable(others, skipped, doubts), *filter(_is_open, raw_items)]
 
     def _splits(self, raw_items: Sequence[RawItem]) -> dict[str, Sequence[Item]]:
         """Those that the files do not give are drawn from the labelled rows."""

@@ -10,9 +10,9 @@ from alsweep.core.items import Item, Labels
 from alsweep.core.spans import OUTSIDE, split_words, tags_of
 from alsweep.core.tasks import MULTILABEL, TAGGING, Task
 from alsweep.data.file.annotations import annotation, is_span, marked_spans, unpacked
+from alsweep.data.file.doubts import Doubts
 from alsweep.data.file.label_sets import LabelSets
 from alsweep.data.file.offsets import Annotated, Counting, counting_of
-from alsweep.data.file.tally import Tally
 from alsweep.data.file.word_spans import spans_of_words
 from alsweep.data.formats.limits import MAX_CHARACTERS, MAX_WORDS_TO_TAG
 from alsweep.data.formats.record import Contents, Record, as_text, is_blank, quoted
@@ -35,7 +35,7 @@ class ItemReader:
     topic_column: str | None = None
     annotator_columns: Sequence[str] = ()
     plain_tags: bool = False
-    tally: Tally = field(default_factory=Tally)
+    doubts: Doubts = field(default_factory=Doubts)
     label_sets: LabelSets = field(default_factory=LabelSets)
     counting: Counting = field(default_factory=Counting)
 
@@ -122,7 +122,7 @@ class ItemReader:
             return _tags(record, marked, tokens)
         if isinstance(source, str):
             annotated = Annotated(record, source, marked_spans(record, marked))
-            spans = spans_of_words(annotated, self.counting, self.tally)
+            spans = spans_of_words(annotated, self.counting, self.doubts)
             return tags_of(spans, len(tokens), bio=not self.plain_tags, outside=OUTSIDE)
         if marked:
             raise record.error("spans count characters, but there is only a list of words.")

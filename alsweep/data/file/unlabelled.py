@@ -14,10 +14,10 @@ from alsweep.core.tasks import Task, TaskName
 from alsweep.core.texts import Texts
 from alsweep.data.file.column_settings import ColumnSettings
 from alsweep.data.file.columns import Column, find_column, listed
+from alsweep.data.file.doubts import Doubts
 from alsweep.data.file.layout import Layout
 from alsweep.data.file.raw_items import ItemReader
 from alsweep.data.file.reshaping import bare_characters
-from alsweep.data.file.tally import Tally
 from alsweep.data.formats.names import folded
 from alsweep.data.formats.pieces import read_in_pieces
 from alsweep.data.formats.record import Contents, Record, as_text
@@ -87,15 +87,15 @@ class Reading:
         pieces = read_in_pieces(path, names) if path.is_file() else iter(())
         if (first := next(pieces, None)) and first.records:
             settings = self._settings(first, text_column)
-            (reader,) = settings.readers([first], Tally())
+            (reader,) = settings.readers([first], Doubts())
             if reader.contents.kind == first.kind:  # or else its rows are words, not items
                 chosen = settings.text_column or reader.text_column
                 settings = replace(settings, task="classification", text_column=chosen)
                 for piece in chain([first], pieces):
-                    yield replace(settings.readers([piece], Tally())[0], task=self.task)
+                    yield replace(settings.readers([piece], Doubts())[0], task=self.task)
                 return
         for contents, _ in Layout(columns=names).parts(path):
-            yield from self._settings(contents, text_column).readers([contents], Tally())
+            yield from self._settings(contents, text_column).readers([contents], Doubts())
 
     def _settings(self, contents: Contents, text_column: str | None) -> ColumnSettings:
         """The corpus's columns count where the file has them."""

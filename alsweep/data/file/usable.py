@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from alsweep.data.file.doubts import Doubts
 from alsweep.data.file.labels import MAYBE_MISSING
 from alsweep.data.file.raw_items import RawItem
 from alsweep.data.file.spelling import likeness
-from alsweep.data.file.tally import Tally
 from alsweep.data.formats.record import quoted
 
 _PLACEHOLDERS = (*MAYBE_MISSING, "-1", "-100", "_")
 _BY_CHANCE = 0.001
 
 
-def usable(raw_items: Sequence[RawItem], skipped: Counter[str], tally: Tally) -> list[RawItem]:
+def usable(raw_items: Sequence[RawItem], skipped: Counter[str], doubts: Doubts) -> list[RawItem]:
     """Items need labels, unless they are in a pool that has none at all."""
     labelled = {raw.split for raw in raw_items if raw.item.labels}
-    withheld = {split for split in ("dev", "test") if _is_withheld(raw_items, split, tally)}
+    withheld = {split for split in ("dev", "test") if _is_withheld(raw_items, split, doubts)}
     kept = []
     for raw in raw_items:
         if raw.split == "pool" and "pool" not in labelled:
@@ -30,11 +30,11 @@ def usable(raw_items: Sequence[RawItem], skipped: Counter[str], tally: Tally) ->
         else:
             kept.append(raw)
             if not raw.item.labels:
-                tally.add("Documents with an empty set of labels count as having none", raw.record)
+                doubts.add("Documents with an empty set of labels count as having none", raw.record)
     return kept
 
 
-def _is_withheld(raw_items: Sequence[RawItem], split: str, tally: Tally) -> bool:
+def _is_withheld(raw_items: Sequence[RawItem], split: str, doubts: Doubts) -> bool:
     """Whether one label fills the split, as it would hardly do by chance."""
     answers = [raw.item.labels for raw in raw_items if raw.split == split and raw.item.labels]
     used = {label for labels in answers for label in labels}
@@ -47,7 +47,7 @@ def _is_withheld(raw_items: Sequence[RawItem], split: str, tally: Tally) -> bool
     chance = fmean(alike or [not placeholder]) ** len(answers)
     if chance > _BY_CHANCE or (len(answers) < 3 and not placeholder):
         return False
-    tally.remarks.append(
+    doubts.remarks.append(
         f"Every label of the given {split} set is {quoted(label)}, so the true ones are taken "
         f"to be withheld. The set is left out, and data.{split} draws one from a labelled pool."
     )

@@ -7,7 +7,7 @@ from alsweep.data.formats.record import Record
 
 
 @dataclass
-class Tally:
+class Doubts:
     """What the user should hear of: how often it happened, and where first."""
 
     spans: int = 0  # that the files mark by their offsets

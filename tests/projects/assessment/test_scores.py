@@ -50,7 +50,7 @@ def test_a_forecast_never_falls_and_stays_in_its_band(own, earlier, right):
 
 
 @pytest.mark.parametrize(
-    ("own", "earlier", "word"), [(0.7, 0.65, "yes"), (0.7, 0.7, "no"), (0.97, 0.96, "no")]
+    ("own", "earlier", "word"), [(0.7, 0.65, "yes"), (0.7, 0.7, "no"), (0.97, 0.96, "maybe")]
 )
 def test_labels_are_worth_buying_after_a_gain_unless_the_model_overrates_itself(own, earlier, word):
     growth = Growth.of(Belief(own, earlier, 500), SampleScore(0.7, 100), 400)

@@ -48,6 +48,7 @@ def finished(arguments):
     return find_runs(Path("multirun/default"))
 
 
+@pytest.mark.slow
 def test_one_class_and_one_line_each_and_an_edit_makes_new_runs(here):
     write("elsewhere/my_parts.py", COMPONENTS)
     write("elsewhere/my_helper.py", "from numpy import ones\nSIGN = 1\n")

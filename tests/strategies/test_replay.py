@@ -1,11 +1,14 @@
 import shutil
 
+import pytest
+
 from alsweep.results.folder import find_runs
 from tests.helpers import DOCUMENTS, plan
 
 REPLAY = f"{DOCUMENTS} strategy=replay strategy.source=multirun/default encoding=hashing"
 
 
+@pytest.mark.slow
 def test_another_encoding_is_trained_on_each_seeds_queries_and_compared(cli, here):
     cli(f"{DOCUMENTS} budget=prefix oracle=abstaining strategy=random,static_aal -m seed=0-1")
     replay = f"{REPLAY} budget=prefix oracle=abstaining"

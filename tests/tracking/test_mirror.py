@@ -26,6 +26,7 @@ def local_uri():
     return uri_for(Path("multirun"))
 
 
+@pytest.mark.slow
 def test_mlflow_has_the_contracts_params_and_metrics_however_a_run_came_about(cli, here):
     cli(f"{TRACKED} strategy=margin budget.episodes=2")
     cli(f"{TRACKED} strategy=margin budget.episodes=8")
@@ -66,6 +67,7 @@ def test_processes_that_race_to_create_the_store_for_a_moved_folder_all_succeed(
     assert_mirrored_once(local_uri(), SWEEP)
 
 
+@pytest.mark.slow
 def test_sigkill_at_any_moment_then_repeating_gives_the_unbroken_sweep(cli):
     command = f"{TAGGING} strategy=atlas budget.episodes=8 -m seed=0-2"
     cli(f"{command} output_dir=unbroken")

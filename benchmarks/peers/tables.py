@@ -98,7 +98,7 @@ class Tables:
         return [findings.results.name.removesuffix("_sample") for findings in self.corpora]
 
     def _overall(self) -> Iterator[tuple[str, Overall]]:
-        peers = [variant.name for variant in self.variants if variant.name not in OURS]
+        peers = [each.name for each in self.variants if each.factors["recipe"] not in OURS]
         for ours, judgement in self.against.items():
             by_name = {each.variant: each for each in judgement.overall}
             yield from ((ours, by_name[peer]) for peer in peers)

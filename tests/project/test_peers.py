@@ -15,9 +15,10 @@ SMALL = ["data.pool=250", "data.test=60", "tracking.enabled=false"]
 
 
 def test_small_text_in_our_loop_asks_what_its_own_loop_asks():
-    plan = planned([*SMALL, "data=genres_sample", "seed=0", "recipe=small_text"])
+    quick_start = ["recipe=small_text", "encoding=small_text_tfidf"]
+    plan = planned([*SMALL, *quick_start, "data=genres_sample", "seed=0"])
     carry_out(plan)
-    (run,) = (run for run in plan.runs if "tfidf" in run.folder.id)
+    (run,) = plan.runs
     pool = run.context.corpus.splits["pool"]
     place = {item.id: i for i, item in enumerate(pool)}
     first, *later = ([place[q["id"]] for q in e["queries"]] for e in run.folder.episodes())

@@ -18,12 +18,12 @@ CONTEXT = 1024  # tokens, of each request
 def write_gguf(file):
     """The model in llama.cpp's format. Its own converter is in no package."""
     import gguf
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
     from safetensors.torch import load_file
 
-    folder = Path(snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"]))
+    # File by file, since some mirrors of the hub cannot list a repository.
     config, tokenizer, chat = (
-        json.loads((folder / f"{name}.json").read_text())
+        json.loads(Path(hf_hub_download(MODEL, f"{name}.json")).read_bytes())
         for name in ("config", "tokenizer", "tokenizer_config")
     )
     writer = gguf.GGUFWriter(file, "llama")
@@ -49,7 +49,7 @@ def write_gguf(file):
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head = config["hidden_size"] // config["num_attention_heads"]
-    for name, tensor in load_file(folder / "model.safetensors").items():
+    for name, tensor in load_file(hf_hub_download(MODEL, "model.safetensors")).items():
         weights = tensor.float().numpy()
         if re.search("[qk]_proj", name):  # llama.cpp rotates neighbours, and not a head's halves
             halves = weights.reshape(-1, 2, head // 2, weights.shape[1])

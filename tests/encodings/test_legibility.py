@@ -27,7 +27,7 @@ def test_the_warning_names_the_symptom_and_the_recipe(save_model, text, symptom)
     ("model", "is_multilingual"),
     [
         ("sentence-transformers/all-MiniLM-L6-v2", False),
-        ("distilbert/distilroberta-base", False),
+        ("FacebookAI/roberta-base", False),
         ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", True),
     ],
 )

@@ -69,7 +69,7 @@ def test_layers_above_the_last_one_read_are_left_out(tiny_bert):
 
 @pytest.mark.models
 @pytest.mark.parametrize(
-    "name", ["sentence-transformers/all-MiniLM-L6-v2", "distilbert/distilroberta-base"]
+    "name", ["sentence-transformers/all-MiniLM-L6-v2", "FacebookAI/roberta-base"]
 )
 @torch.inference_mode()
 def test_trained_models_give_the_librarys_layers(name):

@@ -177,7 +177,7 @@ def test_wordpiece_bpe_and_sentencepiece_give_one_vector_per_word(model):
 
 @pytest.mark.models
 def test_a_document_is_tokenised_as_the_model_expects():
-    model, text = "distilbert/distilroberta-base", "Zoos teach.\n\nCash  is dying (外卖)."
+    model, text = "FacebookAI/roberta-base", "Zoos teach.\n\nCash  is dying (外卖)."
     rows = encode(Transformer(model, layers=(2,), document_mean="pieces"), Texts((text,)))
     np.testing.assert_allclose(rows[0], layers_of(model, text)[2].mean(axis=0), atol=1e-4)
 

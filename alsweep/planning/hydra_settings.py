@@ -83,6 +83,8 @@ def _refusal(name: str) -> InputError:
 
 def honoured(hydra: Any, defaults: Config) -> Config:
     """The part of the node that has an effect. A change to any other part is refused."""
+    if hydra is None:
+        raise InputError("hydra cannot be deleted. Leave it as it is, or change its settings.")
     for name in _UNUSED:
         path = ["sweeper", "_target_"] if name == "sweeper" else name.split(".")
         value, default = value_at(hydra, *path), value_at(defaults, *path)

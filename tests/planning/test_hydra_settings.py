@@ -66,6 +66,10 @@ def test_a_sweeper_plug_in_that_is_installed_is_refused_too(cli, monkeypatch):
     assert "no sweeper plug-in" in cli("hydra/sweeper=clever hydra.sweeper.trials=3 -m", status=2)
 
 
+def test_hydras_node_cannot_be_deleted(cli):
+    assert "hydra cannot be deleted" in cli(f"plan {DOCUMENTS} '~hydra'", status=2)
+
+
 def test_the_folder_of_slurms_files_cannot_be_moved(cli):
     assert "/jobs" in cli("plan launcher=slurm hydra.launcher.submitit_folder=x", status=2)
 

@@ -62,6 +62,10 @@ class Components:
     @property
     def pretrained(self) -> list[Pretrained]:
         """All that the run reads with, and that needs files from elsewhere."""
-        encoding = self.encoding if self.reads_encoding else None
-        readers = (self.learner, encoding, self.clustered_encoding, *layers(self.oracle))
+        others = (self.clustered_encoding, *layers(self.oracle))
+        return self.pretrained_of_fit + [each for each in others if isinstance(each, Pretrained)]
+
+    @property
+    def pretrained_of_fit(self) -> list[Pretrained]:
+        readers = (self.learner, self.encoding if self.reads_encoding else None)
         return [reader for reader in readers if isinstance(reader, Pretrained)]

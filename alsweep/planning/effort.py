@@ -10,7 +10,7 @@ from alsweep.learners.tuning.options import Tuning
 from alsweep.loop.context import RunContext
 from alsweep.planning.options import SweepOptions
 from alsweep.planning.plan import Plan, PlannedRun
-from alsweep.runs.execution import full_data_file
+from alsweep.runs.full_data import full_data_key
 from alsweep.strategies.anchor import Anchor
 from alsweep.strategies.random import Random
 from alsweep.strategies.subpool import Subpool
@@ -30,7 +30,7 @@ def hours_on_cpu(plan: Plan, at_a_time: int) -> str | None:
     if not runs or not _is_on_cpu(plan.options):
         return None
     of_runs = list(map(episodes_seconds, runs))
-    shared = {_full_data(run): run for run in runs if run.config["full_data"]}
+    shared = {full_data_key(run.config): run for run in runs if run.config["full_data"]}
     of_full_data = [
         _Work.of(run.context).fit(run.context.corpus.sizes["pool"]) for run in shared.values()
     ]
@@ -100,10 +100,6 @@ def _read_to_ask(context: RunContext, unasked: float) -> float:
     parts = [layer.size for layer in layers(strategy) if isinstance(layer, Subpool | Anchor)]
     bald = in_role(strategy, Bald)
     return min([unasked, *parts]) * (bald.passes if bald else 1)
-
-
-def _full_data(run: PlannedRun) -> object:
-    return full_data_file(run.folder.sweep, run.config, "float32")
 
 
 def _is_on_cpu(options: SweepOptions) -> bool:

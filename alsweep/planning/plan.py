@@ -5,7 +5,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import get_args
 
 from alsweep.config.identity import content_key
 from alsweep.core.needs import Need
@@ -13,10 +12,10 @@ from alsweep.loop.context import RunContext
 from alsweep.planning.options import SweepOptions
 from alsweep.results.folder import RunFolder
 from alsweep.runs.config import Config
-from alsweep.runs.execution import full_data_file, hardware_of
+from alsweep.runs.execution import hardware_of
+from alsweep.runs.full_data import forget_full_data
 from alsweep.runs.state import is_done, states_of
 from alsweep.utils.errors import InputError, one_line
-from alsweep.utils.hardware import Precision
 
 log = logging.getLogger(__name__)
 
@@ -72,8 +71,7 @@ class Plan:
         for run in runs:
             if self.options.fresh:
                 run.folder.clear()
-                for precision in get_args(Precision):
-                    full_data_file(run.folder.sweep, run.config, precision).unlink(missing_ok=True)
+                forget_full_data(run.folder.sweep, run.config)
             run.folder.write_config(run.config)
         for run in self.runs:
             if not run.folder.has_config():

@@ -3,7 +3,6 @@
 import logging
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from alsweep.core.needs import Need
 from alsweep.encodings.corpus import EncodedCorpus
@@ -15,8 +14,9 @@ from alsweep.oracles.base import Waiting
 from alsweep.results.folder import RunFolder
 from alsweep.results.marks import store_marks
 from alsweep.results.predictions import store_held_out, store_predictions
-from alsweep.results.records import Episode, Scores, Summary, precision_of
+from alsweep.results.records import Episode, Summary, precision_of
 from alsweep.runs.config import Config, assemble, import_from, parts_of, source_of
+from alsweep.runs.full_data import full_data_scores
 from alsweep.runs.hydra_hooks import in_hydra_job, log_levels
 from alsweep.runs.ids import identity_of
 from alsweep.runs.logs import run_log
@@ -26,12 +26,10 @@ from alsweep.runs.summary import add_thresholds, describe_run, opening_summary
 from alsweep.utils.errors import InputError, one_line
 from alsweep.utils.hardware import (
     Hardware,
-    Precision,
     chosen_device,
     chosen_precision,
     limited_threads,
 )
-from alsweep.utils.storage import digest, shared_json
 
 log = logging.getLogger(__name__)
 
@@ -103,20 +101,6 @@ def hardware_of(config: Config, components: Components, begun: Summary | None) -
     return Hardware(device, chosen_precision(wanted, device), commits)
 
 
-def full_data_file(sweep: Path, config: Config, precision: Precision) -> Path:
-    """Shared by all runs with the same seed, corpus, learner, encoding and precision."""
-    identity, groups = config["identity"], ("learner", "encoding")
-    settings = {
-        key: value
-        for key, value in identity["settings"].items()
-        if key.partition(".")[0] in groups or key == "data.label_names"
-    }
-    components = [(identity["choices"][group], identity["code"][group]) for group in groups]
-    key = digest([identity["seed"], identity["corpus"], components, settings])
-    suffix = "" if precision == "float32" else f"-{precision}"
-    return sweep / "shared" / f"full-data-{key[:12]}{suffix}.json"
-
-
 def _carry_out(run: RunFolder, config: Config) -> None:
     summary = opening_summary(config, run.summary())
     run.write_summary(summary)
@@ -160,13 +144,8 @@ def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
     if counts := marked_test_items(config["oracle"]):
         summary["test_items"] = counts
 
-    def fit_on_everything() -> dict[str, Scores | None]:
-        log.info("Fitting on the whole pool.")
-        return context.scores(context.fit(context.gold("pool")))
-
     full_data = summary["full_data"]
     if full_data is None and config["full_data"]:
-        file = full_data_file(run.sweep, config, context.hardware.precision)
-        full_data = shared_json(file, fit_on_everything)
+        full_data = full_data_scores(config, context)
     if full_data is not None:
         add_thresholds(summary, run.episodes(), full_data)

@@ -72,6 +72,17 @@ def test_a_resumed_run_keeps_the_commit_that_it_began_with(main_branch, here):
     assert run_id == unbroken[0] and commits == {NAME: NEW} and scores != unbroken[2]
 
 
+def test_a_run_is_not_held_to_the_full_data_score_of_another_commit(main_branch, here):
+    def full_data(name, strategy):
+        results = alsweep.run(RUN | {"full_data": True, "strategy": strategy}, name=name)
+        (file,) = Path("multirun", name).glob(f"**/{results.run[0]}/summary.json")
+        return json.loads(file.read_text())["full_data"]
+
+    old = full_data("both", "random")
+    main_branch.write_text(NEW)
+    assert full_data("both", "margin") == full_data("new", "margin") != old
+
+
 def test_cached_vectors_need_no_torch_and_still_get_the_warning(main_branch, here):
     alsweep.run(RUN)
     again = subprocess.run(

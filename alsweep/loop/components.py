@@ -67,5 +67,5 @@ class Components:
 
     @property
     def pretrained_of_fit(self) -> list[Pretrained]:
-        readers = (self.learner, self.encoding if self.reads_encoding else None)
+        readers: list[object] = [self.learner, self.encoding if self.reads_encoding else None]
         return [reader for reader in readers if isinstance(reader, Pretrained)]

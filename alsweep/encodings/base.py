@@ -1,6 +1,7 @@
 """What an encoding is, and how its result is shared."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Protocol, TypeGuard
 
 from alsweep.config.identity import content_key
@@ -72,6 +73,17 @@ def key_of(encoding: Encoding, texts: Texts, pool: Texts, hardware: Hardware) ->
     models = encoding.checkpoints(hardware) if isinstance(encoding, Pretrained) else []
     commits = [model.commit for model in models]
     return [content_key(encoding), texts_key(texts), texts_key(pool), *commits]
+
+
+def commits_of(components: Iterable[object], hardware: Hardware) -> dict[str, str]:
+    """Of the models on the hub that they read with."""
+    return {
+        checkpoint.asked_as: checkpoint.commit
+        for component in components
+        if isinstance(component, Pretrained)
+        for checkpoint in component.checkpoints(hardware)
+        if checkpoint.commit
+    }
 
 
 def texts_key(texts: Texts) -> str:

@@ -21,7 +21,7 @@ from alsweep.core.query import Allowance, Answer
 from alsweep.core.scoring import Scorer
 from alsweep.core.texts import Texts
 from alsweep.core.wrappers import in_role
-from alsweep.encodings.base import encoded
+from alsweep.encodings.base import commits_of, encoded
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.components import Components
 from alsweep.oracles.reserve import Reserve
@@ -205,7 +205,8 @@ class RunContext:
         if self.hardware.precision != "float32" and not own:
             key.append(self.hardware.precision)
         names = [item.id for item in self.corpus.splits["pool"]]
-        return cluster_map(self.components.clustering, vectors, key, names, self.folder / "shared")
+        method, commits = self.components.clustering, commits_of([encoding], self.hardware)
+        return cluster_map(method, vectors, key, commits, names, self.folder / "shared")
 
     @cached_property
     def _whole_pool(self) -> Inputs:

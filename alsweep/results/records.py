@@ -134,6 +134,7 @@ class ClusterRecord(TypedDict):
 
     algorithm: str
     embedding: str
+    model_commits: NotRequired[dict[str, str]]  # release 1 did not record them
     parameter: str  # k, eps or distance
     value: float
     ids: list[str]

@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 
+from alsweep.encodings.base import commits_of
 from alsweep.loop.context import RunContext
 from alsweep.results.records import Scores
 from alsweep.runs.config import Config
@@ -29,12 +30,7 @@ def full_data_scores(config: Config, context: RunContext) -> dict[str, Scores | 
         return context.scores(context.fit(context.gold("pool")))
 
     # These decide the scores too, though they are not in a run's identity.
-    commits = [
-        checkpoint.commit
-        for reader in context.components.pretrained_of_fit
-        for checkpoint in reader.checkpoints(context.hardware)
-        if checkpoint.commit
-    ]
+    commits = commits_of(context.components.pretrained_of_fit, context.hardware)
     suffix = "" if context.hardware.precision == "float32" else f"-{context.hardware.precision}"
     suffix += f"-{digest(commits)[:12]}" if commits else ""
     name = f"full-data-{full_data_key(config)}{suffix}.json"

@@ -8,6 +8,7 @@ from alsweep import __version__
 from alsweep.core.corpus import Corpus
 from alsweep.core.needs import Need
 from alsweep.data.inspection import flaws_of
+from alsweep.encodings.base import commits_of
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import now
 from alsweep.oracles.reserve import Reserve
@@ -58,12 +59,7 @@ def describe_run(summary: Summary, config: Config, context: RunContext) -> None:
     summary["device"], summary["precision"] = context.hardware.device, context.hardware.precision
     summary["environment"] = environment(context.hardware.device, config["import_from"][0])
     summary["uses_precision"] = components.uses(Need.PRECISION)
-    summary["model_commits"] = {
-        checkpoint.asked_as: checkpoint.commit
-        for reader in context.components.pretrained
-        for checkpoint in reader.checkpoints(context.hardware)
-        if checkpoint.commit
-    }
+    summary["model_commits"] = commits_of(components.pretrained, context.hardware)
     summary["corpus"] = _corpus_record(corpus)
     summary["unit"] = getattr(components.budget, "unit", "cost")
     if corpus.sizes["dev"] and components.uses(Need.DEV):

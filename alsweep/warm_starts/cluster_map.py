@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from alsweep.config.identity import content_key
+from alsweep.encodings.checkpoints import Commits
 from alsweep.results.records import ClusterRecord
 from alsweep.utils.arrays import Floats, Ints, Matrix
 from alsweep.utils.cache import cached_arrays
@@ -34,10 +35,11 @@ def cluster_map(
     method: Clustered,
     vectors: Callable[[], Matrix],
     key: object,
+    commits: Commits,
     names: Sequence[str],
     folder: Path,
 ) -> ClusterMap:
-    """`key` identifies the vectors within the sweep.
+    """`key` and their models' `commits` identify the vectors within the sweep.
 
     The sweep keeps its own copy, because UMAP gives other points on another machine.
     """
@@ -51,7 +53,7 @@ def cluster_map(
         import joblib
 
         rows = vectors()
-        content = joblib.hash(rows)  # tells precisions and commits apart, which `key` does not
+        content = joblib.hash(rows)  # `key` holds only within one sweep
         points = cached_arrays("points", content, lambda: projected(rows))["points"]
         points = points.astype(float).round(5)
         with limited_threads(1):  # threads only slow problems this small
@@ -65,6 +67,7 @@ def cluster_map(
         return {
             "algorithm": algorithm,
             "embedding": method.embedding,
+            "model_commits": dict(commits),
             "parameter": method.parameter,
             "value": value,
             "ids": list(names),
@@ -74,4 +77,8 @@ def cluster_map(
 
     file = folder / f"clusters-{digest([method_key, names])[:12]}.json"
     record = shared_json(file, compute)
+    # The first map has no commits in its name, so that release 1's runs go on with their own.
+    if record.get("model_commits", commits) != commits:
+        file = file.with_stem(f"{file.stem}-{digest(commits)[:12]}")
+        record = shared_json(file, compute)
     return ClusterMap(method, np.array(record["points"]), record["value"], file)

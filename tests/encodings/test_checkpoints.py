@@ -15,6 +15,7 @@ from alsweep.encodings.sentence import SentenceModel
 from alsweep.encodings.transformer import Transformer
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
+from alsweep.warm_starts import cluster_map
 
 NAME, OLD, NEW = "owner/model", "a" * 40, "b" * 40
 TEXTS = Texts(("ab cd", "ef"))
@@ -25,6 +26,7 @@ RUN = {
     "encoding.layers": [0],
 }
 RUN |= {"tracking.enabled": False, "full_data": False, "budget.episodes": 1}
+CLUSTERED = {"warm_start": "dbscan", "warm_start.embedding": "encoding"}
 
 
 @pytest.fixture
@@ -81,6 +83,20 @@ def test_a_run_is_not_held_to_the_full_data_score_of_another_commit(main_branch,
     old = full_data("both", "random")
     main_branch.write_text(NEW)
     assert full_data("both", "margin") == full_data("new", "margin") != old
+
+
+def test_a_run_does_not_take_the_clusters_of_another_commit(main_branch, here, monkeypatch):
+    monkeypatch.setattr(cluster_map, "project", lambda vectors: vectors[:, :2])
+
+    def points(name, seed):
+        results = alsweep.run(RUN | CLUSTERED | {"seed": seed}, name=name)
+        (file,) = Path("multirun", name).glob(f"**/{results.run[0]}/summary.json")
+        clusters = Path("multirun", name, json.loads(file.read_text())["clusters"])
+        return json.loads(clusters.read_text())["points"]
+
+    old = points("both", 0)
+    main_branch.write_text(NEW)
+    assert points("both", 1) == points("new", 1) != old
 
 
 def test_cached_vectors_need_no_torch_and_still_get_the_warning(main_branch, here):

@@ -1,5 +1,6 @@
 """The MLflow UI, on loopback."""
 
+import errno
 import logging
 import os
 import re
@@ -12,6 +13,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException
+from typing import IO
+from uuid import uuid4
 
 from alsweep.tracking.location import artifact_root, is_sqlite, sqlite_file, without_passwords
 from alsweep.tracking.store import QUIET_AND_QUICK
@@ -21,6 +24,7 @@ log = logging.getLogger(__name__)
 
 HOST, USUAL_PORT = "127.0.0.1", 5000
 _KNOWN_TO_HAVE_VIEWS = (3, 18)
+_MARK_HEADER = "X-Alsweep-Server"
 
 
 def charts_link(server: str, experiment: str, view: str | None) -> str:
@@ -45,8 +49,29 @@ def has_saved_views(server: str) -> bool:
 
 @contextmanager
 def serving(uri: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
-    """The server's address, once it answers, and its process."""
-    port = _free_port(port)
+    """The server's address, once it answers, and its process.
+
+    MLflow binds its port seconds after it starts, and another server may get there first. So only
+    an answer with our mark counts, and a server that lost its port is started again.
+    """
+    while True:
+        chosen, mark = _free_port(port), uuid4().hex
+        with tempfile.TemporaryFile() as output, _running(uri, chosen, mark, output) as server:
+            while server.poll() is None:
+                if _mark_at(chosen) == mark:
+                    yield f"http://{HOST}:{chosen}", server
+                    return
+                time.sleep(0.3)
+            output.seek(0)
+            said = output.read().decode(errors="replace").strip()
+        if f"[Errno {errno.EADDRINUSE}]" not in said:
+            raise InputError(f"MLflow's server did not start: {without_passwords(said[-500:])}")
+
+
+@contextmanager
+def _running(
+    uri: str, port: int, mark: str, output: IO[bytes]
+) -> Iterator[subprocess.Popen[bytes]]:
     environment = {
         **QUIET_AND_QUICK,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # 2 processes instead of 16
@@ -54,9 +79,10 @@ def serving(uri: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[
         "MLFLOW_BACKEND_STORE_URI": uri,  # not an argument, where all users could read a password
     }
     options = ["--host", HOST, "--port", str(port), "--workers", "1"]
+    options += ["--uvicorn-opts", f"--header {_MARK_HEADER}:{mark}"]
     if is_sqlite(uri):  # for experiments made in the UI, since its working folder is temporary
         options += ["--default-artifact-root", artifact_root(sqlite_file(uri).parent)]
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryDirectory() as folder:
         server = subprocess.Popen(
             [sys.executable, "-m", "mlflow", "server", *options],
             env=environment,
@@ -66,15 +92,7 @@ def serving(uri: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[
             start_new_session=True,
         )
         try:
-            while not _answers(port):
-                if server.poll() is not None:
-                    output.seek(0)
-                    last_words = output.read().decode(errors="replace").strip()[-500:]
-                    raise InputError(
-                        f"MLflow's server did not start: {without_passwords(last_words)}"
-                    )
-                time.sleep(0.3)
-            yield f"http://{HOST}:{port}", server
+            yield server
         finally:
             _stop(server)
 
@@ -89,7 +107,7 @@ def _stop(server: subprocess.Popen[bytes]) -> None:
 
 
 def _free_port(wanted: int | None) -> int:
-    for port in [wanted] if wanted else [USUAL_PORT, 0]:
+    for port in [USUAL_PORT, 0] if wanted is None else [wanted]:
         try:
             with socket.create_server((HOST, port)) as probe:
                 return probe.getsockname()[1]
@@ -98,12 +116,12 @@ def _free_port(wanted: int | None) -> int:
     raise InputError(f"Port {wanted} is not free. Choose another with --port.")
 
 
-def _answers(port: int) -> bool:
+def _mark_at(port: int) -> str | None:
     connection = HTTPConnection(HOST, port, timeout=2)
     try:
         connection.request("GET", "/health")
-        return connection.getresponse().status == 200
+        return connection.getresponse().getheader(_MARK_HEADER)
     except (OSError, HTTPException):
-        return False
+        return None
     finally:
         connection.close()

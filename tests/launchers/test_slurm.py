@@ -99,7 +99,7 @@ def test_a_detached_sweep_is_not_submitted_twice_and_status_tells_what_slurm_hid
 
 
 def test_nodes_log_to_a_server_with_no_submitter_left(cli, here):
-    with serving(f"sqlite:///{here}/server.db", None) as (address, _):
+    with serving(f"sqlite:///{here}/server.db", 0) as (address, _):
         launcher = "hydra/launcher=submitit_slurm hydra.launcher.gpus_per_node=1"
         submitter = start(
             f"{faults.COMMAND} {launcher} tracking.enabled=true tracking.uri={address}"

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from alsweep.tracking.ui import _answers
 from tests.helpers import DOCUMENTS, ROOT, wait_for
 from tests.launchers.cluster import daemon, free_ports
 from tests.tracking.records import assert_mirrored_once
@@ -64,8 +63,9 @@ def test_the_compose_files_mlflow_takes_a_sweep_into_postgresql(cli, postgres, m
     options = [
         o.replace("0.0.0.0", "127.0.0.1").replace("5000", str(port)) for o in service["command"]
     ]
+    check = [sys.executable, "-c", service["healthcheck"]["test"][-1].replace("5000", str(port))]
     with daemon(sys.executable, "-m", *service["entrypoint"], *options):
-        wait_for(lambda: _answers(port))
+        wait_for(lambda: subprocess.run(check, capture_output=True).returncode == 0)
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port}")
         cli(f"{DOCUMENTS} tracking.enabled=true -m seed=0-1")
     assert_mirrored_once(os.environ["MLFLOW_BACKEND_STORE_URI"], Path("multirun/default"))

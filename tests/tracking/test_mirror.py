@@ -113,7 +113,7 @@ def test_curves_appear_while_a_run_is_going_and_outlast_a_server_that_dies(cli, 
     faults.install()
     write("hold-0", "")
     store = f"sqlite:///{here}/server.db"
-    with serving(store, None) as (address, _):
+    with serving(store, 0) as (address, _):
         sweep = start(f"{faults.COMMAND} tracking.enabled=true tracking.uri={address}")
         wait_for(
             lambda: [run for run in mirrored(address)[1] if run.data.metrics.get("labeled") == 40]

@@ -86,7 +86,10 @@ def _carry_out(folder: ProjectFolder, draft: Draft) -> Step:
         if history != run.episodes():
             run.replace_episodes(history)
         run.write_config(config)
-        run.write_summary(opening_summary(config, run.summary()))
+        summary = opening_summary(config, run.summary())
+        # Existing labels make the run a begun one, which is float32 unless it says otherwise.
+        summary["precision"] = context.hardware.precision
+        run.write_summary(summary)
     keep_at_hand(config, context.encoded_corpus)
     execute(run)
 

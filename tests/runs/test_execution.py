@@ -8,6 +8,8 @@ import pytest
 import alsweep
 from alsweep.learners.classifiers import Logreg
 from alsweep.results.folder import find_runs
+from tests.helpers import write
+from tests.projects.playing import documents, write_table
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -45,6 +47,14 @@ def test_a_run_that_release_1_began_goes_on_in_float32():
     del summary["precision"]
     file.write_text(json.dumps(summary))
     assert run(2, precision="bfloat16") == ({"float32"}, "float32")
+
+
+def test_a_project_that_starts_from_existing_labels_takes_the_chosen_precision(cli):
+    write("conf/learner/precise.yaml", f"_target_: {__name__}.Precise")
+    write_table("part.csv", [*documents(8).items(), *((text, "") for text in documents(9, seed=1))])
+    fitted_in.clear()
+    cli("project new p data.path=part.csv encoding=hashing learner=precise precision=bfloat16")
+    assert set(fitted_in) == {"bfloat16"}
 
 
 def test_a_run_in_which_nothing_honours_the_precision_records_float32():

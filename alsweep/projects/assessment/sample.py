@@ -21,6 +21,9 @@ def random_sample(context: RunContext, answers: Sequence[Answer]) -> set[int]:
     audited = [drawn[a.query.item] for a in bought if context.is_audit[a.query.item]]
     # Labels that came with the text count as far as the draw would have reached them.
     still_open = np.delete(drawn, [answer.query.item for answer in by_people])
+    if len(still_open) <= 0.25 * len(by_people) ** 0.5:
+        # Whatever their labels, they cannot move an accuracy by half its largest standard error.
+        return {answer.query.item for answer in by_people}
     reach = max([still_open.min(initial=1), *audited])
     sample = {a.query.item for a in by_people if drawn[a.query.item] <= reach}
     if len(by_people) == len(answers):  # otherwise a model chose which items people saw

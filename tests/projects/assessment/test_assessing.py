@@ -108,6 +108,15 @@ def test_labels_that_came_with_the_text_count_only_as_far_as_the_draw_has_gone()
     assert random_sample(context, answers) == set(by_lot[:3])
 
 
+@pytest.mark.parametrize(("missing", "counted"), [(7, 993), (8, 40)])
+def test_a_few_gaps_in_a_labelled_pool_do_not_shrink_the_sample(missing, counted):
+    context, _ = project(20)
+    by_lot = np.argsort(lots(context.corpus.id_of, 0)).tolist()
+    labelled = by_lot[:40] + by_lot[40 + missing :]
+    answers = [Answer(Query(item, 1, 0), ("a",), 0) for item in labelled]
+    assert random_sample(context, answers) == set(labelled[:counted])
+
+
 def test_added_text_is_noticed_until_the_audit_has_caught_up():
     context, answers = project()
     grown = context_of(corpus(2000), strategy=context.components.strategy)

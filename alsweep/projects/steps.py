@@ -87,7 +87,7 @@ def _carry_out(folder: ProjectFolder, draft: Draft) -> Step:
             run.replace_episodes(history)
         run.write_config(config)
         summary = opening_summary(config, run.summary())
-        # Existing labels make the run a begun one, which is float32 unless it says otherwise.
+        # Without this, a run that starts with existing labels passes for release 1's, in float32.
         summary["precision"] = context.hardware.precision
         run.write_summary(summary)
     keep_at_hand(config, context.encoded_corpus)

@@ -16,16 +16,18 @@ from alsweep.utils.arrays import Floats, Ints
 def random_sample(context: RunContext, answers: Sequence[Answer]) -> set[int]:
     """The items that people labelled and that chance alone has picked."""
     by_people = [answer for answer in answers if not answer.is_model_labelled]
+    labelled = {answer.query.item for answer in by_people}
+    missing = context.corpus.sizes["pool"] - len(labelled)
+    # So few move an accuracy by at most half of its largest standard error, which is 0.5 / √n.
+    if missing <= 0.25 * len(labelled) ** 0.5:
+        return labelled
     bought = [answer for answer in by_people if answer.query.cost]
     drawn = _lots(context)
     audited = [drawn[a.query.item] for a in bought if context.is_audit[a.query.item]]
     # Labels that came with the text count as far as the draw would have reached them.
-    still_open = np.delete(drawn, [answer.query.item for answer in by_people])
-    if len(still_open) <= 0.25 * len(by_people) ** 0.5:
-        # Whatever their labels, they cannot move an accuracy by half its largest standard error.
-        return {answer.query.item for answer in by_people}
-    reach = max([still_open.min(initial=1), *audited])
-    sample = {a.query.item for a in by_people if drawn[a.query.item] <= reach}
+    still_open = np.delete(drawn, list(labelled))
+    reach = max([still_open.min(), *audited])
+    sample = {item for item in labelled if drawn[item] <= reach}
     if len(by_people) == len(answers):  # otherwise a model chose which items people saw
         first, later = context.components.warm_start, context.components.strategy
         sample |= {a.query.item for a in bought if _draws_blindly(later if a.episode else first)}

@@ -8,18 +8,18 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from alsweep.composing.assembly import plain
+from alsweep.composing.grid import Axes, parse_overrides
 from alsweep.config.building import TARGET, node_for
 from alsweep.config.groups import GROUP_NAMES
-from alsweep.launchers.choice import launch, launcher_of
-from alsweep.planning.grid import Axes, parse_overrides
-from alsweep.planning.plan import prepare
-from alsweep.planning.planner import Planner
-from alsweep.results.folder import RunFolder, find_runs
-from alsweep.runs.config import plain
-from alsweep.runs.execution import execute
-from alsweep.runs.hydra_hooks import command_hooks
-from alsweep.runs.state import states_of
-from alsweep.tracking.background import mirroring
+from alsweep.storage.run_folder import RunFolder, find_runs
+from alsweep.study.launching.choice import launch, launcher_of
+from alsweep.study.planning.plan import prepare
+from alsweep.study.planning.planner import Planner
+from alsweep.study.runs.execution import execute
+from alsweep.study.runs.hydra_hooks import command_hooks
+from alsweep.study.runs.state import states_of
+from alsweep.study.tracking.background import mirroring
 from alsweep.utils.errors import InputError
 from alsweep.utils.wording import counted
 
@@ -85,9 +85,9 @@ def compare(
     """The report's tables, by the names of its CSV files. The options are the report's."""
     from pandas import DataFrame
 
-    from alsweep.report.exports import exports
-    from alsweep.report.prose.verdict import judge
-    from alsweep.report.statistics.options import ReportOptions
+    from alsweep.study.report.exports import exports
+    from alsweep.study.report.prose.verdict import judge
+    from alsweep.study.report.statistics.options import ReportOptions
 
     tables = exports(judge(_runs_in(folder), ReportOptions(baseline, split, metric, axis)))
     return {name: DataFrame(table.rows, columns=table.header) for name, table in tables.items()}

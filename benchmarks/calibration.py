@@ -18,12 +18,12 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
 from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import CLASSIFICATION
-from alsweep.report.statistics.comparisons import Comparison, compare
-from alsweep.report.statistics.variants import Run, Variant
-from alsweep.report.statistics.view import ITEMS, View
-from alsweep.results.folder import RunFolder
-from alsweep.results.predictions import HeldOut, store_held_out, store_predictions
+from alsweep.storage.predictions import HeldOut, store_held_out, store_predictions
+from alsweep.storage.run_folder import RunFolder
 from alsweep.strategies.uncertainty import margin
+from alsweep.study.report.statistics.comparisons import Comparison, compare
+from alsweep.study.report.statistics.variants import Run, Variant
+from alsweep.study.report.statistics.view import ITEMS, View
 from alsweep.utils.arrays import Floats, Ints, compact
 from alsweep.utils.hardware import limited_threads
 from alsweep.utils.streams import stream

@@ -8,9 +8,9 @@ from benchmarks.measuring import Work
 
 
 def planned(overrides: str) -> Any:
-    from alsweep.planning.catalogue import Catalogue
-    from alsweep.planning.grid import parse_overrides
-    from alsweep.planning.planner import Planner
+    from alsweep.composing.catalogue import Catalogue
+    from alsweep.composing.grid import parse_overrides
+    from alsweep.study.planning.planner import Planner
 
     return Planner().plan(parse_overrides(overrides.split(), Catalogue()), multirun=False).runs[0]
 

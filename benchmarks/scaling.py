@@ -11,14 +11,14 @@ from unittest.mock import patch
 import numpy as np
 import yaml
 
+from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.compatibility import check_compatible
 from alsweep.config.building import build
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
 from alsweep.core.query import Answer
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.context import RunContext
-from alsweep.planning.catalogue import Catalogue
-from alsweep.planning.compatibility import check_compatible
 from alsweep.utils.errors import InputError
 from alsweep.warm_starts.clustered import Clustered
 from alsweep.warm_starts.projection import project

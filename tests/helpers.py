@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from alsweep.budgets.options import Items
+from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.grid import parse_overrides
 from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Encoded, Examples, Inputs
 from alsweep.core.items import Item
@@ -22,10 +24,8 @@ from alsweep.learners.taggers import LinCrf
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
 from alsweep.loop.episodes import run_episodes
-from alsweep.planning.catalogue import Catalogue
-from alsweep.planning.grid import parse_overrides
-from alsweep.planning.planner import Planner
-from alsweep.results.folder import find_runs
+from alsweep.storage.run_folder import find_runs
+from alsweep.study.planning.planner import Planner
 
 ROOT = Path(__file__).parents[1]
 TAGGING = "encoding=hashing budget.episodes=3 learner.max_epochs=3 tracking.enabled=false"

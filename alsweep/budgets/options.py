@@ -10,7 +10,7 @@ import numpy as np
 from alsweep.config.settings import Count, Neutral, NonNegative, NotInId, Positive, Size
 from alsweep.core.needs import Need
 from alsweep.core.tasks import CLASSIFICATION
-from alsweep.results.records import Unit
+from alsweep.storage.records import Unit
 from alsweep.utils.arrays import Floats, Ints
 from alsweep.utils.errors import InputError
 

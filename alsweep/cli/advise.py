@@ -5,17 +5,17 @@ import textwrap
 from argparse import Namespace
 from functools import partial
 
-from alsweep.advice import prose
-from alsweep.advice.contenders import Field, field_for
-from alsweep.advice.forecast import fitted_to_machine
-from alsweep.advice.handover import project_command
-from alsweep.advice.question import Question
-from alsweep.advice.race import Race, unsettled, with_full_data
-from alsweep.advice.sample import Sample
 from alsweep.cli.output import print_states
 from alsweep.cli.sweep import print_views, states_after
 from alsweep.data.inspection import summary_lines
-from alsweep.launchers.choice import launch, launcher_of
+from alsweep.study.advice import prose
+from alsweep.study.advice.contenders import Field, field_for
+from alsweep.study.advice.forecast import fitted_to_machine
+from alsweep.study.advice.handover import project_command
+from alsweep.study.advice.question import Question
+from alsweep.study.advice.race import Race, unsettled, with_full_data
+from alsweep.study.advice.sample import Sample
+from alsweep.study.launching.choice import launch, launcher_of
 from alsweep.utils.terminal import printable
 
 log = logging.getLogger(__name__)

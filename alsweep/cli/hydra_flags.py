@@ -6,9 +6,9 @@ from typing import Any
 import yaml
 
 from alsweep.cli.arguments import parser_of
-from alsweep.planning.catalogue import Catalogue
-from alsweep.planning.composer import Composition
-from alsweep.planning.config_files import as_input_errors, config_files
+from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.composer import Composition
+from alsweep.composing.config_files import as_input_errors, config_files
 from alsweep.utils.errors import InputError
 
 

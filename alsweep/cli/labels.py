@@ -6,21 +6,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from alsweep.cli.output import shown
+from alsweep.composing.assembly import import_from
 from alsweep.core.tasks import Task
 from alsweep.data.file.spool import spooled
 from alsweep.data.writing import as_json_lines, csv_rows
-from alsweep.projects.folder import ProjectFolder, run_of
-from alsweep.results.folder import find_runs
-from alsweep.runs.config import import_from
-from alsweep.runs.products import Products
+from alsweep.project.folder import ProjectFolder, run_of
 from alsweep.saving import saving
 from alsweep.saving.card import card_of
 from alsweep.saving.folder import ModelFolder
 from alsweep.saving.loading import load_model
 from alsweep.saving.refit import Refit, reading_of
+from alsweep.storage.run_folder import find_runs
+from alsweep.study.runs.products import Products
 from alsweep.utils.errors import InputError
+from alsweep.utils.files import read_json, replacing
 from alsweep.utils.progress import progress
-from alsweep.utils.storage import read_json, replacing
 from alsweep.utils.wording import counted
 
 log = logging.getLogger(__name__)

@@ -10,16 +10,16 @@ from contextlib import contextmanager, suppress
 
 from alsweep.cli.output import shown
 from alsweep.cli.places import Place
-from alsweep.results.folder import RunFolder
-from alsweep.tracking import view
-from alsweep.tracking.background import mirroring
-from alsweep.tracking.experiments import is_deleted
-from alsweep.tracking.location import is_server, is_sqlite, uri_for, without_passwords
-from alsweep.tracking.mirror import Mirror
-from alsweep.tracking.ui import charts_link, has_saved_views, serving
+from alsweep.storage.run_folder import RunFolder
+from alsweep.study.tracking import view
+from alsweep.study.tracking.background import mirroring
+from alsweep.study.tracking.experiments import is_deleted
+from alsweep.study.tracking.location import is_server, is_sqlite, uri_for
+from alsweep.study.tracking.mirror import Mirror
+from alsweep.study.tracking.ui import charts_link, has_saved_views, serving
 from alsweep.utils.errors import InputError, one_line
 from alsweep.utils.progress import progress
-from alsweep.utils.wording import counted
+from alsweep.utils.wording import counted, without_passwords
 
 log = logging.getLogger(__name__)
 

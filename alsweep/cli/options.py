@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
+from alsweep.composing.catalogue import Catalogue
 from alsweep.config.groups import GROUP_NAMES
-from alsweep.planning.catalogue import Catalogue
 from alsweep.utils.errors import InputError, suggest
 
 

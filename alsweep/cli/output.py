@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from alsweep.results.folder import RunFolder
-from alsweep.runs.state import State
+from alsweep.storage.run_folder import RunFolder
+from alsweep.study.runs.state import State
 from alsweep.utils.terminal import aligned
 from alsweep.utils.wording import counted
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from alsweep.cli.output import shown
-from alsweep.results.folder import RunFolder, find_runs
+from alsweep.storage.run_folder import RunFolder, find_runs
 from alsweep.utils.errors import InputError, suggest
 
 

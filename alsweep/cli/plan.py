@@ -8,12 +8,12 @@ from statistics import fmean
 from alsweep.cli.output import print_table, shown
 from alsweep.cli.spending import print_estimate
 from alsweep.cli.sweep import request
-from alsweep.launchers.choice import launcher_of
-from alsweep.planning.effort import hours_on_cpu
-from alsweep.planning.plan import PlannedRun
-from alsweep.results.folder import RunFolder, find_runs
-from alsweep.results.records import Identity
-from alsweep.runs.state import states_of
+from alsweep.storage.records import Identity
+from alsweep.storage.run_folder import RunFolder, find_runs
+from alsweep.study.launching.choice import launcher_of
+from alsweep.study.planning.effort import hours_on_cpu
+from alsweep.study.planning.plan import PlannedRun
+from alsweep.study.runs.state import states_of
 from alsweep.utils.progress import duration
 from alsweep.utils.wording import counted
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from alsweep.cli.output import shown
-from alsweep.projects.folder import ProjectFolder
-from alsweep.projects.prose import agreed, estimated, progress
-from alsweep.projects.status import Status
+from alsweep.project.folder import ProjectFolder
+from alsweep.project.prose import agreed, estimated, progress
+from alsweep.project.status import Status
 from alsweep.utils.errors import InputError
 from alsweep.utils.wording import counted, points
 
@@ -30,8 +30,8 @@ def project(arguments: Namespace) -> int:
         print(json.dumps(status.as_json(), indent=2) if arguments.json else _text(status))
         return 0
 
-    from alsweep.projects.steps import advance, start
-    from alsweep.projects.watching import further_steps
+    from alsweep.project.steps import advance, start
+    from alsweep.project.watching import further_steps
 
     act = start if arguments.action == "new" else advance
     step = act(folder, arguments.overrides, arguments.config_dir)

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from alsweep.cli.output import print_states
 from alsweep.cli.places import Place
-from alsweep.results.folder import find_runs
-from alsweep.runs.state import states_of
+from alsweep.storage.run_folder import find_runs
+from alsweep.study.runs.state import states_of
 
 
 def status(arguments: Namespace) -> int:
@@ -16,8 +16,8 @@ def status(arguments: Namespace) -> int:
 
 def report(arguments: Namespace) -> int:
     sweep = Place.of(arguments.where).sweep()
-    from alsweep.report.build import write_report
-    from alsweep.report.statistics.options import ReportOptions
+    from alsweep.study.report.build import write_report
+    from alsweep.study.report.statistics.options import ReportOptions
 
     options = ReportOptions(arguments.baseline, arguments.split, arguments.metric, arguments.axis)
     print(*write_report(sweep, options), sep="\n")

@@ -5,8 +5,8 @@ from collections import Counter
 from alsweep.cli.output import shown
 from alsweep.oracles.models.kept import KeptReplies
 from alsweep.oracles.models.llm import Llm
-from alsweep.planning.plan import Plan
-from alsweep.planning.quotation import chat_annotators, quotations
+from alsweep.study.planning.plan import Plan
+from alsweep.study.planning.quotation import chat_annotators, quotations
 from alsweep.utils.wording import amount, counted, listed
 
 

@@ -6,18 +6,17 @@ from argparse import Namespace
 from alsweep.cli.hydra_flags import hand_to_hydra, show_config
 from alsweep.cli.output import print_states, shown
 from alsweep.cli.spending import print_spent
+from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.grid import Axes, parse_overrides
 from alsweep.data.inspection import summary_lines
-from alsweep.launchers.choice import launch, launcher_of
-from alsweep.launchers.slurm import Slurm
-from alsweep.planning.catalogue import Catalogue
-from alsweep.planning.grid import Axes, parse_overrides
-from alsweep.planning.options import SweepOptions
-from alsweep.planning.plan import Plan
-from alsweep.planning.planner import Planner
-from alsweep.results.folder import RunFolder
-from alsweep.runs.state import State, states_of
-from alsweep.tracking.location import without_passwords
-from alsweep.utils.wording import counted
+from alsweep.storage.run_folder import RunFolder
+from alsweep.study.launching.choice import launch, launcher_of
+from alsweep.study.launching.slurm import Slurm
+from alsweep.study.planning.options import SweepOptions
+from alsweep.study.planning.plan import Plan
+from alsweep.study.planning.planner import Planner
+from alsweep.study.runs.state import State, states_of
+from alsweep.utils.wording import counted, without_passwords
 
 log = logging.getLogger(__name__)
 
@@ -76,8 +75,8 @@ def _conclude(plan: Plan, states: list[str]) -> None:
     if "finished" not in states:
         return
     if len(states) > 1:
-        from alsweep.report.prose.verdict import verdict_lines
-        from alsweep.report.statistics.options import ReportOptions
+        from alsweep.study.report.prose.verdict import verdict_lines
+        from alsweep.study.report.statistics.options import ReportOptions
 
         print("", *verdict_lines(plan.folders, ReportOptions()), sep="\n")
     print_views(plan.options)

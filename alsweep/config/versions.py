@@ -10,7 +10,7 @@ from typing import Any
 
 from alsweep.config.released_bases import released_bases
 from alsweep.utils.cache import content_digest
-from alsweep.utils.storage import digest
+from alsweep.utils.files import digest
 
 
 def code_version(target: Any) -> str:

@@ -14,7 +14,7 @@ from alsweep.core.spans import is_bio, outside_label, span_kinds
 from alsweep.core.tasks import Task
 from alsweep.core.texts import Texts
 from alsweep.utils.arrays import Ints, bounds_of, read_only
-from alsweep.utils.storage import digest
+from alsweep.utils.files import digest
 
 SPLITS = ("pool", "dev", "test", "reserve")
 

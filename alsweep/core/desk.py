@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
-from alsweep.core.receipts import Receipt
+from alsweep.core.judgements import Judgement
 from alsweep.utils.arrays import Matrix
 from alsweep.utils.hardware import Hardware
 from alsweep.utils.streams import stream
@@ -22,13 +22,13 @@ class Desk:
     prefixes: Callable[[float], Matrix]  # TF-IDF of every item's prefix of a size
     suggest: Callable[[Sequence[int]], Sequence[Labels | None]] | None = None  # a model's labels
     may_abstain: bool = True  # the first batch is always answered
-    receipts: dict[int, list[Receipt]] = field(default_factory=dict)  # of this batch, by item
+    judgements: dict[int, list[Judgement]] = field(default_factory=dict)  # of this batch, by item
     is_audit: Callable[[int], bool] = lambda _: False  # if so, only a person's label will do
     hardware: Hardware = field(default_factory=Hardware)
 
-    def sign(self, item: int, receipt: Receipt) -> None:
-        """Record who answered. An item without a receipt counts as labelled by people."""
-        self.receipts.setdefault(item, []).append(receipt)
+    def sign(self, item: int, judgement: Judgement) -> None:
+        """Record who answered. An item without a judgement counts as labelled by people."""
+        self.judgements.setdefault(item, []).append(judgement)
 
     def gold(self, item: int) -> Labels:
         labels = self.corpus.items[item].labels

@@ -7,7 +7,7 @@ from itertools import repeat
 import numpy as np
 
 from alsweep.core.items import Labels
-from alsweep.core.receipts import Receipt
+from alsweep.core.judgements import Judgement
 from alsweep.utils.arrays import Floats, Ints, Mask
 
 _ROUNDING = 1e-9
@@ -25,11 +25,11 @@ class Answer:
     query: Query
     labels: Labels | None  # None: the oracle abstained
     episode: int
-    receipts: tuple[Receipt, ...] = ()
+    judgements: tuple[Judgement, ...] = ()
 
     @property
     def is_model_labelled(self) -> bool:
-        return bool(self.receipts) and self.receipts[-1].is_model
+        return bool(self.judgements) and self.judgements[-1].is_model
 
 
 @dataclass(frozen=True, eq=False)

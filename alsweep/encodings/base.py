@@ -10,8 +10,8 @@ from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.utils.arrays import Matrix
 from alsweep.utils.cache import cached_matrix
 from alsweep.utils.errors import InputError
+from alsweep.utils.files import digest
 from alsweep.utils.hardware import Hardware
-from alsweep.utils.storage import digest
 
 
 class Encoding(Protocol):

@@ -13,8 +13,8 @@ import numpy as np
 from alsweep.core.texts import Texts
 from alsweep.utils.arrays import Floats, Ints, bounds_of
 from alsweep.utils.cache import Arrays, cached_arrays, entries_with
+from alsweep.utils.files import digest
 from alsweep.utils.progress import progress
-from alsweep.utils.storage import digest
 
 CHARACTERS_PER_PART = 40_000  # some ten seconds' work for BERT base on one core
 

@@ -25,7 +25,7 @@ from alsweep.encodings.base import commits_of, encoded
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.components import Components
 from alsweep.oracles.reserve import Reserve
-from alsweep.results.records import SCORED_SPLITS, Scores
+from alsweep.storage.records import SCORED_SPLITS, Scores
 from alsweep.strategies.answering import NeutralityModel
 from alsweep.strategies.audit import Audit
 from alsweep.strategies.base import sizes_of

@@ -11,9 +11,9 @@ from alsweep.core.query import Answer, Query
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import answers_in, episode_record
 from alsweep.oracles.base import open_questions
-from alsweep.results.milestones import ending_of
-from alsweep.results.records import Ending, Episode
 from alsweep.stops.rules import Evidence
+from alsweep.storage.milestones import ending_of
+from alsweep.storage.records import Ending, Episode
 from alsweep.strategies.base import NothingLeftToAsk, check_batch
 from alsweep.utils.arrays import Ints
 from alsweep.utils.streams import stream
@@ -87,7 +87,7 @@ def _choose(pool: Pool, context: RunContext, left: float) -> list[Query]:
 
 
 def _ask(queries: list[Query], pool: Pool, context: RunContext) -> list[Answer]:
-    desk = replace(context.desk, may_abstain=pool.episode > 0, receipts={})
+    desk = replace(context.desk, may_abstain=pool.episode > 0, judgements={})
     if pool.episode:
         desk = replace(
             desk, suggest=lambda ids: context.predicted_labels(pool.model, context.inputs(ids))
@@ -98,7 +98,9 @@ def _ask(queries: list[Query], pool: Pool, context: RunContext) -> list[Answer]:
         if labels is not None and not corpus.task.is_answer(labels, wanted, corpus.labels):
             raise ValueError(f"The oracle answered {labels!r}, not {wanted} of the corpus's labels")
         said = None if labels is None else tuple(labels)
-        answers.append(Answer(query, said, pool.episode, tuple(desk.receipts.get(query.item, ()))))
+        answers.append(
+            Answer(query, said, pool.episode, tuple(desk.judgements.get(query.item, ())))
+        )
     return answers
 
 

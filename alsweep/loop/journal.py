@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
+from alsweep.core.judgements import UNNAMED, Judgement
 from alsweep.core.query import Answer, Query
-from alsweep.core.receipts import UNNAMED, Receipt
 from alsweep.core.texts import words_shown
 from alsweep.loop.context import RunContext
-from alsweep.results.predictions import HeldOut
-from alsweep.results.records import Episode, QueryRecord, ReceiptRecord, Scores, StopRecord
-from alsweep.utils.storage import json_form
+from alsweep.storage.predictions import HeldOut
+from alsweep.storage.records import Episode, JudgementRecord, QueryRecord, Scores, StopRecord
+from alsweep.utils.files import json_form
 
 
 def now() -> int:
@@ -59,11 +59,13 @@ def episode_record(
 def _price_of(queries: Sequence[QueryRecord], context: RunContext) -> float | None:
     """Annotators with a price of their own charge that, and all others the run's."""
     price, own, items, words = context.components.price, [], 0, 0
-    unsigned: list[ReceiptRecord] = [{"by": "", "votes": context.components.votes}]
+    unsigned: list[JudgementRecord] = [{"by": "", "votes": context.components.votes}]
     for query in queries:
-        receipts = query.get("receipts", unsigned)
-        own += [receipt["price"] for receipt in receipts if "price" in receipt]
-        votes = sum(receipt.get("votes", 1) for receipt in receipts if "price" not in receipt)
+        judgements = query.get("receipts", unsigned)
+        own += [judgement["price"] for judgement in judgements if "price" in judgement]
+        votes = sum(
+            judgement.get("votes", 1) for judgement in judgements if "price" not in judgement
+        )
         items += votes
         words += votes * words_shown(query["length"], query["size"])
     if not price.is_set and not own:
@@ -91,10 +93,10 @@ def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:
     }
     if item.topic is not None:
         record["topic"] = item.topic
-    if answer.receipts not in ((), (UNNAMED,)):
+    if answer.judgements not in ((), (UNNAMED,)):
         record["receipts"] = [
-            json_form(Receipt).dump_python(receipt, mode="json", exclude_defaults=True)
-            for receipt in answer.receipts
+            json_form(Judgement).dump_python(judgement, mode="json", exclude_defaults=True)
+            for judgement in answer.judgements
         ]
     return record
 
@@ -109,8 +111,8 @@ def answers_in(history: Sequence[Episode], corpus: Corpus) -> list[Answer]:
     for episode in history:
         for record in episode["queries"]:
             query = Query(corpus.id_of[record["id"]], record["size"], record["cost"])
-            receipts = tuple(
-                json_form(Receipt).validate_python(each) for each in record.get("receipts", ())
+            judgements = tuple(
+                json_form(Judgement).validate_python(each) for each in record.get("receipts", ())
             )
-            answers.append(Answer(query, labels_in(record), episode["episode"], receipts))
+            answers.append(Answer(query, labels_in(record), episode["episode"], judgements))
     return answers

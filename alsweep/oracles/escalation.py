@@ -11,15 +11,15 @@ from pydantic.alias_generators import to_snake
 from alsweep.config.settings import NonNegative, Share
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
+from alsweep.core.judgements import Judgement
 from alsweep.core.query import Query
-from alsweep.core.receipts import Receipt
 from alsweep.core.wrappers import Wrapper, in_role
 from alsweep.oracles.base import GOLD, AsksPeople, KeepsBatches, Oracle, open_questions, votes_of
 from alsweep.oracles.ledger import KEPT
 from alsweep.oracles.models.base import ModelAnnotator
 from alsweep.utils.arrays import Ints
 from alsweep.utils.errors import InputError
-from alsweep.utils.storage import read_json, write_json
+from alsweep.utils.files import read_json, write_json
 
 Said: TypeAlias = dict[Query, Labels | None]
 
@@ -84,21 +84,23 @@ class Escalation(Wrapper, KeepsBatches):
         ]
 
     def _is_unsure(self, item: int, desk: Desk) -> bool:
-        receipt = desk.receipts[item][-1]
-        if self.threshold == 1 or (receipt.is_model and desk.is_audit(item)):
+        judgement = desk.judgements[item][-1]
+        if self.threshold == 1 or (judgement.is_model and desk.is_audit(item)):
             return True
-        return receipt.confidence is not None and receipt.confidence < self.threshold
+        return judgement.confidence is not None and judgement.confidence < self.threshold
 
 
 def _signed(oracle: Oracle, queries: Sequence[Query], desk: Desk, price: float | None) -> Said:
-    """The oracle's answers, each with a receipt. `price` stands in for the run's."""
-    own = replace(desk, receipts={})
+    """The oracle's answers, each with a judgement. `price` stands in for the run's."""
+    own = replace(desk, judgements={})
     said = dict(zip(queries, oracle.answer(queries, own) if queries else [], strict=True))
     name, votes = to_snake(type(oracle).__name__), votes_of(oracle)
     for query, labels in said.items():
-        for receipt in own.receipts.get(query.item) or [Receipt(name, said=labels, votes=votes)]:
-            charge = receipt.price if price is None else price * receipt.votes
-            desk.sign(query.item, replace(receipt, price=charge))
+        for judgement in own.judgements.get(query.item) or [
+            Judgement(name, said=labels, votes=votes)
+        ]:
+            charge = judgement.price if price is None else price * judgement.votes
+            desk.sign(query.item, replace(judgement, price=charge))
     return said
 
 

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Labels
-from alsweep.core.receipts import Receipt
+from alsweep.core.judgements import Judgement
 from alsweep.oracles.opinions import Change, Opinion, Said, current, prevailing
-from alsweep.results.records import FORMAT
+from alsweep.storage.records import FORMAT
 from alsweep.utils.errors import InputError
-from alsweep.utils.storage import json_form, read_json, write_json
+from alsweep.utils.files import json_form, read_json, write_json
 
 KEPT = "kept"  # the folder, beside the batches, that is alsweep's own
 
@@ -85,11 +85,11 @@ class Ledger:
             if old is not None and old != new:
                 self.changes.append(Change(key, old, new, opinion.annotator, opinion.source))
 
-    def receipts(self, key: str) -> tuple[Receipt, ...]:
+    def judgements(self, key: str) -> tuple[Judgement, ...]:
         """One for each person who has answered, the last for the one whose label holds."""
         chosen = prevailing(self.opinions[key])
         others = [opinion for opinion in current(self.opinions[key]) if opinion is not chosen]
-        return tuple(Receipt(opinion.annotator) for opinion in (*others, chosen))
+        return tuple(Judgement(opinion.annotator) for opinion in (*others, chosen))
 
     def answers_wanted(self, key: str) -> int:
         """How many more people should label the item."""

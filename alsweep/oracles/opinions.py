@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, TypeAlias
 
 from alsweep.core.items import Labels
-from alsweep.core.receipts import UNNAMED
+from alsweep.core.judgements import UNNAMED
 
 SKIP: Literal["skip"] = "skip"
 

@@ -9,8 +9,8 @@ from typing import Any
 from alsweep import __version__
 from alsweep.encodings.base import Pretrained
 from alsweep.encodings.licences import licences_of
-from alsweep.results.records import Scores, is_model_labelled
 from alsweep.saving.refit import Refit
+from alsweep.storage.records import Scores, is_model_labelled
 from alsweep.utils.hardware import limited_threads
 from alsweep.utils.wording import counted, points
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from alsweep import __version__
 from alsweep.utils.errors import InputError
-from alsweep.utils.storage import is_held, lock, read_json, scratch_name, write_json
+from alsweep.utils.files import is_held, lock, read_json, scratch_name, write_json
 
 FORMAT = 1
 

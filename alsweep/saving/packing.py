@@ -20,8 +20,8 @@ from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.saving import pretrained
 from alsweep.saving.trust import is_own
 from alsweep.utils.errors import InputError, one_line
+from alsweep.utils.files import write_json
 from alsweep.utils.hardware import Hardware
-from alsweep.utils.storage import write_json
 
 STATE, ARRAYS = "state.json", "arrays.safetensors"
 

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+from alsweep.composing.assembly import source_of
 from alsweep.core.needs import Need, states
 from alsweep.data.file.unlabelled import Reading
 from alsweep.encodings.standalone import encoder_of
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import answers_in
-from alsweep.runs.config import source_of
-from alsweep.runs.execution import context_of
-from alsweep.runs.products import Products
 from alsweep.saving.predictor import Predictor
+from alsweep.study.runs.execution import context_of
+from alsweep.study.runs.products import Products
 from alsweep.utils.hardware import limited_threads
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from alsweep import __version__
 from alsweep.saving.loading import load_model
 from alsweep.saving.predictor import Predictor
-from alsweep.tracking.store import QUIET_AND_QUICK
+from alsweep.study.tracking.store import QUIET_AND_QUICK
 from alsweep.utils.errors import InputError
 
 

@@ -12,7 +12,7 @@ from alsweep.config.settings import Count, Share
 from alsweep.core.inputs import Inputs
 from alsweep.core.model import Model
 from alsweep.core.needs import Need
-from alsweep.results.records import Scores, StopRecord
+from alsweep.storage.records import Scores, StopRecord
 from alsweep.strategies.uncertainty import doubts, least_confidence, pooled
 from alsweep.utils.arrays import Ints
 

@@ -12,8 +12,8 @@ from alsweep.config.settings import NotInId
 from alsweep.core.pool import Pool
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Allowance, Query
-from alsweep.results.folder import RunFolder, find_runs
-from alsweep.results.records import variant_key
+from alsweep.storage.records import variant_key
+from alsweep.storage.run_folder import RunFolder, find_runs
 from alsweep.strategies.base import ChoosesSizes, NothingLeftToAsk, PicksFirstBatch
 from alsweep.utils.errors import InputError
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from alsweep.budgets.options import Items, Prefix, Tokens
+from alsweep.composing.compatibility import check_compatible
 from alsweep.core.needs import Need
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING, Task
 from alsweep.core.texts import Texts
@@ -17,7 +18,6 @@ from alsweep.learners.taggers import LinCrf
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
 from alsweep.oracles.abstaining import Abstaining
-from alsweep.planning.compatibility import check_compatible
 from alsweep.testing.corpora import planted_corpus
 from alsweep.utils.arrays import Matrix, dense
 from alsweep.utils.errors import InputError

@@ -11,7 +11,7 @@ from alsweep.encodings.base import Encoding
 from alsweep.loop.context import RunContext
 from alsweep.loop.episodes import run_episodes
 from alsweep.oracles.base import Oracle
-from alsweep.results.records import Episode
+from alsweep.storage.records import Episode
 from alsweep.strategies.base import Strategy
 from alsweep.testing.cases import for_each_case
 from alsweep.utils.arrays import dense

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from alsweep.utils.arrays import Matrix, as_float32, is_sparse
-from alsweep.utils.storage import digest, lock, read_json, write_json
+from alsweep.utils.files import digest, lock, read_json, write_json
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.utils.storage import digest
+from alsweep.utils.files import digest
 
 
 def stream(seed: int, *purpose: str | int) -> Generator:

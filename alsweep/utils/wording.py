@@ -1,5 +1,6 @@
 """Numbers and lists as they appear in prose and in tables."""
 
+import re
 from collections.abc import Collection, Iterable
 from itertools import groupby
 
@@ -36,3 +37,7 @@ def seed_ranges(seeds: Iterable[int]) -> str:
         first, *rest = (seed for _, seed in members)
         parts.append(f"{first}-{rest[-1]}" if rest else str(first))
     return ",".join(parts)
+
+
+def without_passwords(text: str) -> str:
+    return re.sub(r"(://[^/:@\s]*):[^/\s]*@", r"\1:***@", text)

@@ -9,11 +9,11 @@ import numpy as np
 
 from alsweep.config.identity import content_key
 from alsweep.encodings.checkpoints import Commits
-from alsweep.results.records import ClusterRecord
+from alsweep.storage.records import ClusterRecord
 from alsweep.utils.arrays import Floats, Ints, Matrix
 from alsweep.utils.cache import cached_arrays
+from alsweep.utils.files import digest, shared_json
 from alsweep.utils.hardware import limited_threads
-from alsweep.utils.storage import digest, shared_json
 from alsweep.warm_starts.clustered import Clustered
 from alsweep.warm_starts.projection import project
 

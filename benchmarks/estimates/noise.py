@@ -8,8 +8,8 @@ from cleanlab.rank import get_label_quality_scores
 from sklearn.metrics import average_precision_score, f1_score
 
 from alsweep.core.inputs import Examples
-from alsweep.projects.assessment.folds import cross_validated, dealt
-from alsweep.projects.assessment.suspects import chances_wrong, suspects
+from alsweep.project.assessment.folds import cross_validated, dealt
+from alsweep.project.assessment.suspects import chances_wrong, suspects
 from alsweep.utils.streams import stream
 from benchmarks.estimates.projects import BUDGET, Record
 from benchmarks.estimates.samples import project_of

@@ -9,10 +9,10 @@ from alsweep.core.query import Answer
 from alsweep.loop.context import RunContext
 from alsweep.loop.episodes import run_episodes
 from alsweep.loop.journal import answers_in
-from alsweep.projects.assessment import assess
-from alsweep.projects.assessment.folds import cross_validated, dealt
-from alsweep.projects.assessment.scores import SampleScore, metric_for
-from alsweep.results.records import Episode
+from alsweep.project.assessment import assess
+from alsweep.project.assessment.folds import cross_validated, dealt
+from alsweep.project.assessment.scores import SampleScore, metric_for
+from alsweep.storage.records import Episode
 from alsweep.strategies.audit import DEFAULT_SHARE
 from alsweep.utils.arrays import Floats, Mask
 from alsweep.utils.streams import stream

@@ -6,13 +6,13 @@ from functools import cached_property
 from math import isinf
 from statistics import fmean, median
 
-from alsweep.planning.plan import Plan
-from alsweep.report.prose.verdict import Judgement, judge
-from alsweep.report.statistics.findings import Findings
-from alsweep.report.statistics.options import ReportOptions
-from alsweep.report.statistics.overall import Overall
-from alsweep.report.statistics.thresholds import race
-from alsweep.report.statistics.variants import Variant
+from alsweep.study.planning.plan import Plan
+from alsweep.study.report.prose.verdict import Judgement, judge
+from alsweep.study.report.statistics.findings import Findings
+from alsweep.study.report.statistics.options import ReportOptions
+from alsweep.study.report.statistics.overall import Overall
+from alsweep.study.report.statistics.thresholds import race
+from alsweep.study.report.statistics.variants import Variant
 from alsweep.utils.wording import points
 from benchmarks.peers.timing import cpu_seconds, encoding_of
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from alsweep.planning.catalogue import Catalogue
-from alsweep.planning.grid import parse_overrides
-from alsweep.planning.plan import Plan, PlannedRun, prepare
-from alsweep.planning.planner import Planner
-from alsweep.runs.execution import execute
+from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.grid import parse_overrides
+from alsweep.study.planning.plan import Plan, PlannedRun, prepare
+from alsweep.study.planning.planner import Planner
+from alsweep.study.runs.execution import execute
+from alsweep.utils.files import read_json, write_json
 from alsweep.utils.hardware import limited_threads
-from alsweep.utils.storage import read_json, write_json
 
 CONF = Path(__file__).parent / "conf"
 

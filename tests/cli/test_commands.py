@@ -8,7 +8,7 @@ import yaml
 
 from alsweep.cli.arguments import COMMANDS
 from tests.helpers import DOCUMENTS, plan, start, write
-from tests.report.sweeps import write_run
+from tests.study.report.sweeps import write_run
 
 OPTIONS = {
     "data": "demo demo_documents file aurc aurc_cross wnut17 imdb review_polarity "

@@ -8,11 +8,11 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from alsweep import InputError, Model
+from alsweep.composing.compatibility import check_compatible
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING
 from alsweep.encodings.hashing import Hashing
 from alsweep.learners.classifiers import Logreg, Mlp
 from alsweep.learners.estimator import Estimator
-from alsweep.planning.compatibility import check_compatible
 from alsweep.strategies.subpool import Subpool
 from alsweep.strategies.uncertainty import Bald, Margin
 from alsweep.testing.cases import DenseHashing

@@ -1,4 +1,4 @@
-"""budget.total, and the receipts that oracles sign."""
+"""budget.total, and the judgements that oracles sign."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alsweep.budgets.options import Items, Price, Tokens
-from alsweep.core.receipts import Receipt
+from alsweep.core.judgements import Judgement
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.loop.episodes import run_episodes
 from alsweep.loop.journal import answers_in
 from alsweep.oracles.noisy import Noisy
-from alsweep.results.folder import find_runs
-from alsweep.results.records import is_model_labelled
+from alsweep.storage.records import is_model_labelled
+from alsweep.storage.run_folder import find_runs
 from alsweep.testing.corpora import planted_corpus
 from tests.helpers import context_of, history_of, plan
 
@@ -63,13 +63,13 @@ class ModelThenPerson:
 
     def answer(self, queries, desk):
         for query in queries:
-            desk.sign(query.item, Receipt("tiny", is_model=True, price=0.25, tokens_in=9))
+            desk.sign(query.item, Judgement("tiny", is_model=True, price=0.25, tokens_in=9))
             if query.item % 2:
-                desk.sign(query.item, Receipt("people"))
+                desk.sign(query.item, Judgement("people"))
         return [desk.gold(query.item) for query in queries]
 
 
-def test_receipts_pass_through_a_wrapper_into_the_journal_and_the_price():
+def test_judgements_pass_through_a_wrapper_into_the_journal_and_the_price():
     oracle = Noisy(rate=0, inner=ModelThenPerson())
     history = history_of(context_of(DOCUMENTS, oracle=oracle, price=Price(item=2)))
     queries = [query for episode in history for query in episode["queries"]]

@@ -51,13 +51,13 @@ def test_doubts_and_abstentions_go_to_the_second_and_each_is_paid_its_own_price(
     assert {1, 3, 5, 9} <= set(digits)
     for answer, digit in zip(answers, digits, strict=True):
         gold = DOCUMENTS.items[answer.query.item].labels
-        assert [each.by for each in answer.receipts] == ["script", "gold"][
+        assert [each.by for each in answer.judgements] == ["script", "gold"][
             : 1 + (digit in (0, 1, 9))
         ]
         assert answer.is_model_labelled == (2 <= digit < 9)
         assert (answer.labels == gold) == (digit not in (2, 3))
-        assert (answer.receipts[0].said == gold) == (4 <= digit < 9)
-        assert answer.receipts[-1].said == answer.labels
+        assert (answer.judgements[0].said == gold) == (4 <= digit < 9)
+        assert answer.judgements[-1].said == answer.labels
     passed_on = sum(digit in (0, 1, 9) for digit in digits)
     assert history[-1]["price"] == pytest.approx(0.01 * 30 + 2 * passed_on)
 
@@ -71,7 +71,7 @@ def test_what_the_learner_disputes_goes_to_the_second(tmp_path):
         learner, batch = context.fit(context.examples(answers[:start])), answers[start : start + 10]
         predicted = context.predicted_labels(learner, context.inputs(a.query.item for a in batch))
         for answer, labels in zip(batch, predicted, strict=True):
-            assert answer.is_model_labelled == (answer.receipts[0].said == labels)
+            assert answer.is_model_labelled == (answer.judgements[0].said == labels)
 
 
 def test_audit_items_are_never_left_to_the_model(tmp_path):
@@ -85,13 +85,13 @@ def test_audit_items_are_never_left_to_the_model(tmp_path):
 def test_a_crowds_votes_multiply_its_own_price_alone(tmp_path):
     second = Escalation(Scripted(unsure=5, price_item=0.01), Crowd(3), disagreement=False)
     history, answers = run(second, tmp_path, price=Price(item=1))
-    passed_on = sum(len(answer.receipts) - 1 for answer in answers)
+    passed_on = sum(len(answer.judgements) - 1 for answer in answers)
     assert 0 < passed_on < 30 == history[-1]["cost"]
     assert history[-1]["price"] == pytest.approx(0.3 + 3 * passed_on)
 
     first = Escalation(Noisy(0.5, inner=Crowd(3)), price_first=0.01)
     history, answers = run(first, tmp_path, price=Price(item=1))
-    passed_on = sum(len(answer.receipts) - 1 for answer in answers)
+    passed_on = sum(len(answer.judgements) - 1 for answer in answers)
     assert passed_on
     assert history[-1]["price"] == pytest.approx(0.03 * len(answers) + passed_on)
 
@@ -125,7 +125,7 @@ def test_with_people_second_a_run_that_waits_equals_the_simulation(tmp_path):
             shown += label_open_batch(tmp_path)
     assert labels_and_scores(history) == labels_and_scores(expected)
     assert [(row["text"], row["suggestion"]) for row in shown] == [
-        (DOCUMENTS.items[answer.query.item].text, answer.receipts[0].said[0])
+        (DOCUMENTS.items[answer.query.item].text, answer.judgements[0].said[0])
         for answer in answers
         if not answer.is_model_labelled
     ]

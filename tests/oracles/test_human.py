@@ -10,7 +10,7 @@ import alsweep
 from alsweep.core.spans import spans_of, split_words
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.data.demo import Demo
-from alsweep.results.folder import find_runs
+from alsweep.storage.run_folder import find_runs
 from alsweep.testing.corpora import planted_corpus
 from tests.helpers import plan, write
 

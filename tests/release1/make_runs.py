@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 import alsweep
 from alsweep.cli.main import main
-from alsweep.results.folder import RunFolder
+from alsweep.storage.run_folder import RunFolder
 
 append = RunFolder.append
 

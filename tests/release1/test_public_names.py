@@ -47,7 +47,7 @@ ATTRIBUTES = {
     "Desk": "may_abstain",
     "InputError": "args",
 }
-# Users copy these into their own YAML files, and queued jobs name the last two modules.
+# Users copy these into their own YAML files.
 TARGETS = {
     "budgets.options": "Items Prefix Tokens",
     "data.aurc": "Aurc",
@@ -76,8 +76,6 @@ TARGETS = {
     "strategies.subinstance": "BatchRank DynamicAal StaticAal SubinstanceGreedy SubinstanceLp",
     "strategies.uncertainty": "Bald Entropy LeastConfidence Margin Mnlp",
     "warm_starts.clustered": "Agglomerative Dbscan Kmeans",
-    "launchers.jobs": "Runs SharedWork",
-    "results.folder": "RunFolder",
 }
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import alsweep
-from alsweep.results.folder import find_runs
-from alsweep.tracking.store import open_client
+from alsweep.storage.run_folder import find_runs
+from alsweep.study.tracking.store import open_client
 from tests.helpers import ROOT, outcomes, write
 from tests.release1.make_runs import answer_batches
 from tests.release1.test_public_names import TARGETS

@@ -1,7 +1,7 @@
 import pytest
 
-from alsweep.launchers.local import Local
-from alsweep.runs.execution import execute
+from alsweep.study.launching.local import Local
+from alsweep.study.runs.execution import execute
 from tests.helpers import DOCUMENTS
 
 

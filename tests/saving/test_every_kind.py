@@ -16,8 +16,8 @@ import pytest
 import yaml
 
 from alsweep.core.tasks import TASKS
-from alsweep.results.folder import find_runs
-from alsweep.results.predictions import read_held_out, read_predictions
+from alsweep.storage.predictions import read_held_out, read_predictions
+from alsweep.storage.run_folder import find_runs
 from alsweep.testing.corpora import LABELS, planted_corpus
 from tests.helpers import ROOT, write
 

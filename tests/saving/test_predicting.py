@@ -9,7 +9,7 @@ import pytest
 import alsweep
 from alsweep.data.demo import DemoDocuments
 from alsweep.data.file import File
-from alsweep.results.folder import find_runs
+from alsweep.storage.run_folder import find_runs
 from benchmarks import predicting
 from tests.helpers import DOCUMENTS, ROOT, plan, write
 
@@ -169,7 +169,7 @@ def test_a_project_is_saved_exported_and_predicts_after_it_has_moved(cli):
 
 
 def test_a_stored_run_of_release_1_is_saved_with_its_scores(cli):
-    run = find_runs(shutil.copytree(ROOT / "tests/results/format1", Path("stored")))[0]
+    run = find_runs(shutil.copytree(ROOT / "tests/storage/format1", Path("stored")))[0]
     cli(f"save {run.path} -o model")
     test = run.episodes()[-1]["test"]
     scores = f"| {100 * test['f1']:.1f} | {100 * test['accuracy']:.1f} |"

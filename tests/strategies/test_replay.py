@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from alsweep.results.folder import find_runs
+from alsweep.storage.run_folder import find_runs
 from tests.helpers import DOCUMENTS, plan
 
 REPLAY = f"{DOCUMENTS} strategy=replay strategy.source=multirun/default encoding=hashing"

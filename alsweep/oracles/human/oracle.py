@@ -24,7 +24,7 @@ from alsweep.oracles.ledger import KEPT, Ledger, Suspicion, pool_keys
 from alsweep.oracles.opinions import SKIP, Doubt, Review
 from alsweep.utils.arrays import Ints
 from alsweep.utils.errors import InputError
-from alsweep.utils.storage import lock
+from alsweep.utils.files import lock
 
 log = logging.getLogger(__name__)
 
@@ -85,8 +85,8 @@ class Human(AsksPeople, Checked):
                 review = review_of(ledger, corpus, labels)
                 raise Waiting(what_to_do(list(asked), ledger, channel, review))
         for key, item in asked.items():
-            for receipt in ledger.receipts(key):
-                desk.sign(item, receipt)
+            for judgement in ledger.judgements(key):
+                desk.sign(item, judgement)
         return [None if (said := ledger.answers[key]) == SKIP else said for key in asked]
 
     def _labels(self, sweep: Path) -> Path:

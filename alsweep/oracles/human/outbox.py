@@ -11,7 +11,7 @@ from alsweep.core.spans import OUTSIDE, Span, spans_of
 from alsweep.data.file.offsets import Counting
 from alsweep.data.writing import as_csv, as_json_lines
 from alsweep.oracles.opinions import SKIP, Said
-from alsweep.utils.storage import write_atomically
+from alsweep.utils.files import write_atomically
 
 IMPORT, REVIEW = "import", "review"  # folders beside the batches
 

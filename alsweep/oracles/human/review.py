@@ -9,7 +9,7 @@ from alsweep.core.corpus import Corpus
 from alsweep.oracles.human.outbox import REVIEW, as_marked, file_to_fill, form_to_fill, in_words
 from alsweep.oracles.ledger import KEPT, Ledger, pool_ids, pool_keys
 from alsweep.oracles.opinions import SKIP, Doubt, Opinion, Review, in_dispute
-from alsweep.utils.storage import write_atomically
+from alsweep.utils.files import write_atomically
 
 
 def review_of(ledger: Ledger, corpus: Corpus, folder: Path) -> Review:

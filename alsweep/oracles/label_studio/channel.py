@@ -18,7 +18,7 @@ from alsweep.oracles.label_studio.interface import label_config
 from alsweep.oracles.label_studio.project import Project, Task
 from alsweep.oracles.ledger import KEPT, Ledger
 from alsweep.oracles.opinions import SKIP, Opinion
-from alsweep.utils.storage import digest
+from alsweep.utils.files import digest
 
 SOURCE = "Label Studio"
 

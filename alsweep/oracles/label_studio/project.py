@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from alsweep.oracles.label_studio.client import Client, NotFound
 from alsweep.utils.errors import InputError
-from alsweep.utils.storage import digest, read_json, write_json
+from alsweep.utils.files import digest, read_json, write_json
 
 Task: TypeAlias = dict[str, Any]
 

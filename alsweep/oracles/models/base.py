@@ -10,15 +10,15 @@ from alsweep.config.settings import NonNegative, NotInId, Whole
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Item, Labels
+from alsweep.core.judgements import Judgement
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
-from alsweep.core.receipts import Receipt
 from alsweep.core.texts import words_shown
 from alsweep.core.words import first_words
 from alsweep.oracles.models.kept import KeptReplies, Reply
 from alsweep.utils.arrays import Ints
 from alsweep.utils.errors import InputError
-from alsweep.utils.storage import digest
+from alsweep.utils.files import digest
 from alsweep.utils.streams import stream
 
 
@@ -63,7 +63,7 @@ class ModelAnnotator(Checked):
                 while unsettled := _unsettled(questions, kept):
                     self.ask(unsettled, kept, desk)
         for query, question in zip(queries, questions, strict=True):
-            desk.sign(query.item, self._receipt(kept.to(question.key)))
+            desk.sign(query.item, self._judgement(kept.to(question.key)))
         return [kept.to(question.key)[-1].labels for question in questions]
 
     def questions(self, queries: Iterable[Query], corpus: Corpus) -> list[Question]:
@@ -74,11 +74,11 @@ class ModelAnnotator(Checked):
     def kept(self, sweep: Path) -> KeptReplies:
         return KeptReplies((self.answers or sweep / "model-answers") / f"{self.kind}.jsonl")
 
-    def _receipt(self, replies: Sequence[Reply]) -> Receipt:
+    def _judgement(self, replies: Sequence[Reply]) -> Judgement:
         """Each run is charged as if it had been alone, so that runs can be compared."""
         tokens_in = sum(reply.tokens_in for reply in replies)
         tokens_out = sum(reply.tokens_out for reply in replies)
-        return Receipt(
+        return Judgement(
             by=self.model,
             is_model=True,
             confidence=replies[-1].confidence,

@@ -13,7 +13,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from alsweep.core.items import Labels
-from alsweep.utils.storage import lock
+from alsweep.utils.files import lock
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tests.oracles.label_studio.studio import LEAD, LEGACY_TOKEN, SECOND, Annotator, Studio
-from tests.projects.playing import SMALL, write_texts
+from tests.project.playing import SMALL, write_texts
 
 
 @pytest.fixture(scope="session")

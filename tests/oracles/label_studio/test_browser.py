@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from alsweep.oracles.human.outbox import label_studio_task
-from alsweep.projects.folder import ProjectFolder
-from alsweep.projects.kept import KeptCorpus
+from alsweep.project.folder import ProjectFolder
+from alsweep.project.kept import KeptCorpus
 from tests.browsing import fresh_browser
 from tests.helpers import wait_for, write
 from tests.oracles.label_studio.studio import LEAD, PASSWORD
-from tests.projects.playing import exported
+from tests.project.playing import exported
 
 pytestmark = pytest.mark.label_studio
 

@@ -8,7 +8,7 @@ import pytest
 from alsweep.oracles.label_studio.client import Client
 from tests.helpers import start, wait_for
 from tests.oracles.label_studio.studio import LEAD, LEGACY_TOKEN, SECOND, annotation
-from tests.projects.playing import (
+from tests.project.playing import (
     OTHER,
     TRUTHS,
     answer,

@@ -15,7 +15,7 @@ from alsweep.data.demo import DemoDocuments
 from alsweep.oracles.models.chat import ChatServer
 from alsweep.oracles.models.llm import Llm
 from alsweep.oracles.models.prompts import likely_tokens, most_tokens
-from alsweep.results.folder import find_runs
+from alsweep.storage.run_folder import find_runs
 from alsweep.utils.errors import OracleError
 from tests.helpers import DOCUMENTS
 from tests.oracles.models.llama import CONTEXT, llama_server, write_gguf
@@ -69,13 +69,13 @@ def test_a_sweep_gets_labels_confidences_and_the_tokens_that_were_planned(url, c
     prompt = Llm(url=url, model="large").prompt_for(corpus)
     (run,) = find_runs(here / "multirun/default")
     for query in (query for line in run.episodes() for query in line["queries"]):
-        (receipt,), request = (
+        (judgement,), request = (
             query["receipts"],
             prompt.request(corpus.items[corpus.id_of[query["id"]]]),
         )
-        assert query["answer"] in corpus.labels and 0 < receipt["confidence"] <= 1
-        assert receipt["tokens_in"] == pytest.approx(likely_tokens(request, "").sent, rel=0.2)
-        assert receipt["tokens_in"] < most_tokens(request).sent
+        assert query["answer"] in corpus.labels and 0 < judgement["confidence"] <= 1
+        assert judgement["tokens_in"] == pytest.approx(likely_tokens(request, "").sent, rel=0.2)
+        assert judgement["tokens_in"] < most_tokens(request).sent
 
 
 def test_several_labels_come_with_a_confidence(ask):

@@ -30,14 +30,14 @@ PRICE = 0.25  # of one request at those prices
 
 @pytest.fixture
 def ask(server, tmp_path):
-    """Labels the first items, as a new process would. `ask.receipts` has those of the last call."""
+    """Labels the first items, as a new process would. `ask.judgements` has those of the call."""
 
     def ask(count=12, corpus=CORPUS, size=1.0, **settings):
         server.knows(corpus)
         desk = Desk(corpus, 0, tmp_path, None)
         llm = Llm(**{"url": server.url, "model": "m"} | settings)
         answers = llm.answer([Query(item, size, 1) for item in range(count)], desk)
-        ask.receipts = [desk.receipts[item][0] for item in range(count)]
+        ask.judgements = [desk.judgements[item][0] for item in range(count)]
         return answers
 
     return ask
@@ -70,13 +70,13 @@ def test_a_faultless_model_gives_the_run_of_gold(load, server, tmp_path):
         for line in history:
             del line["seconds"], line["time"]
             line.pop("price", None)
-            receipts.extend(query.pop("receipts", None) for query in line["queries"])
+            judgements.extend(query.pop("receipts", None) for query in line["queries"])
         return history
 
     server.knows(corpus := load())
-    receipts = []
+    judgements = []
     assert course(oracle=Llm(url=server.url, model="m")) == course()
-    assert [(r["by"], r["is_model"]) for (r,) in receipts[:18]] == [("m", True)] * 18
+    assert [(r["by"], r["is_model"]) for (r,) in judgements[:18]] == [("m", True)] * 18
 
 
 def test_a_request_has_one_item_apart_from_the_instructions(ask, server, tmp_path):
@@ -118,7 +118,7 @@ def test_answers_are_kept_by_model_prompt_and_text(ask, server, tmp_path):
     renumbered = replace(CORPUS, splits={"pool": [replace(i, id=f"x{i.id}") for i in ITEMS[3::-1]]})
     assert ask(4, renumbered, url=server.url + "/", **PRICES) == GOLD[3::-1]
     assert len(server.requests) == 4
-    assert {(r.price, r.tokens_in, r.tokens_out) for r in ask.receipts} == {
+    assert {(r.price, r.tokens_in, r.tokens_out) for r in ask.judgements} == {
         (PRICE, TOKENS_IN, TOKENS_OUT)
     }
     ask(1, model="another")
@@ -185,9 +185,9 @@ def test_abstentions_are_counted_and_every_attempt_is_charged(server, tmp_path):
 def test_tokens_that_the_server_does_not_count_are_reckoned(ask, server):
     server.fault = lambda *_: Raw(body={"choices": [{"message": {"content": '{"label": "a"}'}}]})
     assert ask(1, **PRICES) == [("a",)]
-    (receipt,) = ask.receipts
-    assert 40 < receipt.tokens_in < 120 and 2 < receipt.tokens_out < 10
-    assert receipt.price > 0 and receipt.confidence is None
+    (judgement,) = ask.judgements
+    assert 40 < judgement.tokens_in < 120 and 2 < judgement.tokens_out < 10
+    assert judgement.price > 0 and judgement.confidence is None
 
 
 def test_log_probabilities_give_a_confidence(ask, server):
@@ -195,7 +195,7 @@ def test_log_probabilities_give_a_confidence(ask, server):
     tokens = [{"token": token, "logprob": math.log(p)} for token, p in chances.items()]
     server.fault = lambda *_: completion("".join(chances), logprobs={"content": tokens})
     ask(1)
-    assert ask.receipts[0].confidence == 0.8
+    assert ask.judgements[0].confidence == 0.8
 
 
 def test_a_server_that_refuses_log_probabilities_is_asked_without(ask, server):
@@ -217,7 +217,7 @@ PASSING = {
 def test_passing_faults_are_tried_again_at_no_charge(fault, ask, server):
     server.fault = lambda text, tries: fault if tries < 3 else None
     assert ask(2, **PRICES) == GOLD[:2]
-    assert [receipt.price for receipt in ask.receipts] == [PRICE] * 2
+    assert [judgement.price for judgement in ask.judgements] == [PRICE] * 2
 
 
 def test_the_pause_that_a_server_asks_for_is_kept(ask, server):

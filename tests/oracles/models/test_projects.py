@@ -8,7 +8,7 @@ import pytest
 
 from tests.helpers import write
 from tests.oracles.models.server import completion
-from tests.projects.playing import (
+from tests.project.playing import (
     LABELS,
     answer,
     asked,

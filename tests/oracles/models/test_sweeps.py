@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from alsweep.results.folder import find_runs
+from alsweep.storage.run_folder import find_runs
 from tests.helpers import DOCUMENTS, plan, start, wait_for
 from tests.oracles.models.server import TOKENS_IN, error
 

@@ -32,7 +32,7 @@ def entailment_model(word_model, tmp_path_factory):
 def asked(oracle, corpus, folder, count=8):
     context = context_of(corpus, folder, oracle=oracle)
     labels = oracle.answer([context.allowance.query(item) for item in range(count)], context.desk)
-    return labels, [context.desk.receipts[item][0] for item in range(count)]
+    return labels, [context.desk.judgements[item][0] for item in range(count)]
 
 
 def named(task):
@@ -47,9 +47,9 @@ def test_it_answers_as_the_pipeline_of_transformers_does(task, entailment_model,
 
     corpus, oracle = named(task), ZeroShot(model=entailment_model, hypothesis="a {}")
     reference = pipeline("zero-shot-classification", entailment_model, device="cpu")
-    answers, receipts = asked(oracle, corpus, tmp_path, count=20)
+    answers, judgements = asked(oracle, corpus, tmp_path, count=20)
     assert len(set(answers)) > 1
-    for item, labels, receipt in zip(corpus.items, answers, receipts, strict=False):
+    for item, labels, judgement in zip(corpus.items, answers, judgements, strict=False):
         options = {"hypothesis_template": "a {}", "multi_label": not task.one_label}
         result = reference(item.text, list(corpus.plain_labels), **options)
         names, chances = np.char.rstrip(result["labels"], "0"), np.array(result["scores"])
@@ -58,7 +58,7 @@ def test_it_answers_as_the_pipeline_of_transformers_does(task, entailment_model,
         else:
             expected, confidence = names[chances > 0.5], np.maximum(chances, 1 - chances).prod()
         assert set(labels) == set(expected)
-        assert receipt.confidence == pytest.approx(confidence, abs=1e-4)
+        assert judgement.confidence == pytest.approx(confidence, abs=1e-4)
 
 
 def test_answers_are_kept_by_model_hypothesis_and_text(entailment_model, tmp_path):

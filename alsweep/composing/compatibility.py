@@ -1,0 +1,103 @@
+"""Combinations that cannot work, refused before any work starts."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from alsweep.composing.misfits import as_misfit_of
+from alsweep.core.needs import Need, misspellings, stated, states, tasks_of
+from alsweep.core.preflight import Checked
+from alsweep.core.tasks import TASKS, Task
+from alsweep.core.wrappers import layers
+from alsweep.loop.context import RunContext
+from alsweep.utils.errors import InputError
+
+_WANTED = {
+    Need.DEV: "a dev set. Give a dev file, or set data.dev=0.1",
+    Need.GOLD: "a labelled pool. To label it, use oracle=human",
+    Need.PREFIXES: "budget=prefix, which is for documents",
+    Need.DROPOUT: "a learner with dropout, such as mlp or lin_crf",
+    Need.DENSE: "dense vectors, and this encoding's are sparse. Try encoding=minilm",
+}
+_NO_LABELS_FOR_DEV = (
+    "a dev set, and an unlabelled pool has no labels for one. Put the pool in a folder as "
+    "train.csv, beside a labelled dev.csv; or choose an option that needs none"
+)
+
+
+def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
+    """A component may state its `tasks` and its `needs`, and be `Checked`."""
+    unmet = _unmet(context)
+    for group, layer in _layers(context):
+        with as_misfit_of(group):
+            _check_task(layer, group, context.corpus.task, choices)
+            for need in stated(layer, "needs"):
+                if need in unmet:
+                    raise InputError(f"{group}={choices[group]} needs {unmet[need]}.")
+            if isinstance(layer, Checked):
+                layer.check(context.preflight)
+    with as_misfit_of("warm_start"):
+        if isinstance(clustered := context.components.clustered_encoding, Checked):
+            clustered.check(context.preflight)
+    with as_misfit_of("budget"):
+        _check_allowance(context)
+
+
+def warnings_on(contexts: Iterable[RunContext]) -> list[str]:
+    distinct = {id(layer): (group, layer) for c in contexts for group, layer in _layers(c)}
+    warnings = (
+        f"The {group} {type(layer).__name__} {problem}"
+        for group, layer in distinct.values()
+        for problem in misspellings(layer)
+    )
+    return list(dict.fromkeys(warnings))
+
+
+def _layers(context: RunContext) -> Iterator[tuple[str, Any]]:
+    for group, component in context.components.by_group.items():
+        yield from ((group, layer) for layer in layers(component))
+
+
+def _unmet(context: RunContext) -> dict[str, str]:
+    """What this run lacks, each with the advice for a component that needs it."""
+    components, corpus = context.components, context.corpus
+    met = {
+        Need.DEV: corpus.sizes["dev"],
+        Need.GOLD: corpus.pool_is_labelled,
+        Need.PREFIXES: states(components.budget, Need.PREFIXES, "provides"),
+        Need.DROPOUT: states(components.learner, Need.DROPOUT, "provides"),
+        Need.DENSE: corpus.task.labels_words or states(components.encoding, Need.DENSE, "provides"),
+    }
+    wanted = _WANTED if corpus.pool_is_labelled else _WANTED | {Need.DEV: _NO_LABELS_FOR_DEV}
+    return {need: advice for need, advice in wanted.items() if not met[need]}
+
+
+def _check_task(component: Any, group: str, task: Task, choices: Mapping[str, str]) -> None:
+    tasks = tasks_of(component)
+    if task not in tasks:
+        purposes = [known.purpose for known in TASKS.values() if known in tasks]
+        default = task.defaults.get(group)
+        advice = f"Try {group}={default}." if default else "See the options with alsweep list."
+        if not hasattr(component, "tasks"):
+            advice = f"If it can serve that task, list '{task}' in its attribute tasks."
+        raise InputError(
+            f"{group}={choices[group]} is for {' or '.join(purposes) or tasks}, and "
+            f"data={choices['data']} is for {task.purpose}. {advice}"
+        )
+
+
+def _check_allowance(context: RunContext) -> None:
+    allowance, budget = context.allowance, context.components.budget
+    cheapest = min(
+        allowance.costs(context.corpus.ids("pool"), size).min() for size in context.sizes
+    )
+    if budget.episodes != 1 and cheapest > allowance.left([]):
+        raise InputError(
+            f"budget.batch={budget.batch} pays for no query: the cheapest costs {cheapest:g}. "
+            "Raise it."
+        )
+    dearest = allowance.costs(context.corpus.ids("pool")).max()
+    if budget.left(dearest) < 0:
+        raise InputError(
+            f"budget.total={budget.total:g} may not pay for the first item: the dearest costs "
+            f"{dearest:g}. Raise it."
+        )

@@ -1,0 +1,107 @@
+"""All that decides a run's result, and the id that follows from it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic.alias_generators import to_snake
+
+from alsweep.composing.assembly import Config, node_of, plain, slots_in, source_of, strategy_extras
+from alsweep.config.building import TARGET, checked_settings, locate
+from alsweep.config.groups import GROUPS
+from alsweep.config.identity import NamesItsInputs, deciding_settings, settings_of
+from alsweep.config.versions import code_version
+from alsweep.core.corpus import Corpus
+from alsweep.storage.records import Identity
+from alsweep.utils.files import digest
+
+_LEFT_OUT_OF_SLUG = {"warm_start": "random", "oracle": "gold", "budget": "items", "stop": "never"}
+
+
+class Description(NamedTuple):
+    """A part's share of the identity, by dotted key."""
+
+    settings: dict[str, Any]
+    code: dict[str, str]
+
+
+def identity_of(
+    config: Config, choices: Mapping[str, str], parts: Mapping[str, Any], corpus: Corpus
+) -> Identity:
+    parts = {"data": source_of(config), **parts}
+    descriptions = [description_of(config, group, made) for group, made in parts.items()]
+    return identity_from(descriptions, config, choices, corpus)
+
+
+def description_of(config: Config, group: str, made: Any) -> Description:
+    settings: dict[str, Any] = {}
+    code: dict[str, str] = {}
+    for key, layer_node, layer in _layers(node_of(config, group), made, group):
+        settings |= _settings(layer_node, layer, key)
+        code[key] = "+".join(code_version(locate(name, key)) for name in _targets(layer_node))
+    return Description(settings, code)
+
+
+def identity_from(
+    descriptions: Sequence[Description], config: Config, choices: Mapping[str, str], corpus: Corpus
+) -> Identity:
+    settings = {key: value for part in descriptions for key, value in part.settings.items()}
+    code = {key: version for part in descriptions for key, version in part.code.items()}
+    settings |= strategy_extras(config)
+    # Release 1 split a Chinese or Hindi text into other words: its runs must not pass for these.
+    if corpus.texts.resegmented > 0.05:
+        settings["data.words"] = "by script"
+    del code["price"]
+    return {
+        "seed": config["seed"],
+        "choices": dict(choices),
+        "settings": settings,
+        "corpus": corpus.fingerprint,
+        "code": code,
+    }
+
+
+def run_id(identity: Identity) -> str:
+    names = [
+        re.sub(r"\W", "_", name, flags=re.ASCII)[:24]
+        for group in GROUPS
+        if (name := identity["choices"][group]) != _LEFT_OUT_OF_SLUG.get(group)
+    ]
+    return "-".join([*names, f"s{identity['seed']}", digest(identity)[:10]])
+
+
+def _layers(node: Config, made: Any, key: str) -> Iterator[tuple[str, Config, Any]]:
+    """A wrapper and what it wraps count as components of their own, unless that is neutral."""
+    slots = slots_in(node, key)
+    yield key, {name: value for name, value in node.items() if name not in slots}, made
+    for slot in slots:
+        if deciding_settings(type(made), {slot: getattr(made, slot)}, key):
+            yield from _layers(node[slot], getattr(made, slot), f"{key}.{slot}")
+
+
+def _settings(node: Config, made: Any, key: str) -> dict[str, Any]:
+    """Those that decide the component's results."""
+    target, given = locate(node[TARGET], key), checked_settings(node, key)
+    if type(made) is target and not hasattr(made, "get_params"):
+        # A default that the YAML file leaves out counts as much as one that it shows.
+        given = {k: v for k, v in settings_of(made).items() if _is_plain(v)} | given
+    if key == "data":  # the corpus's own hash stands for its files
+        given = {name: value for name, value in given.items() if not isinstance(value, Path)}
+    settings = plain(deciding_settings(target, given, key))
+    if isinstance(made, NamesItsInputs):
+        settings |= {f"{key}.{name}": value for name, value in made.input_names().items()}
+    is_wrapped = "." in key
+    return settings | ({key: to_snake(target.__name__)} if is_wrapped else {})
+
+
+def _targets(node: Any) -> list[str]:
+    if isinstance(node, Mapping):
+        return ([node[TARGET]] if TARGET in node else []) + _targets(list(node.values()))
+    return [name for part in node for name in _targets(part)] if isinstance(node, list) else []
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, tuple | list):
+        return all(map(_is_plain, value))
+    return value is None or isinstance(value, str | int | float | Path)

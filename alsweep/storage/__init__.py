@@ -1,0 +1,1 @@
+"""The formats of what is stored, and the migrations from older ones."""

@@ -1,0 +1,1 @@
+"""A study: many simulated runs, planned, launched, tracked and compared."""

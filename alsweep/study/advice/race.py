@@ -1,0 +1,107 @@
+"""The race on the dev set: who leads, who is still in it, and who is chosen."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from alsweep.storage.factors import method_key
+from alsweep.study.advice.contenders import Contender, Field
+from alsweep.study.planning.plan import Plan
+from alsweep.study.report.statistics.comparisons import Comparison, compare
+from alsweep.study.report.statistics.estimates import ONE_POINT
+from alsweep.study.report.statistics.findings import Findings, examine
+from alsweep.study.report.statistics.options import ReportOptions
+from alsweep.study.report.statistics.reading import read_results
+from alsweep.study.report.statistics.variants import Variant
+from alsweep.study.report.statistics.view import View
+from alsweep.utils.wording import listed
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Race:
+    field: Field
+    plan: Plan  # the runs so far
+
+    @cached_property
+    def dev(self) -> Findings:
+        (findings,) = examine(read_results(self.plan.folders)[0], ReportOptions(split="dev"))
+        assert findings is not None
+        return findings
+
+    @cached_property
+    def test(self) -> View:
+        return View("test", self.dev.view.metric, self.dev.view.axis)
+
+    @property
+    def margin(self) -> float:
+        return self.plan.options.settle.margin * ONE_POINT
+
+    @cached_property
+    def chosen(self) -> Contender:
+        """The simplest contender whose mean score is within the margin of the best."""
+        scores = {each.variant: each.score.mean for each in self.dev.standings}
+        enough = max(scores.values()) - self.margin
+        return next(c for c in self.field.contenders if scores[self.variant(c)] >= enough)
+
+    @property
+    def total(self) -> float:
+        """What a run of the chosen contender spent."""
+        return self.variant(self.chosen).first_run.episodes[-1]["cost"]
+
+    @cached_property
+    def pair(self) -> tuple[Contender, Contender]:
+        """The chosen model, at random and with its best strategy; else the best other model."""
+        ranked = [each.variant for each in self.dev.standings]
+
+        def rank(pair: tuple[Contender, Contender]) -> tuple[bool, int]:
+            return self.chosen.key not in (c.key for c in pair), ranked.index(self.variant(pair[1]))
+
+        return min(self.field.pairs, key=rank)
+
+    @property
+    def rivals(self) -> list[Contender]:
+        """Those with another recipe's model that are not clearly behind the chosen one."""
+        return [
+            each
+            for each in self.field.contenders
+            if each is not self.field.plain and each.model != self.chosen.model
+            if (found := self.compared(each, self.chosen, self.dev.view))
+            and found.verdict != "worse"
+        ]
+
+    @cached_property
+    def against_leader(self) -> list[Comparison]:
+        leader, *others = (each.variant for each in self.dev.standings)
+        return replace(self.dev, baselines=dict.fromkeys(others, leader)).comparisons
+
+    def variant(self, contender: Contender) -> Variant:
+        return next(
+            variant
+            for variant in self.dev.results.variants
+            if method_key(variant.first_run.config["identity"]) == contender.key
+        )
+
+    def compared(self, one: Contender, other: Contender, view: View) -> Comparison | None:
+        """None if overrides have made them the same."""
+        pair = {self.variant(one): self.variant(other)} if one.key != other.key else {}
+        return next(iter(compare(pair, view, self.dev.settling)), None)
+
+
+def unsettled(field: Field, so_far: Plan) -> list[Comparison]:
+    """Close rivals of the leader get more seeds, and so does the question of random sampling."""
+    race = Race(field, so_far)
+    if losers := [each.variant.name for each in race.against_leader if each.verdict == "worse"]:
+        log.info("Clearly behind on dev: %s.", listed(losers, limit=len(losers)))
+    at_random, active = race.pair
+    comparisons = [*race.against_leader, race.compared(active, at_random, race.dev.view)]
+    by_sides = {frozenset((c.variant, c.baseline)): c for c in comparisons if c}
+    return [each for each in by_sides.values() if each.outcome == "open"]
+
+
+def with_full_data(contender: Contender) -> Plan:
+    """Its first run, which now also fits on the whole pool. That is too dear for every run."""
+    run = contender.first_run
+    run = replace(run, config=run.config | {"full_data": True}, fresh=False)
+    return Plan(replace(contender.plan.options, fresh=False), [run])

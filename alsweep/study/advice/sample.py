@@ -1,0 +1,100 @@
+"""The labelled sample: how it is split, how far it is labelled, and in which language it is."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+from alsweep.composing.grid import Axes, points_of
+from alsweep.config.building import converted
+from alsweep.config.settings import Count
+from alsweep.core.corpus import Corpus
+from alsweep.core.words import words_of
+from alsweep.storage.factors import group_of
+from alsweep.study.advice.question import Question
+from alsweep.utils.errors import InputError
+
+FEWEST_ITEMS, MOST_ITEMS = 100, 5000
+HELD_OUT = 0.2  # for dev, and again for test
+LABELS, LABELS_PER_KIND, BATCHES = 400, 10, 8
+
+_SHARES = ("data.dev", "data.test", "data.reserve")
+_ENGLISH = 0.25  # of the words; English prose has 0.3 to 0.6, and its neighbours under 0.15
+_TEXTS_READ, _CHARACTERS_READ = 500, 400
+
+
+@dataclass(frozen=True)
+class Sample:
+    corpus: Corpus
+    settings: Axes  # of the data and the budget
+    is_too_small: bool
+
+    @classmethod
+    def of(cls, question: Question) -> "Sample":
+        given = question.given
+        data = {key: values for key, values in given.items() if group_of(key) == "data"}
+        data = question.parsed(["data=file", question.path_override]) | data
+        undivided = data | _axes(dict.fromkeys(_SHARES, 0))
+        whole = _read(question, undivided)
+        if not whole.pool_is_labelled:
+            raise InputError(
+                f"{question.file} has no labels to judge by. Label {FEWEST_ITEMS} or more random "
+                "items first, or begin without advice: see alsweep project --help."
+            )
+        if whole.sizes["pool"] < FEWEST_ITEMS:
+            return cls(whole, undivided, is_too_small=True)
+
+        data = _axes(_shares(whole.sizes["pool"], given)) | data
+        corpus = _read(question, data)
+        if lacking := [split for split in ("dev", "test") if not corpus.sizes[split]]:
+            raise InputError(
+                f"alsweep advise chooses on dev and reports on test. Raise data.{lacking[0]}."
+            )
+        return cls(corpus, data | _budget(corpus, given), is_too_small=False)
+
+    @property
+    def recipes(self) -> list[str]:
+        """Those that suit its language. The first is the one to keep if time is short."""
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        texts = self.corpus.texts.strings[:: ceil(len(self.corpus.items) / _TEXTS_READ)]
+        words = [word for text in texts for word in words_of(text[:_CHARACTERS_READ].lower())]
+        words = [word.strip(".,:;!?\"'()") for word in words if any(map(str.isalpha, word))]
+        if sum(word in ENGLISH_STOP_WORDS for word in words) > _ENGLISH * len(words):
+            return ["quick", "strong"]
+        # Titles and keywords may be English all the same, so the race decides.
+        is_latin = 2 * sum(map(str.isascii, words)) >= len(words)
+        return ["multilingual", "quick"] if is_latin else ["multilingual"]
+
+
+def _read(question: Question, data: Axes) -> Corpus:
+    planner = question.planner
+    return planner.encoded_corpus(planner.composer.compose(points_of(data)[0])).corpus
+
+
+def _shares(items: int, given: Axes) -> dict[str, float]:
+    """Most of a large sample goes to the reserve, which is never encoded."""
+    used = 1 if given.keys() & _SHARES else min(1, MOST_ITEMS / items)
+    shares = (HELD_OUT * used, HELD_OUT * used, 1 - used)
+    return {key: round(share, 6) for key, share in zip(_SHARES, shares, strict=True)}
+
+
+def _budget(corpus: Corpus, given: Axes) -> Axes:
+    """Up to half of the pool, so that a strategy always has a choice."""
+    if given.get("budget", ["items"]) != ["items"]:
+        return {}
+    asked = {
+        key: converted(given[key][0], Count, key)
+        for key in ("budget.batch", "budget.total")
+        if given.get(key, [None]) != [None]
+    }
+    enough = max(LABELS, LABELS_PER_KIND * len(corpus.kinds))
+    total = asked.get("budget.total", min(corpus.sizes["pool"] // 2, enough))
+    batch = asked.get("budget.batch", 5 * max(1, total // (5 * BATCHES)))
+    budget = {"budget.initial": batch, "budget.batch": batch}
+    if "budget.episodes" not in given:
+        budget["budget.total"] = total if asked else total - total % batch
+    return {key: given.get(key, [value]) for key, value in budget.items()}
+
+
+def _axes(settings: dict[str, Any]) -> Axes:
+    return {key: [value] for key, value in settings.items()}

@@ -1,0 +1,1 @@
+"""Expands a grid, reads the data, checks each run and freezes it."""

@@ -1,0 +1,131 @@
+"""The tables whose columns scripts may rely on. Scores are unrounded fractions."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from math import isinf
+from typing import NamedTuple, TypeAlias
+
+from alsweep.study.report.prose.verdict import Judgement
+from alsweep.study.report.statistics.findings import Findings
+from alsweep.study.report.statistics.overall import Overall
+from alsweep.study.report.statistics.variants import Variant
+
+_Rows: TypeAlias = Iterator[tuple[Variant, list[object]]]
+_COMMON = "corpus variant strategy metric split axis"
+_NO_INTERVAL = (None, None)
+
+
+class Export(NamedTuple):
+    header: list[str]
+    rows: list[list[object]]
+
+
+def exports(judgement: Judgement) -> dict[str, Export]:
+    """By name. `labels` needs stored predictions, `overall` several corpora, and `prices` and
+    `annotators` a model annotator.
+    """
+
+    def export(columns: str, rows_of: Callable[[Findings], _Rows], axis: str = "") -> Export:
+        rows = [
+            [*_common(findings, variant), axis or findings.view.axis.name, *values]
+            for findings in judgement.findings
+            for variant, values in rows_of(findings)
+        ]
+        return Export(f"{_COMMON} {columns}".split(), rows)
+
+    tables = {
+        "curves": export("episode x seeds mean low high full_data", _curves),
+        "thresholds": export("threshold target crossing low high reached_by seeds", _thresholds),
+        "comparisons": export(
+            "baseline changes start end seeds difference low high p p_adjusted verdict "
+            "seeds_for_one_point seed_low seed_high items outcome",
+            _comparisons,
+        ),
+    }
+    if any(findings.label_scores for findings in judgement.findings):
+        tables["labels"] = export("label count f1", _labels)
+    if any(findings.markets for findings in judgement.findings):
+        tables["prices"] = export(
+            "budget seeds mean low high lead lead_low lead_high verdict", _prices, axis="price"
+        )
+    if any(findings.teachings for findings in judgement.findings):
+        tables["annotators"] = export(
+            "annotator items label count precision recall f1 trained_f1", _annotators
+        )
+    if judgement.overall:
+        columns = "variant baseline corpora wins losses mean_rank difference low high verdict"
+        tables["overall"] = Export(columns.split(), list(map(_overall, judgement.overall)))
+    return tables
+
+
+def _common(findings: Findings, variant: Variant) -> list[str]:
+    view, strategy = findings.view, variant.factors["strategy"]
+    return [findings.results.name, variant.name, strategy, view.metric, view.split]
+
+
+def _curves(findings: Findings) -> _Rows:
+    for standing in findings.standings:
+        full = standing.full.mean if standing.full else None
+        curve = zip(standing.bundle.mean.x.tolist(), standing.bundle.estimates, strict=True)
+        for episode, (x, score) in enumerate(curve):
+            interval = score.interval or _NO_INTERVAL
+            yield standing.variant, [episode, x, score.seeds, score.mean, *interval, full]
+
+
+def _thresholds(findings: Findings) -> _Rows:
+    for variant, crossings in findings.crossings.items():
+        for each in crossings:
+            places = (
+                f"> {each.end:.10g}" if x is not None and isinf(x) else x
+                for x in (each.at, *(each.interval or _NO_INTERVAL))
+            )
+            yield variant, [each.threshold, each.target, *places, each.reached_by, each.seeds]
+
+
+def _comparisons(findings: Findings) -> _Rows:
+    for each in findings.comparisons:
+        difference = each.difference
+        values: list[object] = [
+            *(each.baseline.name, "; ".join(each.changes.values()), *each.span),
+            *(difference.seeds, difference.mean, *(difference.interval or _NO_INTERVAL)),
+            *(difference.p_value, each.p_adjusted, each.verdict, difference.seeds_for_one_point),
+            *(difference.over_seeds_alone.interval or _NO_INTERVAL),
+            *(difference.items or None, each.outcome),
+        ]
+        yield each.variant, values
+
+
+def _labels(findings: Findings) -> _Rows:
+    if scores := findings.label_scores:
+        for variant, by_label in scores.f1.items():
+            yield from (
+                (variant, [label, scores.counts[label], f1]) for label, f1 in by_label.items()
+            )
+
+
+def _prices(findings: Findings) -> _Rows:
+    for market in findings.markets:
+        for buy, variant in product(market.best_buys, market.variants):
+            if score := market.score(variant, budget := buy.span[0]):
+                values = [budget, score.seeds, score.mean, *(score.interval or _NO_INTERVAL)]
+                lead = [
+                    buy.difference.mean,
+                    *(buy.difference.interval or _NO_INTERVAL),
+                    buy.verdict,
+                ]
+                is_best = variant is buy.variant
+                yield variant, [*values, *(lead if is_best else [None] * len(lead))]
+
+
+def _annotators(findings: Findings) -> _Rows:
+    for each in findings.teachings:
+        for label, count in each.counts.items():
+            own = (each.teacher(f"{name}:{label}") for name in ("precision", "recall", "f1"))
+            trained = each.student(f"f1:{label}")
+            yield each.variant, [each.name, each.split, label, count, *own, trained]
+
+
+def _overall(each: Overall) -> list[object]:
+    counts = [len(each.by_corpus), each.wins, each.losses]
+    difference = [each.difference.mean, *(each.difference.interval or _NO_INTERVAL)]
+    return [each.variant, each.baseline, *counts, each.mean_rank, *difference, each.verdict]

@@ -1,0 +1,93 @@
+"""What all figures share: one look, and rendering without pyplot's global state."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from alsweep.study.report.statistics.estimates import Estimate
+from alsweep.utils.terminal import printable
+
+WIDTH = 9.0  # inches
+INK, GREY, FAINT = "#222222", "#777777", "#d5d5d5"
+# Okabe and Ito's colours for colour-blind readers, without the yellow that is lost on white.
+BLUE, VERMILION, GREEN = "#0072b2", "#d55e00", "#009e73"
+COLOURS = (BLUE, VERMILION, GREEN, "#cc79a7", "#e69f00", "#56b4e9")
+
+_STYLE: dict[str, Any] = {
+    "text.parse_math": False,  # names and labels are the user's text
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.axisbelow": True,
+    "grid.color": "#ececec",
+    "legend.frameon": False,
+    "savefig.dpi": 150,
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str  # of its files
+    caption: str
+    png: bytes
+    pdf: bytes
+
+
+@contextmanager
+def drawing(families: Sequence[str]) -> Iterator[None]:
+    """Figures are made and rendered inside this, whatever the user's matplotlibrc says."""
+    style = _STYLE | {"font.family": list(families)}
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing")  # the page says so
+        yield
+
+
+def new_figure(height: float, width: float = WIDTH) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def row_chart(names: Sequence[str], panels: int = 1, extra: float = 0) -> tuple[Figure, list[Axes]]:
+    """Panels side by side, with a row for each name, the first at the top."""
+    labels = [wrapped(name, 44) for name in names]
+    lines = max(label.count("\n") for label in labels) + 1
+    figure = new_figure(0.7 + extra + len(names) * (0.1 + 0.14 * lines))
+    row = list(figure.subplots(1, panels, squeeze=False)[0])
+    for axes in row:
+        axes.set_ylim(len(names) - 0.5, -0.5)
+        axes.set_yticks([])
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="x")
+    row[0].set_yticks(range(len(names)), labels)
+    return figure, row
+
+
+def whisker(axes: Axes, row: int, estimate: Estimate, colour: str, marker: str) -> Line2D:
+    if estimate.interval:
+        axes.plot(np.multiply(100, estimate.interval), [row, row], color=colour, linewidth=1.5)
+    (point,) = axes.plot(100 * estimate.mean, row, color=colour, marker=marker, linestyle="none")
+    return point
+
+
+def wrapped(text: str, width: int) -> str:
+    return textwrap.fill(printable(text), width, max_lines=3, placeholder="…")
+
+
+def render(figure: Figure, name: str, caption: str) -> Picture:
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png")
+    figure.set_layout_engine("none")  # laying out is the slow part, and once is enough
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return Picture(name, caption, png.getvalue(), pdf.getvalue())

@@ -1,0 +1,151 @@
+"""Carrying out one frozen run, in whichever process a launcher gives it."""
+
+import logging
+from contextlib import suppress
+from functools import partial
+
+from alsweep.composing.assembly import Config, assemble, import_from, parts_of, source_of
+from alsweep.composing.ids import identity_of
+from alsweep.core.needs import Need
+from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.loop.components import Components
+from alsweep.loop.context import RunContext
+from alsweep.loop.episodes import run_episodes
+from alsweep.loop.journal import held_out_records
+from alsweep.oracles.base import Waiting
+from alsweep.storage.marks import store_marks
+from alsweep.storage.predictions import store_held_out, store_predictions
+from alsweep.storage.records import Episode, Summary, precision_of
+from alsweep.storage.run_folder import RunFolder
+from alsweep.study.runs.full_data import full_data_scores
+from alsweep.study.runs.hydra_hooks import in_hydra_job, log_levels
+from alsweep.study.runs.logs import run_log
+from alsweep.study.runs.marking import marks_of
+from alsweep.study.runs.state import is_done, marked_test_items
+from alsweep.study.runs.summary import add_thresholds, describe_run, opening_summary
+from alsweep.utils.errors import InputError, one_line
+from alsweep.utils.hardware import (
+    Hardware,
+    chosen_device,
+    chosen_precision,
+    limited_threads,
+)
+
+log = logging.getLogger(__name__)
+
+# The last corpus, which a worker's next run most likely shares.
+_corpora: dict[str, EncodedCorpus] = {}
+
+
+def execute(run: RunFolder) -> None:
+    """Start or resume the run. A failure is recorded in its folder, and then raised."""
+    with run.lock():
+        config = run.config()
+        try:
+            if not is_done(run, config):
+                with run_log(run.log, log_levels(config)), limited_threads(config["threads"]):
+                    in_hydra_job(run, config, partial(_carry_out, run, config))
+        except Exception:
+            run.job.unlink(missing_ok=True)
+            raise
+        run.job.unlink(missing_ok=True)
+
+
+def record_death(run: RunFolder, cause: str) -> None:
+    """For a run whose process could not say so itself."""
+    with suppress(OSError), run.lock(timeout=1):
+        summary = run.summary() or opening_summary(run.config(), None)
+        run.write_summary({**summary, "status": "failed", "message": cause})
+        run.job.unlink(missing_ok=True)
+        with run.log.open("a") as file:
+            print(cause, file=file)
+
+
+def context_of(run: RunFolder, config: Config) -> RunContext:
+    """The frozen run's context, provided that its files and code are what they were."""
+    import_from(config["import_from"])
+    identity = config["identity"]
+    if _corpus_key(config) not in _corpora:
+        _corpora.clear()
+        keep_at_hand(config, EncodedCorpus(source_of(config).load()))
+    encoded_corpus = _corpora[_corpus_key(config)]
+    parts = parts_of(config)
+    current = identity_of(config, identity["choices"], parts, encoded_corpus.corpus)
+    if changed := [part for part, value in current.items() if value != identity[part]]:
+        raise InputError(
+            f"Its {' and '.join(changed)} changed after the run was planned. "
+            "Repeat the command to make runs for what is there now."
+        )
+    components = assemble(parts, config)
+    begun = run.summary() if run.episode_count() else None
+    return RunContext(components, encoded_corpus, run.sweep, hardware_of(config, components, begun))
+
+
+def keep_at_hand(config: Config, encoded_corpus: EncodedCorpus) -> None:
+    """So that a process that has planned a run does not read its corpus again to carry it out."""
+    _corpora.clear()
+    _corpora[_corpus_key(config)] = encoded_corpus
+
+
+def _corpus_key(config: Config) -> str:
+    return repr([config["identity"]["corpus"], config["data"]])
+
+
+def hardware_of(config: Config, components: Components, begun: Summary | None) -> Hardware:
+    """A run keeps the precision, and the models' commits, that it began with."""
+    device = chosen_device(config["device"])
+    commits = begun.get("model_commits", {}) if begun else {}
+    if not components.uses(Need.PRECISION):
+        return Hardware(device, "float32", commits)
+    wanted = precision_of(begun) if begun else config.get("precision", "float32")
+    return Hardware(device, chosen_precision(wanted, device), commits)
+
+
+def _carry_out(run: RunFolder, config: Config) -> None:
+    summary = opening_summary(config, run.summary())
+    run.write_summary(summary)
+    try:
+        _run_to_end(run, config, summary)
+        summary["status"] = "finished"
+    except Waiting as waiting:
+        summary["status"], summary["message"] = "waiting", str(waiting)
+    except Exception as error:
+        summary["status"], summary["message"] = "failed", one_line(error)
+        log.error(
+            "The run failed: %s", summary["message"], exc_info=not isinstance(error, InputError)
+        )
+        raise
+    finally:
+        summary["episodes"] = run.episode_count()
+        run.write_summary(summary)
+
+
+def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
+    context, done = context_of(run, config), run.episodes()
+    context.prepare()
+    describe_run(summary, config, context)
+    run.write_summary(summary)
+    log.info("On %s (%s), from episode %d.", summary["host"], context.hardware.device, len(done))
+
+    def record(episode: Episode) -> None:
+        run.append(episode)
+        log.info(
+            "Episode %d: %d labelled, dev %s",
+            episode["episode"],
+            episode["labeled"],
+            episode["dev"],
+        )
+
+    store_held_out(run, context.corpus.fingerprint, held_out_records(context))
+    summary["ended"] = run_episodes(context, done, record, partial(store_predictions, run))
+    if summary["ended"] == "total":
+        summary["total"] = context.components.budget.left(0)
+    store_marks(run, list(marks_of(context, run)))
+    if counts := marked_test_items(config["oracle"]):
+        summary["test_items"] = counts
+
+    full_data = summary["full_data"]
+    if full_data is None and config["full_data"]:
+        full_data = full_data_scores(config, context)
+    if full_data is not None:
+        add_thresholds(summary, run.episodes(), full_data)

@@ -1,0 +1,117 @@
+"""Hydra's callbacks, around a command and around each run that it carries out.
+
+A frozen config has a `hydra` node only if one of Hydra's settings concerns its run.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+from hydra._internal.callbacks import Callbacks
+from hydra.conf import HydraConf
+from hydra.core.utils import JobReturn, JobRuntime, JobStatus, run_job
+from hydra.errors import InstantiationException
+from hydra.types import HydraContext
+from omegaconf import DictConfig, OmegaConf
+
+from alsweep.composing.assembly import Config, import_from
+from alsweep.storage.run_folder import RunFolder
+from alsweep.study.runs.logs import ROOT, logging_to
+from alsweep.study.runs.state import states_of
+from alsweep.utils.errors import InputError, one_line
+
+
+def log_levels(config: Config) -> dict[str, int]:
+    """As in Hydra, a job's log has every logger, and `hydra.verbose` asks for more of some."""
+    if "hydra" not in config:
+        return {}
+    verbose = config["hydra"]["verbose"]
+    names = [ROOT] if verbose is True else [verbose] if isinstance(verbose, str) else verbose
+    return {ROOT: logging.INFO} | dict.fromkeys(names or (), logging.DEBUG)
+
+
+def in_hydra_job(run: RunFolder, config: Config, carry_out: Callable[[], None]) -> None:
+    if "hydra" not in config:
+        carry_out()
+        return
+
+    def task(_: DictConfig) -> dict[str, Any]:
+        carry_out()
+        return _outcome(run)
+
+    import_from(config["import_from"])
+    JobRuntime().set("name", config["hydra"]["job"]["name"])
+    whole = _as_hydra_has_it(config)
+    context = HydraContext(cast(Any, None), _callbacks(whole))  # a job composes nothing
+    returned = run_job(task, whole, "hydra.run.dir", None, context, configure_logging=False)
+    if returned.status is JobStatus.FAILED:
+        raise returned._return_value  # the property would print to the terminal
+
+
+@contextmanager
+def command_hooks(config: Config | None) -> Iterator[None]:
+    if config is None:
+        yield
+        return
+    whole, name = _as_hydra_has_it(config), config["hydra"]["job"]["config_name"]
+    is_sweep = config["hydra"]["mode"] == "MULTIRUN"
+    with _on_the_terminal(config):
+        callbacks = _callbacks(whole)
+        Path(whole.hydra.sweep.dir).mkdir(parents=True, exist_ok=True)
+        (callbacks.on_multirun_start if is_sweep else callbacks.on_run_start)(
+            whole, config_name=name
+        )
+    yield
+    with _on_the_terminal(config):
+        if is_sweep:
+            callbacks.on_multirun_end(whole, config_name=name)
+        else:
+            callbacks.on_run_end(whole, config_name=name, job_return=_job_return(whole))
+
+
+def _on_the_terminal(config: Config) -> AbstractContextManager[None]:
+    return logging_to(logging.StreamHandler(), log_levels(config))
+
+
+def _as_hydra_has_it(config: Config) -> DictConfig:
+    whole = OmegaConf.create({**config, "hydra": HydraConf})
+    whole.merge_with({"hydra": config["hydra"]})
+    OmegaConf.set_struct(whole, True)
+    return whole
+
+
+def _callbacks(whole: DictConfig) -> Callbacks:
+    try:
+        return Callbacks(whole)
+    except InstantiationException as error:
+        cause = one_line(error.__cause__ or error)
+        raise InputError(f"Cannot make one of hydra.callbacks: {cause}") from error
+
+
+def _outcome(run: RunFolder) -> dict[str, Any]:
+    """What a job returns."""
+    summary, episodes = run.summary(), run.episodes()
+    last: Any = episodes[-1] if episodes else {}
+    figures = {key: last.get(key) for key in ("labeled", "dev", "test")}
+    return {"run": run.id, "status": summary and summary["status"], **figures}
+
+
+def _job_return(whole: DictConfig) -> JobReturn:
+    """Of a single run, from its folder: another process carried it out."""
+    hydra = whole.hydra
+    run = RunFolder(Path(hydra.run.dir))
+    state = states_of([run])[run]
+    returned = JobReturn(
+        overrides=list(hydra.overrides.task),
+        cfg=OmegaConf.masked_copy(whole, [str(key) for key in whole if key != "hydra"]),
+        hydra_cfg=OmegaConf.masked_copy(whole, "hydra"),
+        working_dir=hydra.runtime.cwd,
+        task_name=hydra.job.name,
+    )
+    if state.is_bad:
+        returned.status, returned.return_value = JobStatus.FAILED, RuntimeError(state.cause)
+    elif state.name in ("finished", "waiting"):
+        returned.status, returned.return_value = JobStatus.COMPLETED, _outcome(run)
+    return returned

@@ -1,0 +1,84 @@
+from dataclasses import replace
+from html import unescape
+
+import pytest
+
+from alsweep.oracles.human.agreement import Agreement
+from alsweep.project.assessment.findings import Assessment, Estimate, Forecast, LabelScore, Outlook
+from alsweep.project.folder import ProjectFolder
+from alsweep.project.page import status_page
+from alsweep.project.status import Status, ToReview
+from tests.browsing import fresh_browser
+from tests.helpers import write
+
+HOSTILE = "</li><script>alert(1)</script><img src=x> {{ 7*7 }} " + "w" * 90
+STATUS = Status(
+    folder="/somewhere/<i>reviews",
+    task="multilabel",
+    state="waiting",
+    message=f"Open /somewhere/<i>reviews/labels/batch-005.csv\n  {HOSTILE}",
+    pool=2000,
+    labelled=256,
+    existing=6,
+    model_labelled=0,
+    skipped=2,
+    spent=252,
+    total=400,
+    unit="items",
+    price=None,
+    price_unit=None,
+    assessment=Assessment(
+        Estimate("micro_f1", 0.741, 0.64, 0.82, 77, is_random=True),
+        [Forecast(512, 0.77, 0.67, 0.85), Forecast(1024, 0.79, 0.68, 0.88)],
+        Outlook("maybe", "More labels may be worth buying."),
+        [LabelScore(HOSTILE, 3, None), LabelScore("good", 253, 0.755)],
+        notes=[HOSTILE],
+    ),
+    agreement=Agreement(0.7, 25, 21, ("ana", HOSTILE)),
+    review=[ToReview(HOSTILE, HOSTILE, HOSTILE, HOSTILE)] * 31,
+    review_file="labels/review/review.csv",
+)
+
+
+def test_the_page_gives_every_finding_and_text_stays_text():
+    page = status_page(STATUS)
+    assert "<script" not in page and "<i>" not in page and "/somewhere" not in page
+    for finding in (
+        "256 of 2,000 items (6 existing); 2 skipped",
+        "micro-F1 74.1 on new text (95% interval 64.0 to 82.0)",
+        "68.0 to 88.0",
+        "may be worth buying",
+        "75.5",
+        "31 items, of which these are the first 30",
+        "alpha is 0.70, which is fair; 21 of 25",
+        HOSTILE,
+    ):
+        assert finding in unescape(page)
+
+
+def test_a_page_with_nothing_to_show_says_so():
+    bare = replace(STATUS, assessment=Assessment(), agreement=None, review=[], total=None)
+    page = status_page(bare)
+    assert "no estimate yet" in page and "Nothing is in doubt" in page and "<img" not in page
+
+
+def test_the_status_is_read_back_as_it_was_saved(tmp_path):
+    status = replace(STATUS, folder=str(tmp_path))
+    status.save(ProjectFolder(tmp_path))
+    assert Status.open(ProjectFolder(tmp_path)) == status
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("width", [1200, 390])
+def test_the_page_stands_alone_and_fits(tmp_path, width):
+    address = write(tmp_path / "status.html", status_page(STATUS)).as_uri()
+    with fresh_browser(width) as page:
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address)
+        assert [url for url in requests if not url.startswith("data:")] == [address]
+        assert page.locator("#review bdi").first.inner_text() == HOSTILE
+        assert page.locator("img").evaluate("image => image.naturalWidth")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        boxes = [part.bounding_box() for part in page.locator("td, img").all()]
+        assert max(box["x"] + box["width"] for box in boxes) <= width

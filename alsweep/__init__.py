@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from alsweep.saving.loading import load_model
     from alsweep.utils.errors import InputError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Allowance",
     "Desk",

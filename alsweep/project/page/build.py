@@ -3,11 +3,11 @@
 from datetime import datetime
 from pathlib import Path
 
+from alsweep.pages.frame import filled
+from alsweep.pages.tables import NONE, Table
 from alsweep.project import prose
 from alsweep.project.assessment.findings import Assessment
 from alsweep.project.status import Status
-from alsweep.study.report.formats import NONE, Table
-from alsweep.study.report.pages import filled
 from alsweep.utils.wording import counted, points
 
 _MOST_TO_REVIEW = 30  # the file has them all

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from alsweep.pages.canvas import BLUE, INK, drawing, new_figure
 from alsweep.project.assessment.findings import Estimate, Forecast
 from alsweep.project.prose import metric_name
-from alsweep.study.report.figures.canvas import BLUE, INK, drawing, new_figure
 
 _WIDTH = 4.2  # inches; its text can still be read on a phone
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from alsweep.study.report.formats import Table
+from alsweep.pages.tables import Table
 from alsweep.study.report.statistics.purchases import Market
 from alsweep.study.report.statistics.teachers import Teaching
 from alsweep.study.report.tables import estimate_cell, p_value_cell

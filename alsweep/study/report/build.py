@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from alsweep.data.writing import as_csv
+from alsweep.pages.frame import filled
+from alsweep.pages.tables import as_latex, as_lines
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.report.exports import exports
-from alsweep.study.report.formats import as_latex, as_lines
-from alsweep.study.report.pages import filled
 from alsweep.study.report.prose.verdict import Verdict, judge
 from alsweep.study.report.sections import Section, overall_sections, sections
 from alsweep.study.report.statistics.options import ReportOptions

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from alsweep.study.report.formats import NONE, Table
+from alsweep.pages.tables import NONE, Table
 from alsweep.study.report.statistics.selection import ItemCounts, Selection
 from alsweep.study.report.statistics.timing import STEPS, Timing
 from alsweep.study.report.statistics.variants import Variant

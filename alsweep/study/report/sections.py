@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from alsweep.pages.canvas import Picture, drawing
+from alsweep.pages.fonts import fonts_for
+from alsweep.pages.tables import Table
 from alsweep.study.report import tables
 from alsweep.study.report.annotator_tables import agreement_notes, agreement_table, price_table
-from alsweep.study.report.figures.canvas import Picture, drawing
 from alsweep.study.report.figures.clusters import cluster_pictures
 from alsweep.study.report.figures.differences import difference_picture, overall_picture
-from alsweep.study.report.figures.fonts import fonts_for
 from alsweep.study.report.figures.prices import price_picture
 from alsweep.study.report.figures.queries import prefix_picture, selection_pictures, timing_picture
 from alsweep.study.report.figures.scores import curve_pictures
-from alsweep.study.report.formats import Table
 from alsweep.study.report.prose.method import commands, method
 from alsweep.study.report.prose.verdict import Judgement, Verdict
 from alsweep.study.report.run_tables import prefix_table, run_table, selection_table, timing_table

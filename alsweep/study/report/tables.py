@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from math import isinf
 
+from alsweep.pages.tables import NONE, Table
 from alsweep.storage.records import THRESHOLDS
-from alsweep.study.report.formats import NONE, Table
 from alsweep.study.report.statistics.estimates import Estimate
 from alsweep.study.report.statistics.findings import Findings
 from alsweep.study.report.statistics.labels import LabelScores

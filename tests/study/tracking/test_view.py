@@ -7,8 +7,8 @@ from statistics import mean
 
 import pytest
 
+from alsweep.pages.canvas import WIDTH
 from alsweep.storage.run_folder import find_runs
-from alsweep.study.report.figures.canvas import WIDTH
 from alsweep.study.tracking.location import uri_for
 from alsweep.study.tracking.store import open_client
 from alsweep.study.tracking.view import save_view

@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.cluster.hierarchy import dendrogram, linkage
 
-from alsweep.storage.records import ClusterRecord
-from alsweep.study.report.figures.canvas import (
+from alsweep.pages.canvas import (
     COLOURS,
     FAINT,
     INK,
@@ -16,6 +15,7 @@ from alsweep.study.report.figures.canvas import (
     render,
     wrapped,
 )
+from alsweep.storage.records import ClusterRecord
 from alsweep.study.report.statistics.variants import Run, Variant
 from alsweep.utils.arrays import Floats
 from alsweep.utils.files import read_json

@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from alsweep.study.report.figures.canvas import (
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from alsweep.pages.canvas import (
     BLUE,
     FAINT,
     GREY,
@@ -13,7 +17,6 @@ from alsweep.study.report.figures.canvas import (
     Picture,
     render,
     row_chart,
-    whisker,
 )
 from alsweep.study.report.statistics.estimates import Estimate
 from alsweep.study.report.statistics.findings import Findings
@@ -68,3 +71,10 @@ def _picture(rows: Sequence[_Row], view: View, name: str, caption: str) -> Pictu
     axes.set_xlabel(printable(f"Points of {view.score_name} above the baseline"))
     figure.legend(handles.values(), handles.keys(), loc="outside upper right", ncols=3)
     return render(figure, name, f"{caption} Right of zero is better.")
+
+
+def whisker(axes: Axes, row: int, estimate: Estimate, colour: str, marker: str) -> Line2D:
+    if estimate.interval:
+        axes.plot(np.multiply(100, estimate.interval), [row, row], color=colour, linewidth=1.5)
+    (point,) = axes.plot(100 * estimate.mean, row, color=colour, marker=marker, linestyle="none")
+    return point

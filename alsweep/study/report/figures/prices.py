@@ -5,7 +5,7 @@ from math import ceil
 import numpy as np
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from alsweep.study.report.figures.canvas import Picture, new_figure, render, wrapped
+from alsweep.pages.canvas import Picture, new_figure, render, wrapped
 from alsweep.study.report.figures.scores import looks_of, score_label
 from alsweep.study.report.statistics.findings import Findings
 from alsweep.study.report.statistics.purchases import Market

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from alsweep.study.report.figures.canvas import (
+from alsweep.pages.canvas import (
     BLUE,
     COLOURS,
     GREY,

@@ -7,8 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from alsweep.storage.records import THRESHOLDS
-from alsweep.study.report.figures.canvas import (
+from alsweep.pages.canvas import (
     BLUE,
     COLOURS,
     FAINT,
@@ -18,9 +17,10 @@ from alsweep.study.report.figures.canvas import (
     new_figure,
     render,
     row_chart,
-    whisker,
     wrapped,
 )
+from alsweep.storage.records import THRESHOLDS
+from alsweep.study.report.figures.differences import whisker
 from alsweep.study.report.statistics.findings import Findings, VariantScores
 from alsweep.study.report.statistics.variants import Variant
 from alsweep.utils.terminal import printable

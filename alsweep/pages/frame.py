@@ -1,4 +1,4 @@
-"""HTML pages in the report's style. Whatever is filled in stays text."""
+"""HTML pages in one style. Whatever is filled in stays text."""
 
 from base64 import b64encode
 from pathlib import Path

@@ -9,12 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from alsweep.study.report.statistics.estimates import Estimate
 from alsweep.utils.terminal import printable
 
 WIDTH = 9.0  # inches
@@ -72,13 +69,6 @@ def row_chart(names: Sequence[str], panels: int = 1, extra: float = 0) -> tuple[
         axes.grid(axis="x")
     row[0].set_yticks(range(len(names)), labels)
     return figure, row
-
-
-def whisker(axes: Axes, row: int, estimate: Estimate, colour: str, marker: str) -> Line2D:
-    if estimate.interval:
-        axes.plot(np.multiply(100, estimate.interval), [row, row], color=colour, linewidth=1.5)
-    (point,) = axes.plot(100 * estimate.mean, row, color=colour, marker=marker, linestyle="none")
-    return point
 
 
 def wrapped(text: str, width: int) -> str:

@@ -4,7 +4,7 @@ import io
 import pytest
 
 from alsweep.data.writing import as_csv
-from alsweep.study.report.formats import Table, as_latex
+from alsweep.pages.tables import Table, as_latex
 
 
 def read_back(cell):

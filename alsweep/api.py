@@ -86,8 +86,8 @@ def compare(
     from pandas import DataFrame
 
     from alsweep.study.report.exports import exports
-    from alsweep.study.report.prose.verdict import judge
-    from alsweep.study.report.statistics.options import ReportOptions
+    from alsweep.study.report.options import ReportOptions
+    from alsweep.study.report.verdict import judge
 
     tables = exports(judge(_runs_in(folder), ReportOptions(baseline, split, metric, axis)))
     return {name: DataFrame(table.rows, columns=table.header) for name, table in tables.items()}

@@ -21,9 +21,9 @@ from alsweep.core.tasks import CLASSIFICATION
 from alsweep.storage.predictions import HeldOut, store_held_out, store_predictions
 from alsweep.storage.run_folder import RunFolder
 from alsweep.strategies.uncertainty import margin
-from alsweep.study.report.statistics.comparisons import Comparison, compare
-from alsweep.study.report.statistics.variants import Run, Variant
-from alsweep.study.report.statistics.view import ITEMS, View
+from alsweep.study.report.comparisons import Comparison, compare
+from alsweep.study.report.curves import ITEMS, View
+from alsweep.study.report.variants import Run, Variant
 from alsweep.utils.arrays import Floats, Ints, compact
 from alsweep.utils.hardware import limited_threads
 from alsweep.utils.streams import stream

@@ -17,7 +17,7 @@ def status(arguments: Namespace) -> int:
 def report(arguments: Namespace) -> int:
     sweep = Place.of(arguments.where).sweep()
     from alsweep.study.report.build import write_report
-    from alsweep.study.report.statistics.options import ReportOptions
+    from alsweep.study.report.options import ReportOptions
 
     options = ReportOptions(arguments.baseline, arguments.split, arguments.metric, arguments.axis)
     print(*write_report(sweep, options), sep="\n")

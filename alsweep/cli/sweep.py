@@ -75,8 +75,8 @@ def _conclude(plan: Plan, states: list[str]) -> None:
     if "finished" not in states:
         return
     if len(states) > 1:
-        from alsweep.study.report.prose.verdict import verdict_lines
-        from alsweep.study.report.statistics.options import ReportOptions
+        from alsweep.study.report.options import ReportOptions
+        from alsweep.study.report.verdict import verdict_lines
 
         print("", *verdict_lines(plan.folders, ReportOptions()), sep="\n")
     print_views(plan.options)

@@ -3,12 +3,13 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -81,3 +82,13 @@ def render(figure: Figure, name: str, caption: str) -> Picture:
     figure.set_layout_engine("none")  # laying out is the slow part, and once is enough
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return Picture(name, caption, png.getvalue(), pdf.getvalue())
+
+
+def stacked_bars(axes: Axes, parts: Mapping[str, Sequence[float]], colours: Sequence[Any]) -> None:
+    """For a row chart: each part's width in each row, with a legend above."""
+    start: Any = 0
+    for (name, widths), colour in zip(parts.items(), colours, strict=False):
+        rows = range(len(widths))
+        axes.barh(rows, widths, 0.65, start, color=colour, label=name, edgecolor="white")
+        start = np.add(start, widths)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5, handlelength=1, columnspacing=1)

@@ -7,12 +7,12 @@ from math import isinf
 from statistics import fmean, median
 
 from alsweep.study.planning.plan import Plan
-from alsweep.study.report.prose.verdict import Judgement, judge
-from alsweep.study.report.statistics.findings import Findings
-from alsweep.study.report.statistics.options import ReportOptions
-from alsweep.study.report.statistics.overall import Overall
-from alsweep.study.report.statistics.thresholds import race
-from alsweep.study.report.statistics.variants import Variant
+from alsweep.study.report.findings import Findings
+from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.overall import Overall
+from alsweep.study.report.thresholds import race
+from alsweep.study.report.variants import Variant
+from alsweep.study.report.verdict import SweepVerdict, judge
 from alsweep.utils.wording import points
 from benchmarks.peers.timing import cpu_seconds, encoding_of
 
@@ -26,7 +26,7 @@ class Tables:
     metric: str = "f1"
 
     @cached_property
-    def against(self) -> dict[str, Judgement]:
+    def against(self) -> dict[str, SweepVerdict]:
         """As `alsweep report --baseline recipe=quick` has it, and likewise for strong."""
         return {
             ours: judge(self.plan.folders, ReportOptions(f"recipe={ours}", metric=self.metric))

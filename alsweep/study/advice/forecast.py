@@ -11,7 +11,7 @@ from typing import NamedTuple
 from alsweep.study.advice.contenders import Contender, Field
 from alsweep.study.launching.local import Local
 from alsweep.study.launching.slurm import Slurm
-from alsweep.study.report.statistics.looks import FIRST_LOOK
+from alsweep.study.report.settling import FIRST_LOOK
 from alsweep.utils.hardware import chosen_device, usable_cores
 from alsweep.utils.wording import counted, listed
 

@@ -7,13 +7,12 @@ from math import isinf
 from alsweep.study.advice.contenders import Contender
 from alsweep.study.advice.race import Race
 from alsweep.study.advice.sample import FEWEST_ITEMS, Sample
-from alsweep.study.report.statistics.comparisons import Comparison
-from alsweep.study.report.statistics.curves import SeedCurves
-from alsweep.study.report.statistics.estimates import Estimate
-from alsweep.study.report.statistics.predicted import shared_variance
-from alsweep.study.report.statistics.thresholds import race as race_to_score
-from alsweep.study.report.statistics.variants import Variant
-from alsweep.study.report.statistics.view import View, shared_axes
+from alsweep.study.report.comparisons import Comparison
+from alsweep.study.report.curves import SeedCurves, View, shared_axes
+from alsweep.study.report.estimates import Estimate
+from alsweep.study.report.predicted import shared_variance
+from alsweep.study.report.thresholds import race as race_to_score
+from alsweep.study.report.variants import Variant
 from alsweep.utils.wording import counted, listed, points
 
 TOO_SMALL = "This sample is too small to tell"

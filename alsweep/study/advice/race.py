@@ -7,13 +7,12 @@ from functools import cached_property
 from alsweep.storage.factors import method_key
 from alsweep.study.advice.contenders import Contender, Field
 from alsweep.study.planning.plan import Plan
-from alsweep.study.report.statistics.comparisons import Comparison, compare
-from alsweep.study.report.statistics.estimates import ONE_POINT
-from alsweep.study.report.statistics.findings import Findings, examine
-from alsweep.study.report.statistics.options import ReportOptions
-from alsweep.study.report.statistics.reading import read_results
-from alsweep.study.report.statistics.variants import Variant
-from alsweep.study.report.statistics.view import View
+from alsweep.study.report.comparisons import Comparison, compare
+from alsweep.study.report.curves import View
+from alsweep.study.report.estimates import ONE_POINT
+from alsweep.study.report.findings import Findings, examine
+from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.variants import Variant, read_results
 from alsweep.utils.wording import listed
 
 log = logging.getLogger(__name__)

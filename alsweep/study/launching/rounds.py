@@ -8,16 +8,15 @@ from typing import TypeAlias
 
 from alsweep.storage.factors import differing_keys, group_of, method_key
 from alsweep.storage.run_folder import RunFolder
-from alsweep.storage.settling import Settling
 from alsweep.study.launching.local import Local
 from alsweep.study.launching.slurm import Slurm
 from alsweep.study.planning.plan import Plan, PlannedRun
-from alsweep.study.report.prose.verdict import judge
-from alsweep.study.report.statistics.comparisons import Comparison
-from alsweep.study.report.statistics.estimates import ONE_POINT
-from alsweep.study.report.statistics.findings import Findings
-from alsweep.study.report.statistics.looks import looks
-from alsweep.study.report.statistics.options import ReportOptions
+from alsweep.study.report.comparisons import Comparison
+from alsweep.study.report.estimates import ONE_POINT
+from alsweep.study.report.findings import Findings
+from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.settling import Settling, looks
+from alsweep.study.report.verdict import judge
 from alsweep.study.runs.state import is_done
 from alsweep.utils.errors import InputError
 from alsweep.utils.wording import counted

@@ -1,22 +1,59 @@
-"""Writes a sweep's report folder."""
+"""A sweep's report folder: the page's sections in reading order, and the files behind them."""
 
 import re
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from alsweep.data.writing import as_csv
+from alsweep.pages.canvas import Picture, drawing
+from alsweep.pages.fonts import fonts_for
 from alsweep.pages.frame import filled
-from alsweep.pages.tables import as_latex, as_lines
+from alsweep.pages.tables import Table, as_latex, as_lines
 from alsweep.storage.run_folder import find_runs
+from alsweep.study.report.clusters import cluster_pictures
+from alsweep.study.report.comparisons import comparison_table
+from alsweep.study.report.curves import COST
 from alsweep.study.report.exports import exports
-from alsweep.study.report.prose.verdict import Verdict, judge
-from alsweep.study.report.sections import Section, overall_sections, sections
-from alsweep.study.report.statistics.options import ReportOptions
-from alsweep.study.report.tables import score_table, threshold_table
+from alsweep.study.report.figures import (
+    curve_pictures,
+    difference_picture,
+    overall_picture,
+    price_picture,
+)
+from alsweep.study.report.findings import Findings, score_table
+from alsweep.study.report.method import commands, method
+from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.overall import overall_table
+from alsweep.study.report.predicted import label_table
+from alsweep.study.report.prices import price_table
+from alsweep.study.report.selection import (
+    prefix_picture,
+    prefix_table,
+    selection,
+    selection_pictures,
+    selection_table,
+)
+from alsweep.study.report.stopping import stopping_table
+from alsweep.study.report.teachers import agreement_notes, agreement_table
+from alsweep.study.report.thresholds import threshold_table
+from alsweep.study.report.timing import timing, timing_picture, timing_table
+from alsweep.study.report.variants import CorpusResults, Variant
+from alsweep.study.report.verdict import SweepVerdict, Verdict, judge
 from alsweep.utils.errors import InputError
 from alsweep.utils.files import write_atomically
+from alsweep.utils.wording import counted, listed, seed_list
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    pictures: list[Picture] = field(default_factory=list)
+    table: Table | None = None
+    notes: list[str] = field(default_factory=list)
+    folded: bool = False  # the table only gives the pictures' numbers, so it starts closed
 
 
 @dataclass(frozen=True)
@@ -39,25 +76,28 @@ class Chapter:
 
 def write_report(sweep: Path, options: ReportOptions) -> list[str]:
     """Returns the lines for the terminal."""
-    judgement = judge(find_runs(sweep), options)
-    chapters = _chapters(judgement.verdicts)
-    if opening := judgement.opening:
-        chapters.insert(0, Chapter(opening, overall_sections(judgement), "overall/"))
-    data = {f"{name}.csv": as_csv(*table) for name, table in exports(judgement).items()}
+    verdict = judge(find_runs(sweep), options)
+    chapters = _chapters(verdict.verdicts)
+    if opening := verdict.opening:
+        chapters.insert(0, Chapter(opening, overall_sections(verdict), "overall/"))
+    data = {f"{name}.csv": as_csv(*table) for name, table in exports(verdict).items()}
     page = filled(
         Path(__file__).with_name("page.html.jinja"),
         title=sweep.resolve().name,
         chapters=chapters,
-        unreadable=judgement.unreadable,
+        unreadable=verdict.unreadable,
         exports=data,
     )
     illustrations = dict(file for chapter in chapters for file in chapter.files())
     _replace(sweep / "report", {**data, **illustrations, "index.html": page})
 
-    lines = judgement.lines()
-    for findings in judgement.findings:
-        table = threshold_table if findings.has_thresholds else score_table
-        lines += ["", *as_lines(table(findings, brief=True))]
+    lines = verdict.lines()
+    for findings in verdict.findings:
+        table = score_table(findings, brief=True)
+        if findings.has_thresholds:
+            corpus = findings.results.name
+            table = threshold_table(findings.crossings, findings.view, corpus, brief=True)
+        lines += ["", *as_lines(table)]
     return [*lines, "", f"The full report: {sweep / 'report' / 'index.html'}"]
 
 
@@ -82,3 +122,131 @@ def _replace(report: Path, files: dict[str, str | bytes]) -> None:
         raise InputError(
             f"Cannot write {report}: {error.strerror}. Copy the sweep to where you can write."
         ) from error
+
+
+def sections(verdict: Verdict) -> list[Section]:
+    findings, results = verdict.findings, verdict.results
+    if not results.variants:
+        return []
+    fonts = fonts_for(_names_in(results))
+    with drawing(fonts.families):
+        if findings is None:
+            found = list(_on_runs(results.variants))
+        else:
+            ranked = [each.variant for each in findings.standings]
+            found = [*_on_scores(findings), *_on_runs(ranked), _on_method(findings)]
+    if fonts.missing:
+        found[0].notes.append(
+            f"No font on this machine has '{min(fonts.missing)}', so the figures show boxes; the "
+            "tables have the text. Install the Noto font for that script, and report again."
+        )
+    return found
+
+
+def overall_sections(verdict: SweepVerdict) -> list[Section]:
+    names = "".join(_names_in(findings.results) for findings in verdict.findings)
+    with drawing(fonts_for(names).families):
+        picture = overall_picture(verdict.overall, verdict.findings[0].view)
+    return [Section("Differences from the baseline", [picture], overall_table(verdict.overall))]
+
+
+def _on_method(findings: Findings) -> Section:
+    repeats = [f"To repeat it: {command}" for command in commands(findings.results)]
+    return Section("Method", notes=[method(findings), *repeats])
+
+
+def _names_in(results: CorpusResults) -> str:
+    """All of the user's text that a figure may show."""
+    corpus = results.runs[0].summary["corpus"]
+    settings = (value for variant in results.variants for value in variant.factors.values())
+    return "".join([results.name, *corpus["labels"], *corpus["pool"]["topics"], *settings])
+
+
+def _on_scores(findings: Findings) -> Iterator[Section]:
+    title = "Learning curves" if findings.has_curves else "Scores"
+    cost = "Cost is what the budget charged for all queries, answered or not, and for every vote."
+    notes = [cost] if findings.view.axis is COST else []
+    yield Section(title, curve_pictures(findings), score_table(findings), notes)
+    yield from _on_annotators(findings)
+    if findings.comparisons:
+        table = comparison_table(findings.comparisons, findings.view)
+        yield Section("Differences from the baseline", [difference_picture(findings)], table)
+    if findings.has_thresholds:
+        table = threshold_table(findings.crossings, findings.view, findings.results.name)
+        yield Section("Reaching the full-data score", table=table)
+    if scores := findings.label_scores:
+        table = label_table(scores, findings.view.split)
+        yield Section("Scores by label", table=table, folded=len(table.rows) > 30)
+    if findings.stoppings:
+        yield Section("Stop rules", table=stopping_table(findings.stoppings, findings.view))
+
+
+def _on_annotators(findings: Findings) -> Iterator[Section]:
+    for number, market in enumerate(findings.markets, start=1):
+        name = "prices" if number == 1 else f"prices-{number}"
+        picture = price_picture(market, findings, name)
+        yield Section("What the money buys", [picture], price_table(market, name))
+    if taught := findings.teachings:
+        table, notes = agreement_table(taught), agreement_notes(taught)
+        yield Section("Model annotators", table=table, notes=notes, folded=len(table.rows) > 30)
+
+
+def _on_runs(variants: Sequence[Variant]) -> Iterator[Section]:
+    selections = [selection(variant) for variant in variants]
+    taught = [variant.name for variant in variants if variant.models]
+    yield Section(
+        "What was chosen",
+        selection_pictures(selections),
+        selection_table(selections),
+        [
+            "The items that each variant asked for, against those that it left, over all seeds. "
+            "Labels are the oracle's answers. A long run counts only until half the pool is used.",
+            *(
+                [f"The items of {listed(taught)} are model-labelled, all or some."]
+                if taught
+                else []
+            ),
+        ],
+        folded=True,
+    )
+    if any(each.abstentions or each.sizes.keys() - {1} for each in selections):
+        table = prefix_table(selections)
+        yield Section("Prefixes and abstentions", [prefix_picture(selections)], table, folded=True)
+    pictures, notes = cluster_pictures(variants)
+    if pictures or notes:
+        yield Section("Clusters", pictures, notes=notes)
+    timings = [timing(variant) for variant in variants]
+    yield Section("Time", [timing_picture(timings)], timing_table(timings), folded=True)
+    yield Section("Corpus and runs", table=run_table(variants), notes=_about(variants))
+
+
+def _about(variants: Sequence[Variant]) -> list[str]:
+    summary = variants[0].first_run.summary
+    corpus = summary["corpus"]
+    sizes = ", ".join(f"{count:,} {part}" for part, count in corpus["items"].items() if count)
+    shared = " ".join(
+        f"{group}={option}"
+        for group, option in summary["choices"].items()
+        if all(variant.factors[group] == option for variant in variants)
+    )
+    return [
+        *corpus["notes"],
+        f"The task is {corpus['task']}. Items: {sizes}. All runs have: {shared}.",
+    ]
+
+
+def run_table(variants: Sequence[Variant]) -> Table:
+    return Table(
+        "runs",
+        "The runs that count, and the fallbacks that they took most often.",
+        ["Variant", "Finished", "Fallbacks"],
+        [[each.name, seed_list(each.runs), _fallbacks(each)] for each in variants],
+        text_columns=3,
+    )
+
+
+def _fallbacks(variant: Variant) -> str:
+    episodes = (episode for run in variant.runs.values() for episode in run.episodes)
+    notes = Counter(note for episode in episodes for note in episode.get("notes", []))
+    told = (f"In {counted(count, 'episode')}: {note}" for note, count in notes.most_common(3))
+    return " ".join(told) or "none"

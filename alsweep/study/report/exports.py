@@ -5,10 +5,10 @@ from itertools import product
 from math import isinf
 from typing import NamedTuple, TypeAlias
 
-from alsweep.study.report.prose.verdict import Judgement
-from alsweep.study.report.statistics.findings import Findings
-from alsweep.study.report.statistics.overall import Overall
-from alsweep.study.report.statistics.variants import Variant
+from alsweep.study.report.findings import Findings
+from alsweep.study.report.overall import Overall
+from alsweep.study.report.variants import Variant
+from alsweep.study.report.verdict import SweepVerdict
 
 _Rows: TypeAlias = Iterator[tuple[Variant, list[object]]]
 _COMMON = "corpus variant strategy metric split axis"
@@ -20,7 +20,7 @@ class Export(NamedTuple):
     rows: list[list[object]]
 
 
-def exports(judgement: Judgement) -> dict[str, Export]:
+def exports(verdict: SweepVerdict) -> dict[str, Export]:
     """By name. `labels` needs stored predictions, `overall` several corpora, and `prices` and
     `annotators` a model annotator.
     """
@@ -28,7 +28,7 @@ def exports(judgement: Judgement) -> dict[str, Export]:
     def export(columns: str, rows_of: Callable[[Findings], _Rows], axis: str = "") -> Export:
         rows = [
             [*_common(findings, variant), axis or findings.view.axis.name, *values]
-            for findings in judgement.findings
+            for findings in verdict.findings
             for variant, values in rows_of(findings)
         ]
         return Export(f"{_COMMON} {columns}".split(), rows)
@@ -42,19 +42,19 @@ def exports(judgement: Judgement) -> dict[str, Export]:
             _comparisons,
         ),
     }
-    if any(findings.label_scores for findings in judgement.findings):
+    if any(findings.label_scores for findings in verdict.findings):
         tables["labels"] = export("label count f1", _labels)
-    if any(findings.markets for findings in judgement.findings):
+    if any(findings.markets for findings in verdict.findings):
         tables["prices"] = export(
             "budget seeds mean low high lead lead_low lead_high verdict", _prices, axis="price"
         )
-    if any(findings.teachings for findings in judgement.findings):
+    if any(findings.teachings for findings in verdict.findings):
         tables["annotators"] = export(
             "annotator items label count precision recall f1 trained_f1", _annotators
         )
-    if judgement.overall:
+    if verdict.overall:
         columns = "variant baseline corpora wins losses mean_rank difference low high verdict"
-        tables["overall"] = Export(columns.split(), list(map(_overall, judgement.overall)))
+        tables["overall"] = Export(columns.split(), list(map(_overall, verdict.overall)))
     return tables
 
 

@@ -1,0 +1,228 @@
+"""Paired comparisons of the mean score along the curve: the test, its sentence and its table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from math import isinf
+from typing import Literal
+
+from alsweep.pages.tables import NONE, Table
+from alsweep.storage.factors import differing_keys
+from alsweep.study.report.curves import Span, View, common_span
+from alsweep.study.report.estimates import (
+    ALPHA,
+    ONE_POINT,
+    Estimate,
+    Judged,
+    evidence,
+    holm_where_tested,
+    interval_cell,
+    p_value_cell,
+    verdict_on,
+)
+from alsweep.study.report.predicted import with_items
+from alsweep.study.report.settling import Settling, share_of_look
+from alsweep.study.report.thresholds import race
+from alsweep.study.report.variants import Run, Variant, paired_runs
+from alsweep.utils.wording import amount, points
+
+_SEEDS_FOR_ITEMS = 40  # more would only take longer to give the same variance
+
+
+@dataclass(frozen=True)
+class Comparison:
+    variant: Variant
+    baseline: Variant
+    span: Span
+    difference: Estimate
+    negligible: float = ONE_POINT
+    p_adjusted: float | None = None
+
+    @property
+    def verdict(self) -> Judged:
+        return verdict_on(self.difference, self.p_adjusted)
+
+    @property
+    def outcome(self) -> Literal["better", "worse", "equal", "limited", "open"]:
+        """All but the last are settled. `limited` means by the test items."""
+        if self.verdict != "inconclusive":
+            return self.verdict
+        if not (interval := self.difference.interval):
+            return "open"
+        if max(map(abs, interval)) <= self.negligible:
+            return "equal"
+        return "limited" if self.difference.is_limited_by_items(self.negligible) else "open"
+
+    @property
+    def changes(self) -> dict[str, str]:
+        """Every way in which the variant differs from its baseline, in words, by key."""
+        ours, theirs = self.variant.factors, self.baseline.factors
+        return {
+            key: f"{key}={ours.get(key, 'default')} against {theirs.get(key, 'default')}"
+            for key in differing_keys(ours, theirs)
+        }
+
+
+def compare(
+    baselines: Mapping[Variant, Variant], view: View, settling: Settling | None = None
+) -> list[Comparison]:
+    """The best first. A pair that shares no seed, or no range of the axis, gives none."""
+    found = [each for pair in baselines.items() if (each := _compare_pair(*pair, view, settling))]
+    return sorted(with_holm(found), key=lambda each: (each.baseline.name, -each.difference.mean))
+
+
+def with_holm(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    adjusted = holm_where_tested([each.difference.p_value for each in comparisons])
+    return [replace(each, p_adjusted=p) for each, p in zip(comparisons, adjusted, strict=True)]
+
+
+def compare_over(
+    span: Span, variant: Variant, baseline: Variant, view: View, settling: Settling | None
+) -> Comparison:
+    """For two that share a seed."""
+    ours, theirs = paired_runs(variant, baseline)
+    difference = _with_items(_difference(variant, baseline, view, span), ours, theirs, view, span)
+    if settling is None:
+        return Comparison(variant, baseline, span, difference)
+    difference = replace(difference, alpha=ALPHA * share_of_look(difference.seeds))
+    return Comparison(variant, baseline, span, difference, settling.margin)
+
+
+def leader(baseline: Variant, rivals: Sequence[Variant], view: View) -> Variant | None:
+    """Over one range for all: gains over different ranges cannot be ranked."""
+    field = [baseline, *rivals]
+    span = common_span(view.curves([run for variant in field for run in variant.runs.values()]))
+    if span is None:
+        return None
+    return max(field, key=lambda variant: _difference(variant, baseline, view, span).mean)
+
+
+def mean_difference(variant: Variant, baseline: Variant, view: View) -> float:
+    ours, theirs = paired_runs(variant, baseline)
+    span = common_span(view.curves(ours + theirs))
+    return _difference(variant, baseline, view, span).mean if span else 0.0
+
+
+def _compare_pair(
+    variant: Variant, baseline: Variant, view: View, settling: Settling | None
+) -> Comparison | None:
+    ours, theirs = paired_runs(variant, baseline)
+    if not ours or (span := common_span(view.curves(ours + theirs))) is None:
+        return None
+    return compare_over(span, variant, baseline, view, settling)
+
+
+def _with_items(
+    difference: Estimate, ours: Sequence[Run], theirs: Sequence[Run], view: View, span: Span
+) -> Estimate:
+    """As it is, if a run did not store its predictions."""
+    pulls = []
+    for pair in islice(zip(ours, theirs, strict=True), _SEEDS_FOR_ITEMS):
+        our, their = (view.influences(run, span) for run in pair)
+        if not our or not their:
+            return difference
+        pulls.append((our[0], our[1] - their[1]))
+    return with_items(difference, pulls)
+
+
+def _difference(variant: Variant, baseline: Variant, view: View, span: Span) -> Estimate:
+    ours, theirs = (
+        [curve.mean_over(span) for curve in view.curves(runs)]
+        for runs in paired_runs(variant, baseline)
+    )
+    return Estimate.paired(ours, theirs)
+
+
+def comparison_predicate(comparison: Comparison, view: View, narrow: bool) -> str:
+    baseline = comparison.baseline.name
+    difference, unit = comparison.difference, f"{view.metric_name} points"
+    if comparison.verdict == "worse":  # told as a loss, so that the numbers are positive
+        difference = replace(difference, mean=-difference.mean)
+    proof = evidence(difference, "paired seed")
+    if narrow:
+        proof += f", over {view.axis.quantity(*comparison.span)} only"
+    if difference.mean == difference.deviation == 0:
+        return f"scores exactly as {baseline} does ({proof})"
+    if comparison.verdict == "inconclusive":
+        size = f"{points(difference.mean, '+')} {unit} ({proof})"
+        if comparison.outcome == "equal":
+            within = f"{100 * comparison.negligible:g}"
+            return f"is within {within} point{'s' * (within != '1')} of {baseline}: {size}"
+        return f"against {baseline} is inconclusive: {size}{_doubt(comparison, view)}"
+    verb = "beats" if comparison.verdict == "better" else "loses to"
+    size = f"{points(difference.mean)} {unit} ({proof})"
+    return f"{verb} {baseline} by {size}{_race(comparison, view)}"
+
+
+def _doubt(comparison: Comparison, view: View) -> str:
+    difference = comparison.difference
+    if comparison.outcome == "limited":
+        items = difference.items_needed(comparison.negligible)
+        return (
+            f". The {view.split} set of {difference.items:,} items is what limits this: more seeds "
+            f"will not help, but about {items:,} items would"
+        )
+    if difference.p_value is not None and difference.p_value < ALPHA:
+        return ", which could be chance among this many comparisons"
+    if (needed := difference.seeds_for_one_point) and needed > difference.seeds:
+        return f"; about {needed:,} seeds would narrow that to one point"
+    return ""
+
+
+def _race(comparison: Comparison, view: View) -> str:
+    result = race(comparison.variant, comparison.baseline, view)
+    if result is None or result.variant_at == result.baseline_at:
+        return ""
+    ours, theirs, axis = result.variant_at, result.baseline_at, view.axis
+    goal = f"{result.threshold}% of the full-data score"
+    if result.threshold is None:
+        goal = f"the score that {comparison.baseline.name} ends with"
+    joint = " and" if (ours < theirs) == (comparison.verdict == "better") else ", but"
+    if isinf(ours):
+        return (
+            f"{joint} does not reach {goal}, which the baseline does with {axis.quantity(theirs)}"
+        )
+    if isinf(theirs):
+        return f"{joint} reaches {goal} with {axis.quantity(ours)}, which the baseline does not"
+    if theirs == 0:
+        return f"{joint} needs {axis.quantity(ours)} for {goal}, where the baseline starts"
+    change = f"{abs(ours / theirs - 1):.0%} {axis.less if ours < theirs else axis.more}"
+    if result.threshold is None:
+        return f"{joint} needs {change} for {goal} ({amount(ours)} against {amount(theirs)})"
+    return f"{joint} reaches {goal} with {change}"
+
+
+def comparison_table(comparisons: Sequence[Comparison], view: View) -> Table:
+    return Table(
+        "comparisons",
+        f"The variant's mean {view.score_name} minus the baseline's, in points, over the "
+        "range that both cover. The p-values are corrected for the number of comparisons (Holm); "
+        "the intervals are not. The last column counts the seeds for an interval one point wide, "
+        "if any number would do.",
+        [
+            *(
+                "Variant",
+                "Baseline",
+                "Verdict",
+                "Difference",
+                "95% interval",
+                "Over seeds alone",
+                "p",
+            ),
+            *("Range", "Seeds", "Seeds for one point"),
+        ],
+        [
+            [
+                *(each.variant.name, each.baseline.name, each.verdict),
+                points(each.difference.mean, "+"),
+                interval_cell(each.difference) or NONE,
+                interval_cell(each.difference.over_seeds_alone) or NONE,
+                p_value_cell(each.p_adjusted),
+                view.axis.quantity(*each.span),
+                str(each.difference.seeds),
+                str(each.difference.seeds_for_one_point or NONE),
+            ]
+            for each in comparisons
+        ],
+        text_columns=3,
+    )

@@ -1,0 +1,162 @@
+"""All that the verdict, the tables and the figures say of one corpus, worked out once."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from alsweep.pages.tables import Table
+from alsweep.study.report.baselines import find_baselines, pair_with_baselines
+from alsweep.study.report.comparisons import Comparison, compare
+from alsweep.study.report.curves import SeedCurves, Span, View, choose_view, common_span
+from alsweep.study.report.estimates import Estimate, estimate_cell, evidence
+from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.predicted import LabelScores, label_scores
+from alsweep.study.report.prices import Market, markets
+from alsweep.study.report.settling import Settling
+from alsweep.study.report.stopping import Stopping, stopping
+from alsweep.study.report.teachers import Teaching, teachings
+from alsweep.study.report.thresholds import Crossing, crossings
+from alsweep.study.report.variants import CorpusResults, Variant
+from alsweep.utils.errors import InputError
+from alsweep.utils.wording import points
+
+
+@dataclass(frozen=True)
+class VariantScores:
+    """A variant's scores on their own, unpaired."""
+
+    variant: Variant
+    bundle: SeedCurves
+    along: Estimate | None  # None if the runs share no range
+    last: Estimate
+    full: Estimate | None
+
+    @property
+    def score(self) -> Estimate:
+        return self.along or self.last
+
+
+@dataclass(frozen=True)
+class Findings:
+    results: CorpusResults
+    view: View
+    baselines: dict[Variant, Variant]
+    settling: Settling | None = None
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return compare(self.baselines, self.view, self.settling)
+
+    @cached_property
+    def span(self) -> Span | None:
+        """The range that every run covers."""
+        return common_span(self.view.curves(self.results.runs))
+
+    @property
+    def has_curves(self) -> bool:
+        return any(len(run.episodes) > 1 for run in self.results.runs)
+
+    @property
+    def has_thresholds(self) -> bool:
+        return self.has_curves and bool(self.crossings)
+
+    @cached_property
+    def standings(self) -> list[VariantScores]:
+        """The best first."""
+        return sorted(map(self._standing, self.results.variants), key=lambda each: -each.score.mean)
+
+    @property
+    def shared_full_score(self) -> float | None:
+        """The mean full-data score, if all variants have the same for each seed."""
+        fits = {
+            (run.summary["seed"], score)
+            for run in self.results.runs
+            if (score := self.view.full_score(run)) is not None
+        }
+        by_seed = dict(fits)
+        return fmean(by_seed.values()) if fits and len(by_seed) == len(fits) else None
+
+    @cached_property
+    def crossings(self) -> dict[Variant, list[Crossing]]:
+        ranked = (standing.variant for standing in self.standings)
+        return {variant: found for variant in ranked if (found := crossings(variant, self.view))}
+
+    @cached_property
+    def label_scores(self) -> LabelScores | None:
+        return label_scores([each.variant for each in self.standings], self.view.split)
+
+    @cached_property
+    def stoppings(self) -> list[Stopping]:
+        variants = self.results.variants
+        return [
+            each for variant in variants if (each := stopping(variant, self.results, self.view))
+        ]
+
+    @cached_property
+    def markets(self) -> list[Market]:
+        return markets(self.results, self.view, self.settling)
+
+    @cached_property
+    def teachings(self) -> list[Teaching]:
+        return teachings(self.results.variants, self.view)
+
+    def _standing(self, variant: Variant) -> VariantScores:
+        runs = list(variant.runs.values())
+        curves, full, span = self.view.curves(runs), self.view.full_scores(runs), self.span
+        return VariantScores(
+            variant,
+            SeedCurves.of(curves),
+            along=Estimate.of([curve.mean_over(span) for curve in curves]) if span else None,
+            last=Estimate.of([curve.y[-1] for curve in curves]),
+            full=Estimate.of(full) if full else None,
+        )
+
+
+def examine(corpora: Sequence[CorpusResults], options: ReportOptions) -> list[Findings | None]:
+    """One for each corpus; None for one that has no scores."""
+    everyone = [variant for results in corpora for variant in results.planned]
+    runs = [run for results in corpora for run in results.runs]
+    settling = Settling.of(runs[0].folder.sweep) if runs else None
+    chosen = find_baselines(options.baseline, everyone) if options.baseline and everyone else None
+    if not chosen and settling and settling.baseline:
+        with suppress(InputError):  # these may be other runs in the same folder
+            chosen = find_baselines(settling.baseline, everyone)
+    return [
+        Findings(results, view, pair_with_baselines(results, chosen), settling)
+        if (view := choose_view(results, options))
+        else None
+        for results in corpora
+    ]
+
+
+def score_predicate(standing: VariantScores, view: View) -> str:
+    score = standing.score
+    predicate = f"scores {points(score.mean)} {view.metric_name} points ({evidence(score, 'seed')})"
+    if standing.full:
+        predicate += f", and {points(standing.full.mean)} on the full data"
+    return predicate
+
+
+def score_table(findings: Findings, brief: bool = False) -> Table:
+    view, standings = findings.view, findings.standings
+    columns: dict[str, list[Estimate | None]] = {}
+    if findings.has_curves and findings.span:
+        title = f"Mean over {view.axis.quantity(*findings.span)}"
+        columns[title] = [each.along for each in standings]
+    columns["Last episode" if findings.has_curves else "Score"] = [each.last for each in standings]
+    if any(each.full for each in standings):
+        columns["Full data"] = [each.full for each in standings]
+    what = f"Each variant's {view.score_name} on {findings.results.name}"
+    what += ", with its 95% interval over seeds"
+    warning = "Intervals may overlap where a paired comparison finds a clear difference."
+    return Table(
+        "scores",
+        f"{what}:" if brief else f"{what}. {warning}",
+        ["Variant", "Seeds", *columns],
+        [
+            [each.variant.name, str(len(each.variant.runs)), *map(estimate_cell, scores)]
+            for each, *scores in zip(standings, *columns.values(), strict=True)
+        ],
+    )

@@ -1,0 +1,156 @@
+"""One verdict over several corpora, which are its units."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from alsweep.pages.tables import NONE, Table
+from alsweep.study.report.comparisons import Comparison
+from alsweep.study.report.curves import View
+from alsweep.study.report.estimates import (
+    Estimate,
+    Judged,
+    Statement,
+    estimate_cell,
+    holm,
+    verdict_on,
+)
+from alsweep.study.report.findings import Findings
+from alsweep.utils.wording import listed, points
+
+FEWEST_CORPORA = 5
+
+
+@dataclass(frozen=True)
+class Overall:
+    """A variant against its baseline, on every corpus that compares the two."""
+
+    variant: str
+    baseline: str
+    by_corpus: dict[str, list[Comparison]]  # one for each split
+    mean_rank: float | None  # 1 is the best; None if no corpus has all variants
+    p_adjusted: float | None = None
+
+    @property
+    def differences(self) -> dict[str, float]:
+        return {
+            corpus: fmean(each.difference.mean for each in comparisons)
+            for corpus, comparisons in self.by_corpus.items()
+        }
+
+    @property
+    def difference(self) -> Estimate:
+        return Estimate.of(list(self.differences.values()))
+
+    @property
+    def wins(self) -> int:
+        return sum(difference > 0 for difference in self.differences.values())
+
+    @property
+    def losses(self) -> int:
+        return sum(difference < 0 for difference in self.differences.values())
+
+    @property
+    def verdict(self) -> Judged:
+        is_enough = len(self.by_corpus) >= FEWEST_CORPORA
+        return verdict_on(self.difference, self.p_adjusted if is_enough else None)
+
+    def corpora_with(self, verdict: Judged) -> int:
+        """On how many the corpus's own verdict is this one."""
+        return sum(all(c.verdict == verdict for c in each) for each in self.by_corpus.values())
+
+
+def overall(everything: Sequence[Findings]) -> list[Overall]:
+    """The best first; nothing for one corpus. A variant is known across corpora by its name."""
+    corpora = _by_source(everything)
+    pairs: dict[tuple[str, str], dict[str, list[Comparison]]] = defaultdict(dict)
+    for corpus, splits in corpora.items():
+        for each in (each for findings in splits for each in findings.comparisons):
+            pairs[each.variant.name, each.baseline.name].setdefault(corpus, []).append(each)
+    ranks = mean_ranks(everything)
+    found = [Overall(*names, by, ranks.get(names[0])) for names, by in pairs.items() if len(by) > 1]
+    adjusted = holm([each.difference.p_value or 0.0 for each in found])
+    return sorted(
+        (replace(each, p_adjusted=p) for each, p in zip(found, adjusted, strict=True)),
+        key=lambda each: (each.baseline, -each.difference.mean),
+    )
+
+
+def mean_ranks(everything: Sequence[Findings]) -> dict[str, float]:
+    """Over the corpora that have every variant. Equal scores share their ranks."""
+    names = {each.variant.name for findings in everything for each in findings.standings}
+    ranks = defaultdict(list)
+    for splits in _by_source(everything).values():
+        scores = defaultdict(list)
+        for each in (each for findings in splits for each in findings.standings):
+            scores[each.variant.name].append(each.score.mean)
+        means = {name: fmean(values) for name, values in scores.items()}
+        for name, mean in means.items() if means.keys() == names else ():
+            ahead = sum((other > mean) + (other >= mean) for other in means.values())
+            ranks[name].append((ahead + 1) / 2)
+    return {name: fmean(values) for name, values in ranks.items()}
+
+
+def _by_source(everything: Sequence[Findings]) -> dict[str, list[Findings]]:
+    """Splits of one corpus are no evidence about others, so they count once."""
+    sources = defaultdict(list)
+    for findings in everything:
+        sources[findings.results.source].append(findings)
+    return {splits[0].results.name: splits for splits in sources.values()}
+
+
+def overall_statement(overall: Overall, view: View) -> Statement:
+    corpora, difference = len(overall.by_corpus), overall.difference
+    assert difference.interval is not None
+    low, high = map(points, difference.interval)
+    verb = {"better": "beats", "worse": "loses to", "inconclusive": "is not clearly apart from"}
+    claim = f"{verb[overall.verdict]} {overall.baseline} overall"
+    if corpora < FEWEST_CORPORA:
+        claim = f"against {overall.baseline}, on too few corpora for a verdict"
+    predicate = (
+        f"{claim}: {points(difference.mean, '+')} "
+        f"{view.metric_name} points on average (95% interval {low} to {high}). It is ahead on "
+        f"{overall.wins} of {corpora} corpora{_clearly(overall, 'better')}"
+    )
+    if overall.losses:
+        predicate += f" and behind on {overall.losses}{_clearly(overall, 'worse')}"
+    return Statement(overall.variant, predicate, overall.verdict)
+
+
+def overall_caveats(everything: Sequence[Overall], ranks: dict[str, float]) -> list[str]:
+    notes = []
+    if ranks:
+        ranked = (f"{name} {ranks[name]:.2f}" for name in sorted(ranks, key=ranks.__getitem__))
+        notes.append(f"Mean ranks, where 1 is the best: {listed(ranked, limit=8)}.")
+    if (fewest := min(len(each.by_corpus) for each in everything)) < FEWEST_CORPORA:
+        notes.append(
+            f"{fewest} corpora are too few to say what holds for others; a verdict takes "
+            f"{FEWEST_CORPORA}. More seeds do not change that."
+        )
+    return [*notes, "Corpora are the units here, so an interval is for others like these."]
+
+
+def _clearly(overall: Overall, verdict: Judged) -> str:
+    return f" (clearly on {count})" if (count := overall.corpora_with(verdict)) else ""
+
+
+def overall_table(everything: Sequence[Overall]) -> Table:
+    return Table(
+        "overall",
+        "The mean of the corpora's differences, in points. A win is a corpus on which the variant "
+        "is ahead, however slightly. Rank 1 is the best.",
+        [
+            *("Variant", "Baseline", "Verdict", "Difference"),
+            *("Corpora", "Wins", "Losses", "Mean rank"),
+        ],
+        [
+            [
+                *(each.variant, each.baseline, each.verdict, estimate_cell(each.difference)),
+                *map(str, (len(each.by_corpus), each.wins, each.losses)),
+                f"{each.mean_rank:.2f}" if each.mean_rank else NONE,
+            ]
+            for each in everything
+        ],
+        text_columns=3,
+    )

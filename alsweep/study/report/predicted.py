@@ -1,0 +1,124 @@
+"""What follows from stored predictions: each test item's part in a score, and scores by label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from alsweep.core.scoring import Scorer
+from alsweep.pages.tables import Table
+from alsweep.storage.predictions import HeldOut, read_held_out, read_predictions
+from alsweep.study.report.estimates import ROUNDING, Estimate
+from alsweep.study.report.variants import Run, Variant
+from alsweep.utils.arrays import Floats, Ints, bounds_of, ranges
+from alsweep.utils.wording import amount, points
+
+
+@dataclass(frozen=True)
+class Predicted:
+    scorer: Scorer
+    gold: HeldOut
+    episodes: Sequence[Ints]
+
+    @classmethod
+    def of(cls, run: Run, split: str) -> "Predicted | None":
+        """None for a run that release 1 made or began."""
+        if not (episodes := read_predictions(run.folder, run.episodes, split)):
+            return None
+        gold = _held_out(run.folder.sweep, run.corpus, split)
+        return cls(run.scorer, gold, episodes) if gold else None
+
+    def on(self, ids: Sequence[str]) -> "Predicted":
+        """Some of its items."""
+        place_of = {name: place for place, name in enumerate(self.gold.ids)}
+        places = np.array([place_of[name] for name in ids])
+        positions = np.diff(self.gold.bounds)[places]
+        rows = ranges(self.gold.bounds[places], positions)
+        gold = HeldOut(ids, self.gold.labels[rows], bounds_of(positions))
+        return Predicted(self.scorer, gold, [predicted[rows] for predicted in self.episodes])
+
+    def scores(self, metric: str) -> Floats:
+        tallies = (self.scorer.tally(self.gold, predicted) for predicted in self.episodes)
+        return np.array([self.scorer.score(metric, tally) for tally in tallies])
+
+    def influences(self, metric: str, weights: Floats) -> Floats:
+        """By the jackknife, each item's pull on a weighted sum of the episodes' scores.
+
+        Their squares add up to the variance of that sum over test sets.
+        """
+        without = np.zeros(len(self.gold.ids))
+        for weight, predicted in zip(weights, self.episodes, strict=True):
+            if weight:
+                without += weight * self.scorer.without_each_item(metric, self.gold, predicted)
+        return (without.mean() - without) * np.sqrt(1 - 1 / len(without))
+
+
+def with_items(difference: Estimate, pulls: Sequence[tuple[HeldOut, Floats]]) -> Estimate:
+    """With the doubt that comes from the items, whose `pulls` are given for each seed."""
+    variance, freedom = shared_variance(pulls) if len(pulls) > 1 else (0.0, 1.0)
+    return replace(difference, item_variance=variance, item_freedom=freedom, items=len(pulls[0][1]))
+
+
+def shared_variance(influences: Sequence[tuple[HeldOut, Floats]]) -> tuple[float, float]:
+    """The covariance of two seeds' results that comes from the items that they have in common.
+
+    What an item does to one seed alone is in the variance over seeds already. The degrees of
+    freedom follow; they are few where a few items decide, as those of a rare label do.
+    """
+    by_split: dict[HeldOut, Floats] = {}
+    for split, pulls in influences:
+        by_split[split] = by_split.get(split, 0) + pulls
+    _, places = np.unique([name for split in by_split for name in split.ids], return_inverse=True)
+    totals = np.bincount(places, np.concatenate(list(by_split.values())))
+    between_seeds = totals @ totals - sum(pulls @ pulls for _, pulls in influences)
+    if between_seeds <= ROUNDING**2:
+        return 0.0, np.inf
+    seeds, squares = len(influences), totals**2
+    spread = max(squares.var() / squares.mean() ** 2, 2)  # 2 for normally distributed items
+    return float(between_seeds / (seeds * (seeds - 1))), float(2 * (len(totals) - 1) / spread)
+
+
+@lru_cache(maxsize=128)
+def _held_out(sweep: Path, corpus: str, split: str) -> HeldOut | None:
+    return read_held_out(sweep, corpus, split)
+
+
+@dataclass(frozen=True)
+class LabelScores:
+    """Means over seeds, at each run's last episode."""
+
+    counts: dict[str, float]  # in the gold labels
+    f1: dict[Variant, dict[str, float]]
+
+
+def label_scores(variants: Sequence[Variant], split: str) -> LabelScores | None:
+    """Of the variants whose runs all stored their predictions; None if there are none."""
+    kinds, counts, scores = variants[0].first_run.scorer.kinds, [], {}
+    for variant in variants:
+        rows = []
+        for run in variant.runs.values():
+            if last := Predicted.of(replace(run, episodes=run.episodes[-1:]), split):
+                tally = last.scorer.tally(last.gold, last.episodes[0])
+                rows.append([last.scorer.score(f"f1:{kind}", tally) for kind in kinds])
+                counts.append(tally.wanted[0])
+        if len(rows) == len(variant.runs):
+            scores[variant] = dict(zip(kinds, np.mean(rows, axis=0).tolist(), strict=True))
+    if not scores:
+        return None
+    return LabelScores(dict(zip(kinds, np.mean(counts, axis=0).tolist(), strict=True)), scores)
+
+
+def label_table(scores: LabelScores, split: str) -> Table:
+    rarest_first = sorted(scores.counts, key=scores.counts.__getitem__)
+    return Table(
+        "labels",
+        f"Each label's {split} F1 at the last episode, as a mean over seeds, the rarest first. "
+        "To compare the variants on one label, use --metric f1:LABEL.",
+        ["Label", f"In the {split} set", *(variant.name for variant in scores.f1)],
+        [
+            [label, amount(scores.counts[label]), *(points(f1[label]) for f1 in scores.f1.values())]
+            for label in rarest_first
+        ],
+    )

@@ -1,1 +1,0 @@
-"""The verdict in plain words."""

@@ -1,1 +1,0 @@
-"""The figures of a sweep: its variants, their curves, and how they compare."""

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from alsweep.storage.run_folder import find_runs
+from alsweep.study.report.build import write_report
+from alsweep.study.report.exports import exports
+from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.verdict import judge
+from tests.study.report.sweeps import verdict_of, write_variant
+
+STRATEGIES = ("random", "margin", "coreset")
+GAINS = (
+    np.array([[0, 3, 1], [0, 4, -2], [0, 2, 2], [0, 5, -1], [0, -1, 0], [0, 6, 1], [0, 4, -3]])
+    / 100
+)
+
+
+def write_corpora(sweep, gains):
+    for number, row in enumerate(gains):
+        for strategy, gain in zip(STRATEGIES, row, strict=True):
+            where = {"corpus": f"c{number}", "data": f"corpus{number}"}
+            write_variant(sweep, [gain] * 2, strategy=strategy, **where)
+
+
+def test_the_overall_verdict_is_scipys(tmp_path):
+    write_corpora(tmp_path, GAINS)
+    table = exports(judge(find_runs(tmp_path), ReportOptions()))["overall"]
+    margin, coreset = (dict(zip(table.header, row, strict=True)) for row in table.rows)
+    ranks = stats.rankdata(-GAINS, axis=1).mean(axis=0)
+    for row, column in ((margin, 1), (coreset, 2)):
+        interval = stats.ttest_rel(GAINS[:, column], GAINS[:, 0]).confidence_interval()
+        assert (row["low"], row["high"]) == pytest.approx(interval)
+        assert row["mean_rank"] == pytest.approx(ranks[column])
+    keys = ("variant", "corpora", "wins", "losses", "verdict")
+    assert [margin[key] for key in keys] == ["margin", 7, 6, 1, "better"]
+    assert [coreset[key] for key in keys] == ["coreset", 7, 3, 3, "inconclusive"]
+    assert verdict_of(tmp_path).splitlines()[1].startswith("  margin beats random overall: +3.3")
+
+
+def test_two_corpora_are_too_few_and_the_page_opens_with_that(tmp_path):
+    write_corpora(tmp_path, [[0, 0.03, 0], [0, 0.0301, 0]])
+    lines = write_report(tmp_path, ReportOptions())
+    assert "too few corpora for a verdict" in lines[1] and any(
+        "2 corpora are too few" in line for line in lines
+    )
+    page = (tmp_path / "report/index.html").read_text()
+    assert page.index("Over all corpora") < page.index("On corpus0")
+    assert (tmp_path / "report/figures/overall/overall.pdf").exists()
+    assert (tmp_path / "report/overall.csv").exists()
+
+
+def test_splits_of_one_corpus_are_no_corpora(tmp_path):
+    for split in (7, 8):
+        for strategy in STRATEGIES:
+            settings = {"data.split_seed": split}
+            write_variant(
+                tmp_path, [0, 0], strategy=strategy, corpus=f"c{split}", settings=settings
+            )
+    assert "Over all corpora" not in verdict_of(tmp_path)

@@ -25,6 +25,7 @@ class Desk:
     judgements: dict[int, list[Judgement]] = field(default_factory=dict)  # of this batch, by item
     is_audit: Callable[[int], bool] = lambda _: False  # if so, only a person's label will do
     hardware: Hardware = field(default_factory=Hardware)
+    needs_confidence: bool = False  # a threshold will be applied to a model's answers
 
     def sign(self, item: int, judgement: Judgement) -> None:
         """Record who answered. An item without a judgement counts as labelled by people."""

@@ -16,6 +16,8 @@ class Preflight:
     first_batch: int  # in items
     allowance: Allowance  # of every later episode
     sizes: tuple[float, ...]  # at which the strategy can ask
+    has_limit: bool  # whether budget.total or budget.episodes ends the asking
+    price_unit: str | None
 
 
 class Checked(ABC):

@@ -24,7 +24,7 @@ from alsweep.core.wrappers import in_role
 from alsweep.encodings.base import commits_of, encoded
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.components import Components
-from alsweep.oracles.reserve import Reserve
+from alsweep.oracles.abstaining import Reserve
 from alsweep.storage.records import SCORED_SPLITS, Scores
 from alsweep.strategies.answering import NeutralityModel
 from alsweep.strategies.audit import Audit
@@ -85,8 +85,17 @@ class RunContext:
 
     @property
     def preflight(self) -> Preflight:
-        seed, first_batch = self.components.seed, self.components.budget.initial
-        return Preflight(self.corpus, seed, self.folder, first_batch, self.allowance, self.sizes)
+        budget = self.components.budget
+        return Preflight(
+            corpus=self.corpus,
+            seed=self.components.seed,
+            folder=self.folder,
+            first_batch=budget.initial,
+            allowance=self.allowance,
+            sizes=self.sizes,
+            has_limit=budget.total is not None or budget.episodes is not None,
+            price_unit=self.components.price.unit,
+        )
 
     @cached_property
     def desk(self) -> Desk:

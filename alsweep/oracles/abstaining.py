@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -17,13 +17,26 @@ from alsweep.core.query import Query
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.core.wrappers import Wrapper
 from alsweep.oracles.base import GOLD, InnerOracle
-from alsweep.oracles.reserve import Reserve
 from alsweep.utils.arrays import Ints, Mask, Matrix
 from alsweep.utils.cache import cached_arrays
 from alsweep.utils.errors import InputError
 from alsweep.utils.streams import stream
 
 SMALLEST_RESERVE = 16
+
+
+class Reserve(NamedTuple):
+    """The items that a corpus holds back, in the paper's three roles."""
+
+    training: Ints  # of the simulated annotators
+    threshold: Ints  # sets how unsure they must be to abstain
+    neutrality: Ints  # their answers here train the neutrality model
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "Reserve":
+        """Five, one and two eighths; the same for every seed."""
+        ids = stream(0, "reserve").permutation(corpus.ids("reserve"))
+        return cls(*np.split(ids, [len(ids) * 5 // 8, len(ids) * 6 // 8]))
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from alsweep.config.settings import NonNegative, Share
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
 from alsweep.core.judgements import Judgement
+from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
 from alsweep.core.wrappers import Wrapper, in_role
 from alsweep.oracles.base import GOLD, AsksPeople, KeepsBatches, Oracle, open_questions, votes_of
 from alsweep.oracles.ledger import KEPT
-from alsweep.oracles.models.base import ModelAnnotator
+from alsweep.oracles.models.annotator import ModelAnnotator
 from alsweep.utils.arrays import Ints
 from alsweep.utils.errors import InputError
 from alsweep.utils.files import read_json, write_json
@@ -25,7 +26,7 @@ Said: TypeAlias = dict[Query, Labels | None]
 
 
 @dataclass(frozen=True)
-class Escalation(Wrapper, KeepsBatches):
+class Escalation(Wrapper, KeepsBatches, Checked):
     """Where the second oracle is asked, its answer stands, even if it is to abstain."""
 
     slots: ClassVar = ("first", "second")
@@ -44,9 +45,18 @@ class Escalation(Wrapper, KeepsBatches):
                 "For a model, set oracle.price_item."
             )
 
+    def check(self, preflight: Preflight) -> None:
+        if (model := in_role(self.first, ModelAnnotator)) and self._reads_confidence:
+            model.check_confidence(preflight.corpus)
+
+    @property
+    def _reads_confidence(self) -> bool:
+        return 0 < self.threshold < 1
+
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
         self._keep(queries, desk)
-        said = _signed(self.first, queries, desk, self.price_first)
+        first_desk = replace(desk, needs_confidence=self._reads_confidence)
+        said = _signed(self.first, queries, first_desk, self.price_first)
         doubtful = self._doubtful(said, desk)
         # A suggestion that people take over would bring the model's label into the estimate.
         by_item = {q.item: labels for q, labels in said.items() if not desk.is_audit(q.item)}
@@ -87,7 +97,9 @@ class Escalation(Wrapper, KeepsBatches):
         judgement = desk.judgements[item][-1]
         if self.threshold == 1 or (judgement.is_model and desk.is_audit(item)):
             return True
-        return judgement.confidence is not None and judgement.confidence < self.threshold
+        if judgement.confidence is None:  # a model that does not say is not known to be sure
+            return judgement.is_model and self._reads_confidence
+        return judgement.confidence < self.threshold
 
 
 def _signed(oracle: Oracle, queries: Sequence[Query], desk: Desk, price: float | None) -> Said:

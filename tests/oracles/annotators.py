@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from alsweep.core.tasks import TASKS
-from alsweep.oracles.models.base import ModelAnnotator
+from alsweep.oracles.models.annotator import ModelAnnotator
 from alsweep.oracles.models.kept import Reply
 
 

@@ -15,7 +15,7 @@ from alsweep.core.desk import Desk
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.data.formats.decoding import read_text
 from alsweep.oracles.base import Waiting
-from alsweep.oracles.models.base import ModelAnnotator, Question
+from alsweep.oracles.models.annotator import ModelAnnotator, Question
 from alsweep.oracles.models.checks import check_changes, check_url
 from alsweep.oracles.models.confidence import confidence_in
 from alsweep.oracles.models.forms import Form, Invalid, form_for

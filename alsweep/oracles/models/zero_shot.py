@@ -13,7 +13,7 @@ from alsweep.core.desk import Desk
 from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.encodings.one_model import OneModel
-from alsweep.oracles.models.base import ModelAnnotator, Question
+from alsweep.oracles.models.annotator import ModelAnnotator, Question
 from alsweep.oracles.models.entailment import Entailment, loaded
 from alsweep.oracles.models.kept import KeptReplies, Reply
 from alsweep.utils.cache import content_digest

@@ -9,7 +9,7 @@ import numpy as np
 from alsweep.core.corpus import Corpus
 from alsweep.core.query import Query
 from alsweep.core.wrappers import layers
-from alsweep.oracles.models.base import Question
+from alsweep.oracles.models.annotator import Question
 from alsweep.oracles.models.kept import KeptReplies
 from alsweep.oracles.models.llm import Llm
 from alsweep.oracles.models.prompts import Tokens, likely_tokens

@@ -12,7 +12,7 @@ from alsweep.data.inspection import flaws_of
 from alsweep.encodings.base import commits_of
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import now
-from alsweep.oracles.reserve import Reserve
+from alsweep.oracles.abstaining import Reserve
 from alsweep.storage.milestones import crossings
 from alsweep.storage.records import FORMAT, CorpusRecord, Episode, Scores, Summary, precision_of
 from alsweep.study.runs.environment import environment

@@ -52,6 +52,9 @@ class ModelAnnotator(Checked):
         if self.test_items and not preflight.corpus.sizes["test"]:
             raise InputError("oracle.test_items needs a test set. Give one, or leave this out.")
 
+    def check_confidence(self, corpus: Corpus) -> None:
+        """Raise InputError if it is known beforehand that its answers will have no confidence."""
+
     def test_sample(self, corpus: Corpus) -> Ints:
         """The test items that it labels, only to be scored; the same for every seed."""
         return stream(0, "test items").permutation(corpus.ids("test"))[: self.test_items]

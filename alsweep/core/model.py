@@ -68,6 +68,11 @@ class Model(ABC):
         """For each item, the model's own vector."""
         return inputs.vectors
 
+    def left_out(self) -> tuple[Ints, Floats] | None:
+        """For each training example, in the order given to `fit`, the label ids and probabilities
+        from a fit without it. None if that would need refits, or if the model was loaded."""
+        return None
+
 
 class Learner(Protocol):
     def fit(self, train: Examples, training: Training) -> Model:

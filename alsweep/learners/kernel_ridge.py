@@ -5,7 +5,7 @@ Its leave-one-out predictions come free. They choose the penalty and the weight 
 turn scores into probabilities, so that no dev set is needed.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -14,10 +14,10 @@ from annotated_types import MinLen
 from alsweep.config.settings import Count, Positive
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
-from alsweep.core.tasks import DOCUMENT_TASKS
+from alsweep.core.tasks import DOCUMENT_TASKS, Task
 from alsweep.learners.calibration import Calibration, handicaps_for_f1
 from alsweep.learners.label_names import NameGuess
-from alsweep.learners.ridge import Ridge
+from alsweep.learners.ridge import Ridge, RidgeSolution
 from alsweep.utils.arrays import Floats, Ints, Matrix
 from alsweep.utils.kernels import Directions, cosines, gaussian
 
@@ -43,14 +43,15 @@ class KernelRidge:
             guess = NameGuess.of(directions.of(training.name_vectors()), directions.of(sample.rows))
 
         # In a random order, so that the first items can serve as the landmarks.
-        train = train.subset(training.rng.permutation(len(train)))
+        train = train.subset(order := training.rng.permutation(len(train)))
         task, rows = train.inputs.task, directions.of(train.inputs.rows)
         truth = task.indicators(train.labels, training.label_count)
         targets = np.stack([truth - 1 / training.label_count, guess.scores(rows)])
         ridge = Ridge(rows, targets, self.landmarks)
-        best = min((_Trial.of(ridge, penalty) for penalty in self.penalties), key=_Trial.loss)
+        trials = (_Trial.of(ridge.solution(penalty)) for penalty in self.penalties)
+        best = min(trials, key=_Trial.loss)
 
-        of_truth, of_guess = ridge.coefficients(best.penalty)
+        of_truth, of_guess = best.solution.coefficients()
         held_out = targets[0, : self.landmarks] - best.errors
         model = KernelModel(
             directions=directions,
@@ -63,6 +64,7 @@ class KernelRidge:
         )
         if self.favour_rare:
             model.handicaps = handicaps_for_f1(model.logits(sample), task)
+        model.fitted_on = best, order, task
         return model
 
 
@@ -75,6 +77,8 @@ class KernelModel(Model):
     name_weight: float
     calibration: Calibration
     handicaps: Floats  # taken off each label's logit in deciding, and not from its probability
+    # For `left_out`: the fit, the order of its rows, and their task. A saved model goes without.
+    fitted_on: "tuple[_Trial, Ints, Task] | None" = field(default=None, init=False, repr=False)
 
     def logits(self, inputs: Inputs) -> Floats:
         scores = [self._scores(chunk.rows) for chunk in inputs.chunks(ITEMS_PER_CHUNK)]
@@ -84,7 +88,18 @@ class KernelModel(Model):
         return inputs.task.probabilities(self.logits(inputs))
 
     def predict(self, inputs: Inputs) -> Ints:
-        return inputs.task.decide(inputs.task.probabilities(self.logits(inputs) - self.handicaps))
+        return self._decide(self.logits(inputs), inputs.task)
+
+    def left_out(self) -> tuple[Ints, Floats] | None:
+        """The penalty, the names' weight, the calibration and the landmarks stay as they are."""
+        if self.fitted_on is None:
+            return None
+        trial, order, task = self.fitted_on
+        logits = self.calibration.logits(trial.left_out_scores()[np.argsort(order)])
+        return self._decide(logits, task), task.probabilities(logits)
+
+    def _decide(self, logits: Floats, task: Task) -> Ints:
+        return task.decide(task.probabilities(logits - self.handicaps))
 
     def _scores(self, rows: Matrix) -> Floats:
         rows = self.directions.of(rows)
@@ -94,18 +109,23 @@ class KernelModel(Model):
 
 @dataclass(frozen=True)
 class _Trial:
-    """A penalty, the weight of the names that suits it best, and their leave-one-out errors."""
+    """A penalty's fit, the names' best weight with it, and the landmarks' leave-one-out errors."""
 
-    penalty: float
+    solution: RidgeSolution
     name_weight: float
     errors: Floats
 
     @classmethod
-    def of(cls, ridge: Ridge, penalty: float) -> "_Trial":
+    def of(cls, solution: RidgeSolution) -> "_Trial":
         # The fit is linear in its targets, so the best weight is a ratio.
-        of_truth, of_guess = ridge.left_out_errors(penalty)
+        of_truth, of_guess = next(solution.left_out_errors())
         weight = float(np.clip((of_truth * of_guess).sum() / ((of_guess**2).sum() or 1), 0, 1))
-        return cls(penalty, weight, of_truth - weight * of_guess)
+        return cls(solution, weight, of_truth - weight * of_guess)
+
+    def left_out_scores(self) -> Floats:
+        """For every row, also beyond the landmarks."""
+        of_truth, of_guess = np.concatenate(list(self.solution.left_out_errors()), axis=1)
+        return self.solution.ridge.targets[0] - (of_truth - self.name_weight * of_guess)
 
     def loss(self) -> float:
         return float((self.errors**2).sum())

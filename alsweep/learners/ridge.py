@@ -1,4 +1,7 @@
-"""Kernel ridge regression in closed form, for any penalty, with its leave-one-out errors."""
+"""Kernel ridge regression in closed form, with its leave-one-out errors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,38 +13,71 @@ JITTER = 1e-7  # keeps the landmarks' kernel invertible when two texts are the s
 
 
 class Ridge:
-    """The first rows are the landmarks, and the fit is a sum of kernels around them (Nyström).
+    """A linear ridge regression on Nyström features (Williams and Seeger 2001).
 
-    That is exact while every row is a landmark. Beyond that, all rows still count, and the cost
-    grows only in step with them. `targets` is a stack of (rows, outputs) arrays, fitted alike.
+    The first `landmarks` rows are the centres of the kernels. That is exact while every row is a
+    landmark. Beyond that all rows still count, and the cost grows only linearly with them.
+    `rows` are (n, dim) unit vectors, and `targets` is a stack of (n, outputs) arrays, fitted alike.
     """
 
     def __init__(self, rows: Matrix, targets: Floats, landmarks: int) -> None:
-        from scipy.linalg import eigh
+        self.rows, self.targets = rows, targets
+        self.centres = rows[:landmarks].astype(float)
+        self.count: int = self.centres.shape[0]
+        kernel = gaussian(cosines(self.centres, self.centres))
+        self.whitening = _cholesky(kernel, JITTER * self.count)
+        self.landmark_features = _solve(self.whitening, kernel.T)
+        self.gram = np.zeros((self.count, self.count))
+        self.moments = np.zeros((len(targets), self.count, targets.shape[2]))
+        for chunk, features in self.features():
+            self.gram += features @ features.T
+            self.moments += features @ targets[:, chunk]
 
-        centres = rows[:landmarks].astype(float)
-        count = centres.shape[0]
-        own = gaussian(cosines(centres, centres))
-        self.targets = targets[:, :count]
-        gram, moments = own.T @ own, own.T @ self.targets
-        for start in range(count, rows.shape[0], ROWS_PER_CHUNK):
+    def features(self) -> Iterator[tuple[slice, Floats]]:
+        """Some rows at a time, with a column for each of them. The landmarks come first."""
+        yield slice(self.count), self.landmark_features
+        for start in range(self.count, self.rows.shape[0], ROWS_PER_CHUNK):
             chunk = slice(start, start + ROWS_PER_CHUNK)
-            kernel = gaussian(cosines(rows[chunk].astype(float), centres))
-            gram += kernel.T @ kernel
-            moments += kernel.T @ targets[:, chunk]
-        # In this basis the penalty and the squared error are both diagonal.
-        self.strengths, self.basis = eigh(gram, own + JITTER * count * np.eye(count))
-        self.moments = self.basis.T @ moments
-        self.features = own @ self.basis
+            kernel = gaussian(cosines(self.rows[chunk].astype(float), self.centres))
+            yield chunk, _solve(self.whitening, kernel.T)
 
-    def coefficients(self, penalty: float) -> Floats:
+    def solution(self, penalty: float) -> "RidgeSolution":
+        factor = _cholesky(self.gram, penalty)
+        weights = [_solve(factor, _solve(factor, each), transposed=True) for each in self.moments]
+        return RidgeSolution(self, factor, np.stack(weights))
+
+
+@dataclass(frozen=True, eq=False)
+class RidgeSolution:
+    """The fit for one penalty. Each result is a stack, as the targets are."""
+
+    ridge: Ridge
+    factor: Floats  # Cholesky's, of the Gram matrix plus the penalty
+    weights: Floats  # of the features
+
+    def coefficients(self) -> Floats:
         """Of the landmarks' kernels."""
-        return self.basis @ self._weights(penalty)
+        whitening = self.ridge.whitening
+        return np.stack([_solve(whitening, each, transposed=True) for each in self.weights])
 
-    def left_out_errors(self, penalty: float) -> Floats:
-        """For each landmark, its targets less what a fit without them would give."""
-        leverage = self.features**2 @ (1 / (self.strengths + penalty))
-        return (self.targets - self.features @ self._weights(penalty)) / (1 - leverage[:, None])
+    def left_out_errors(self) -> Iterator[Floats]:
+        """Each row's targets less what a fit without them gives, in the chunks of `features`."""
+        for chunk, features in self.ridge.features():
+            scaled = _solve(self.factor, features)
+            leverage = np.einsum("ij,ij->j", scaled, scaled)
+            errors = self.ridge.targets[:, chunk] - features.T @ self.weights
+            yield errors / (1 - leverage[:, None])
 
-    def _weights(self, penalty: float) -> Floats:
-        return self.moments / (self.strengths + penalty)[:, None]
+
+def _cholesky(matrix: Floats, added_to_diagonal: float) -> Floats:
+    from scipy.linalg import cholesky
+
+    shifted = matrix.T.copy(order="F")
+    shifted[np.diag_indices_from(shifted)] += added_to_diagonal
+    return cholesky(shifted, lower=True, overwrite_a=True)
+
+
+def _solve(lower: Floats, columns: Floats, *, transposed: bool = False) -> Floats:
+    from scipy.linalg import solve_triangular
+
+    return solve_triangular(lower, columns, trans=int(transposed), lower=True, check_finite=False)

@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from scipy.special import softmax
 from sklearn import kernel_ridge
 from sklearn.linear_model import Ridge as LinearRidge
 from sklearn.metrics import f1_score
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from alsweep.core.inputs import Encoded, Examples, Inputs
 from alsweep.core.model import Training
@@ -44,16 +46,16 @@ def test_the_ridge_and_its_left_out_errors_equal_scikit_learn_refitted_for_each_
     rng = np.random.default_rng(0)
     rows, targets = unit(rng.normal(size=(25, 6))), rng.normal(size=(25, 3))
     rows[1] = rows[0]
-    ours = ridge.Ridge(form(rows), targets[None], landmarks=100)
+    ours = ridge.Ridge(form(rows), targets[None], landmarks=100).solution(0.2)
 
     def theirs(kept):
         model = kernel_ridge.KernelRidge(alpha=0.2, kernel="rbf", gamma=0.5)
         return model.fit(rows[kept], targets[kept]).predict(rows)
 
-    predicted = np.exp(rows @ rows.T - 1) @ ours.coefficients(0.2)[0]
+    predicted = np.exp(rows @ rows.T - 1) @ ours.coefficients()[0]
     np.testing.assert_allclose(predicted, theirs(slice(None)), atol=1e-3)
     left_out = [theirs(np.arange(25) != item)[item] for item in range(25)]
-    np.testing.assert_allclose(ours.left_out_errors(0.2)[0], targets - left_out, atol=1e-3)
+    np.testing.assert_allclose(next(ours.left_out_errors())[0], targets - left_out, atol=1e-3)
 
 
 def test_beyond_the_landmarks_it_is_a_linear_ridge_on_nystroms_features(monkeypatch):
@@ -63,8 +65,49 @@ def test_beyond_the_landmarks_it_is_a_linear_ridge_on_nystroms_features(monkeypa
     kernel = np.exp(rows @ rows[:10].T - 1)
     features = kernel @ np.linalg.inv(np.linalg.cholesky(kernel[:10])).T
     expected = LinearRidge(0.2, fit_intercept=False).fit(features, targets).predict(features)
-    coefficients = ridge.Ridge(rows, targets[None], landmarks=10).coefficients(0.2)[0]
-    np.testing.assert_allclose(kernel @ coefficients, expected, atol=1e-3)
+    ours = ridge.Ridge(rows, targets[None], landmarks=10).solution(0.2)
+    np.testing.assert_allclose(kernel @ ours.coefficients()[0], expected, atol=1e-3)
+    linear = LinearRidge(0.2, fit_intercept=False)
+    left_out = cross_val_predict(linear, features, targets, cv=LeaveOneOut())
+    errors = np.concatenate(list(ours.left_out_errors()), axis=1)[0]
+    np.testing.assert_allclose(errors, targets - left_out, atol=1e-3)
+
+
+@pytest.mark.parametrize("landmarks", [100, 8])
+def test_left_out_predictions_equal_refits_without_each_example(landmarks):
+    data = documents(30, shares=[0.6, 0.2, 0.1, 0.1])
+    model = fitted(data, 30, CENTRES, penalties=(0.3,), landmarks=landmarks)
+    rows = model.directions.of(data.inputs.rows).astype(float)
+    whitening = np.linalg.cholesky(np.exp(model.landmarks @ model.landmarks.T - 1).astype(float))
+    features = np.linalg.solve(whitening, np.exp(model.landmarks @ rows.T - 1)).T
+    guessed = model.name_weight * model.guess.scores(rows)
+    targets = np.eye(4)[data.labels] - 1 / 4 - guessed
+    linear = LinearRidge(0.3, fit_intercept=False)
+    scores = guessed + cross_val_predict(linear, features, targets, cv=LeaveOneOut())
+    logits = model.calibration.logits(scores)
+
+    labels, probabilities = model.left_out()
+    assert model.name_weight > 0
+    np.testing.assert_allclose(probabilities, softmax(logits, axis=1), atol=1e-4)
+    assert labels.tolist() == (logits - model.handicaps).argmax(axis=1).tolist()
+
+
+def test_left_out_predictions_are_near_those_of_the_whole_learner_fitted_again():
+    data, places = documents(150), np.arange(150)
+    probabilities = fitted(data, 150).left_out()[1]
+    for item in range(0, 150, 15):
+        again = fitted(data.subset(np.append(places[places != item], item)), 149)
+        expected = again.probabilities(data.inputs)[item]
+        np.testing.assert_allclose(probabilities[item], expected, atol=0.02)
+
+
+def test_a_saved_model_holds_nothing_for_left_out_predictions():
+    assert replace(fitted(documents(20), 20)).left_out() is None
+
+
+def test_equal_texts_and_a_tiny_penalty_still_give_a_fit():
+    data = documents(20, noise=1).subset(np.arange(600) % 20)
+    assert accuracy(fitted(data, 600, penalties=(1e-9,), landmarks=300), data) == 1
 
 
 def test_good_names_help_wrong_ones_are_dropped_and_codes_are_not_read():

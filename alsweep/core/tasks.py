@@ -12,6 +12,8 @@ from alsweep.core.scoring import MultilabelScorer, Scorer, SpanScorer
 from alsweep.core.spans import is_bio
 from alsweep.utils.arrays import Floats, Ints, softmax
 
+UNKNOWN = -1  # the label id of a word whose tag is not known, which is not the tag `O`
+
 _RANDOM = {"warm_start": "random", "strategy": "random"}
 
 
@@ -49,12 +51,12 @@ class Task(str, ABC):
         return [tuple(of_item) for of_item in np.split(names, bounds[1:-1])]
 
     def indicators(self, ids: Ints, label_count: int) -> Floats:
-        """A row for each position and a column for each label: 1 where it holds."""
-        return np.eye(label_count)[ids]
+        """A row for each position and a column for each label: 1 where it is known to hold."""
+        return (ids[:, None] == np.arange(label_count)).astype(float)
 
     def frequencies(self, ids: Ints, label_count: int) -> Floats:
         """The probabilities of a model that has seen only these labels, and no text."""
-        counts = np.bincount(ids, minlength=label_count) + 1
+        counts = np.bincount(ids[ids != UNKNOWN], minlength=label_count) + 1
         return counts / counts.sum()
 
     def probabilities(self, scores: Floats) -> Floats:

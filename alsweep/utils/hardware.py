@@ -115,6 +115,8 @@ def _take(card: int) -> None:
     torch.cuda.set_device(card)
     cudnn = torch.backends.cudnn
     cudnn.deterministic, cudnn.benchmark, cudnn.allow_tf32 = True, False, False
+    # cuDNN's attention plans anew for each shape, and texts come in hundreds of lengths.
+    torch.backends.cuda.enable_cudnn_sdp(False)
 
 
 @contextmanager

@@ -58,6 +58,7 @@ def test_a_chosen_card_repeats_its_results_in_true_float32(cards):
     assert chosen_device("auto") == "cuda"
     cudnn = torch.backends.cudnn
     assert (cudnn.deterministic, cudnn.benchmark, cudnn.allow_tf32) == (True, False, False)
+    assert not torch.backends.cuda.cudnn_sdp_enabled()
     assert hardware.os.environ["CUBLAS_WORKSPACE_CONFIG"] == ":4096:8"
 
 

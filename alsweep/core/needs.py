@@ -20,6 +20,7 @@ class Need(StrEnum):
     GOLD = "gold"  # the pool's own labels
     PREFIXES = "prefixes"  # a budget that sells the beginnings of items
     DROPOUT = "dropout"  # a model whose `sample` varies
+    PARTIAL = "partial"  # a learner that takes sentences in which some tags are `UNKNOWN`
     DENSE = "dense"  # rows that are no sparse matrix
     # The run itself provides the rest, on demand.
     TEXT = "text"  # a learner reads the texts, so that nothing is encoded for it

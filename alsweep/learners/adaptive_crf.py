@@ -8,7 +8,8 @@ import numpy as np
 from alsweep.config.settings import NonNegative, Positive, Share
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
-from alsweep.core.tasks import TAGGING
+from alsweep.core.needs import Need
+from alsweep.core.tasks import TAGGING, UNKNOWN
 from alsweep.learners.taggers import ContextCrf
 
 TOLERANCE = 1e-4
@@ -19,6 +20,7 @@ class AdaptiveCrf:
     """The words of one span repeat one decision, so the penalty grows with the spans' length."""
 
     tasks: ClassVar = (TAGGING,)
+    provides: ClassVar = (Need.PARTIAL,)
 
     l2_per_word: Positive = 0.35
     boost: NonNegative = 600.0
@@ -31,7 +33,7 @@ class AdaptiveCrf:
 
         l2 = self.l2_per_word * run_length(train)
         settings = ContextCrf(l2, self.transition_l2, self.width, self.balance)
-        counts = np.bincount(train.labels, minlength=training.label_count)
+        counts = np.bincount(train.labels[train.labels != UNKNOWN], minlength=training.label_count)
         # A rare tag is lifted while it has few words, and less as they come in.
         tag_weights = 1 + self.boost / (counts + 1)
         return fit_context_crf(settings, train, training.scorer, tag_weights, TOLERANCE)
@@ -41,5 +43,6 @@ def run_length(train: Examples) -> float:
     """How many words in a row share a tag, on average. The commonest tag is the background."""
     begins = np.append(True, train.labels[1:] != train.labels[:-1])
     begins[train.inputs.bounds[:-1]] = True
-    marked = train.labels != np.bincount(train.labels).argmax()
+    known = train.labels != UNKNOWN
+    marked = known & (train.labels != np.bincount(train.labels[known]).argmax())
     return float(marked.sum() / (begins & marked).sum())

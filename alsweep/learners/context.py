@@ -17,6 +17,7 @@ from scipy.special import log_softmax
 
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.scoring import Scorer, SpanScorer
+from alsweep.core.tasks import TAGGING, UNKNOWN
 from alsweep.learners.crf import START, CrfModel, loss_and_gradients, viterbi
 from alsweep.learners.taggers import ContextCrf
 from alsweep.utils.arrays import Floats, Ints, squared_norms, sum_runs
@@ -87,7 +88,7 @@ def fit_context_crf(
     scale = np.float32(np.sqrt(squared_norms(rows).mean()) or 1)
     rows /= scale
     features = ContextFeatures(rows, train.inputs.positions, learner.width)
-    frequencies = (np.bincount(train.labels, minlength=tags) + 1) / (len(rows) + tags)
+    frequencies = TAGGING.frequencies(train.labels, tags)
 
     tag_weights = 1 / frequencies if tag_weights is None else tag_weights
     words = word_objective(features, train.labels, tag_weights, learner.l2)
@@ -111,8 +112,10 @@ def fit_context_crf(
 def word_objective(
     features: ContextFeatures, gold: Ints, tag_weights: Floats, l2: float
 ) -> Objective:
-    importance = tag_weights[gold]
-    importance /= importance.mean()
+    """The weighted cross-entropy of the words whose tags are known."""
+    known = gold != UNKNOWN
+    importance = tag_weights[gold] * known
+    importance /= importance[known].mean()
     words = np.arange(len(gold))
 
     def objective(parameters: Floats) -> tuple[float, Floats]:

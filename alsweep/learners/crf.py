@@ -12,6 +12,7 @@ from numba import njit
 
 from alsweep.core.inputs import Inputs
 from alsweep.core.model import Model
+from alsweep.core.tasks import UNKNOWN
 from alsweep.utils.arrays import Floats, Ints, softmax
 
 START, END = -2, -1
@@ -131,12 +132,26 @@ def forward_backward(
 def loss_and_gradients(
     emissions: Floats, bounds: Ints, table: Floats, gold: Ints
 ) -> tuple[float, Floats, Floats]:
-    """The summed negative log-likelihood, and its gradients for `emissions` and `table`."""
+    """The summed negative log-likelihood, and its gradients for `emissions` and `table`.
+
+    Where `gold` is `UNKNOWN`, the likelihood is that of all paths through the known tags
+    (Tsuboi et al. 2008).
+    """
     d_emissions, log_partitions, d_table = forward_backward(emissions, bounds, table)
     loss = log_partitions.sum()
     for sentence in range(len(bounds) - 1):
+        words = slice(bounds[sentence], bounds[sentence + 1])
+        if gold[words].min() == UNKNOWN:
+            whole = np.array([0, len(gold[words])])
+            marginals, log_partition, expected = forward_backward(
+                _constrained(emissions[words], gold[words]), whole, table
+            )
+            loss -= log_partition[0]
+            d_emissions[words] -= marginals
+            d_table -= expected
+            continue
         before = START
-        for word in range(bounds[sentence], bounds[sentence + 1]):
+        for word in range(words.start, words.stop):
             tag = gold[word]
             loss -= emissions[word, tag] + table[before, tag]
             d_emissions[word, tag] -= 1
@@ -145,3 +160,14 @@ def loss_and_gradients(
         loss -= table[END, before]
         d_table[END, before] -= 1
     return loss, d_emissions, d_table
+
+
+@njit(cache=True)
+def _constrained(emissions: Floats, gold: Ints) -> Floats:
+    """The emissions, with every tag but the right one ruled out where that is known."""
+    constrained = emissions.copy()
+    for word, known in enumerate(gold):
+        for tag in range(emissions.shape[1]):
+            if known != UNKNOWN and tag != known:
+                constrained[word, tag] = -np.inf
+    return constrained

@@ -92,7 +92,10 @@ def _gradients(
     rate: float,
     key: int,
 ) -> tuple[Floats, Floats, Floats]:
-    """Of the batch's mean loss. A sentence at a time, whose vectors then stay in cache."""
+    """Of the batch's mean loss. It takes a sentence at a time, so that the vectors stay in cache.
+
+    `gold` may hold `UNKNOWN`.
+    """
     tags, dim = weight.shape
     d_weight, d_bias, d_table = np.zeros_like(weight), np.zeros_like(bias), np.zeros_like(table)
     longest = np.diff(bounds).max() + 3

@@ -15,6 +15,10 @@ from alsweep.learners.epochs import EpochLearner, Trainer
 class _Tagger(EpochLearner):
     tasks: ClassVar = (TAGGING,)
 
+    @property
+    def provides(self) -> tuple[Need, ...]:
+        return (*super().provides, Need.PARTIAL)
+
     def trainer(self, dim: int, training: Training) -> Trainer:
         from alsweep.learners.network import NetworkTrainer
 
@@ -58,6 +62,7 @@ class ContextCrf:
     """Our tagger for few labels: convex, fitted to convergence, and with no use for a dev set."""
 
     tasks: ClassVar = (TAGGING,)
+    provides: ClassVar = (Need.PARTIAL,)
 
     l2: Positive = 5.0
     transition_l2: Positive = 20.0

@@ -11,7 +11,9 @@ from tests.helpers import random_sentences
 
 def tagged(*sentences):
     inputs = random_sentences([len(tags) for tags in sentences]).inputs
-    return Examples(inputs, np.array([int(tag) for tags in sentences for tag in tags]))
+    return Examples(
+        inputs, np.array([int(tag.replace("?", "-1")) for tags in sentences for tag in tags])
+    )
 
 
 @pytest.mark.parametrize(
@@ -21,6 +23,7 @@ def tagged(*sentences):
         (["0111100000", "2200"], 3),
         (["00011", "11000"], 2),  # a run ends with its sentence
         (["1110011"], 2),  # the background is the commonest tag, not the first
+        (["????011?110000??"], 2),  # unknown words are no tag, and end a run
     ],
 )
 def test_the_length_of_runs(sentences, length):

@@ -9,8 +9,9 @@ from scipy.special import logsumexp
 from torch.nn.utils.rnn import pad_sequence
 from torchcrf import CRF
 
+from alsweep.core.tasks import UNKNOWN
 from alsweep.learners.crf import forward_backward, viterbi
-from alsweep.learners.crf_loss import crf_loss, table_of, tensor_loss
+from alsweep.learners.crf_loss import crf_loss, table_of
 from alsweep.utils.arrays import bounds_of
 
 SEEDS = st.integers(0, 2**31)
@@ -34,13 +35,32 @@ def test_marginals_and_best_paths_equal_enumeration(lengths, tags, seed):
         assert best_scores[sentence] == pytest.approx(scores.max())
 
 
-def gpu_way(crf, emissions, lengths, gold):
-    return tensor_loss(emissions, table_of(crf), lengths, gold) / len(lengths)
+@given(st.lists(st.integers(1, 4), min_size=1, max_size=3), st.integers(1, 3), SEEDS)
+def test_the_loss_of_partly_known_tags_and_its_gradients_equal_enumeration(lengths, tags, seed):
+    torch.manual_seed(seed)
+    crf = CRF(tags).double()
+    for parameter in crf.parameters():
+        parameter.data.normal_()
+    emissions = (5 * torch.randn(sum(lengths), tags, dtype=torch.double)).requires_grad_()
+    gold = torch.randint(UNKNOWN, tags, (sum(lengths),))
+
+    enumerated = 0
+    for words, known in zip(emissions.split(lengths), gold.split(lengths), strict=True):
+        paths = torch.tensor(list(product(range(tags), repeat=len(words))))
+        scores = words[torch.arange(len(words)), paths].sum(1)
+        scores = scores + crf.transitions[paths[:, :-1], paths[:, 1:]].sum(1)
+        scores = scores + crf.start_transitions[paths[:, 0]] + crf.end_transitions[paths[:, -1]]
+        agrees = ((paths == known) | (known == UNKNOWN)).all(1)
+        enumerated += (scores.logsumexp(0) - scores[agrees].logsumexp(0)) / len(lengths)
+
+    ours = crf_loss(crf, emissions, np.array(lengths), gold.numpy())
+    torch.testing.assert_close(ours, enumerated)
+    inputs = [emissions, *crf.parameters()]
+    torch.testing.assert_close(*(torch.autograd.grad(loss, inputs) for loss in (ours, enumerated)))
 
 
-@pytest.mark.parametrize("our_loss", [crf_loss, gpu_way])
 @given(st.lists(st.sampled_from([1, 2, 7, 50]), min_size=1, max_size=5), SEEDS)
-def test_loss_gradients_and_decoding_equal_pytorch_crfs(our_loss, lengths, seed):
+def test_loss_gradients_and_decoding_equal_pytorch_crfs(lengths, seed):
     torch.manual_seed(seed)
     crf = CRF(4, batch_first=True).double()
     for parameter in crf.parameters():
@@ -51,7 +71,7 @@ def test_loss_gradients_and_decoding_equal_pytorch_crfs(our_loss, lengths, seed)
     mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
 
     theirs = -crf(*padded, mask, reduction="mean")
-    ours = our_loss(crf, emissions, np.array(lengths), gold.numpy())
+    ours = crf_loss(crf, emissions, np.array(lengths), gold.numpy())
     torch.testing.assert_close(ours, theirs)
     inputs = [emissions, *crf.parameters()]
     gradients = (

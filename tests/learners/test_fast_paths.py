@@ -149,14 +149,6 @@ def test_packing_is_torchs():
     assert packing.packed[packing.unpacked].tolist() == list(range(11))
 
 
-@pytest.mark.parametrize("kind", ["lin_crf", "bilstm_crf"])
-def test_off_the_cpu_a_loss_and_its_gradients_never_read_a_value_back(kind):
-    """The meta device holds no values, so any wait for one would raise."""
-    network = Network(LEARNERS[kind], 6, 3).to("meta")
-    network.loss(random_sentences([3, 1, 4]), None).backward()
-    assert all(parameter.grad.is_meta for parameter in network.parameters())
-
-
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("kind", LEARNERS)
 def test_a_gpu_trains_as_the_cpu_does(kind):

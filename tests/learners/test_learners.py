@@ -11,8 +11,9 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Examples
 from alsweep.core.items import Item
 from alsweep.core.model import Training
+from alsweep.core.needs import Need, states
 from alsweep.core.scoring import Scorer
-from alsweep.core.tasks import CLASSIFICATION, TAGGING
+from alsweep.core.tasks import CLASSIFICATION, TAGGING, UNKNOWN
 from alsweep.learners.adaptive_crf import AdaptiveCrf
 from alsweep.learners.classifiers import Logreg, Mlp
 from alsweep.learners.context import ContextFeatures, chain_objective, word_objective
@@ -45,6 +46,16 @@ def test_every_learner_keeps_the_contract_and_learns(learner):
     check_learner(learner)
     context = context_of(planted_corpus(getattr(learner, "tasks", [TAGGING])[0]), learner=learner)
     assert context.scores(context.fit(context.gold("pool")))["test"]["f1"] > 0.7
+
+
+@pytest.mark.parametrize("learner", LEARNERS[:5], ids=lambda learner: type(learner).__name__)
+def test_a_tagger_learns_from_a_third_of_the_words(learner):
+    context = context_of(planted_corpus(TAGGING), learner=learner)
+    pool = context.gold("pool")
+    known = np.random.default_rng(0).random(len(pool.labels)) < 1 / 3
+    model = context.fit(Examples(pool.inputs, np.where(known, pool.labels, UNKNOWN)))
+    assert states(learner, Need.PARTIAL, "provides")
+    assert context.scores(model)["test"]["f1"] > 0.7
 
 
 @dataclass(frozen=True)
@@ -97,8 +108,10 @@ def test_a_label_first_seen_later_has_had_its_column_all_along():
     assert probabilities[train.labels == 2, 2].mean() > 0.7
 
 
-def test_context_crfs_gradients_equal_finite_differences():
+@pytest.mark.parametrize("unknown", [[], [1, 4, 7, 8]])
+def test_context_crfs_gradients_equal_finite_differences(unknown):
     batch, rng = random_sentences([4, 1, 9], dim=3), np.random.default_rng(0)
+    batch.labels[unknown] = UNKNOWN
     features = ContextFeatures(batch.inputs.rows.astype(float), batch.inputs.positions, 2.0)
     objectives = {
         30: word_objective(features, batch.labels, np.array([0.2, 0.3, 0.5]), 0.7),
@@ -108,6 +121,17 @@ def test_context_crfs_gradients_equal_finite_differences():
         assert (
             check_grad(lambda x, f=f: f(x)[0], lambda x, f=f: f(x)[1], rng.normal(size=size)) < 1e-4
         )
+
+
+def test_context_crfs_word_loss_sums_over_every_tag_of_an_unknown_word():
+    batch, rng = random_sentences([3], dim=2), np.random.default_rng(0)
+    features = ContextFeatures(batch.inputs.rows.astype(float), batch.inputs.positions, 2.0)
+    parameters = rng.normal(size=21)
+
+    def likelihood(*tags):
+        return np.exp(-word_objective(features, np.array(tags), np.ones(3), 0)(parameters)[0])
+
+    assert likelihood(2, UNKNOWN, 0) == pytest.approx(sum(likelihood(2, t, 0) for t in range(3)))
 
 
 def test_context_crf_scores_new_sentences_with_the_features_that_it_was_fitted_on():

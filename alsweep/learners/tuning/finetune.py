@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
+from alsweep.core.tasks import UNKNOWN
 from alsweep.learners.tuning.descent import apart, batches_of, descend, in_passes, pretrained
 from alsweep.learners.tuning.model import TunedModel
 from alsweep.learners.tuning.options import Finetune
@@ -36,7 +37,13 @@ class LinearHead(Model):
 def fit_with_head(learner: Finetune, train: Examples, training: Training) -> Model:
     task, rng, device = train.inputs.task, training.rng, training.device
     reader = pretrained(PieceReader, learner, task, training)
-    windows = reader.windows(train.inputs.texts)
+    # A word whose tag is unknown gets a row of zeros in `truth`, and so adds nothing to the loss.
+    known = (train.labels != UNKNOWN).reshape(len(train.labels), -1).all(axis=1)
+    windows = [
+        window
+        for window in reader.windows(train.inputs.texts)
+        if known[window.rows[window.weights > 0]].any()
+    ]
     steps = learner.steps(len(windows))
     drawn = in_passes(len(windows), steps * learner.batch_size, rng)
     lengths = np.array([len(window.pieces) for window in windows])
@@ -53,7 +60,7 @@ def fit_with_head(learner: Finetune, train: Examples, training: Training) -> Mod
         functional.cross_entropy if task.one_label else functional.binary_cross_entropy_with_logits
     )
     # Not the batch's own mean, in which a word of a short sentence would count for more.
-    usual_positions = learner.batch_size * max(1, len(truth) / len(windows))
+    usual_positions = learner.batch_size * max(1, int(known.sum()) / len(windows))
 
     def loss(chosen: Ints) -> Tensor:
         batch, positions = apart([windows[number] for number in chosen])

@@ -69,6 +69,10 @@ class Finetune(Tuning):
 
     tasks: ClassVar = tuple(TASKS.values())
 
+    @property
+    def provides(self) -> tuple[Need, ...]:
+        return (*super().provides, Need.PARTIAL)
+
     def network(self, checkpoint: Checkpoint) -> Any:
         from alsweep.encodings.networks import load_model
 

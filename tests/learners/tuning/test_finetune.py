@@ -7,9 +7,10 @@ from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
 from alsweep.core.corpus import Corpus
+from alsweep.core.inputs import Examples
 from alsweep.core.items import Item
-from alsweep.core.tasks import CLASSIFICATION, TAGGING
-from alsweep.learners.tuning import Finetune, descent
+from alsweep.core.tasks import CLASSIFICATION, TAGGING, UNKNOWN
+from alsweep.learners.tuning import Finetune, descent, finetune
 from alsweep.learners.tuning import model as tuned
 from alsweep.testing.corpora import LABELS, planted_corpus
 from tests.helpers import context_of
@@ -63,6 +64,20 @@ def test_every_word_of_a_long_text_is_learnt_and_tagged(word_model):
     learner = Finetune(word_model, lr=0.01, max_steps=50)
     context = context_of(Corpus(TAGGING, splits, LABELS), learner=learner)
     assert context.scores(context.fit(context.gold("pool")))["test"]["accuracy"] == 1
+
+
+def test_a_word_whose_tag_is_unknown_adds_nothing_to_the_loss(word_model, monkeypatch):
+    """The head starts at the known tags' frequencies, so the first loss can be worked out."""
+    context = context_of(planted_corpus(TAGGING, 32), learner=Finetune(word_model, max_steps=1))
+    train, losses = context.gold("pool"), []
+    known = np.zeros(len(train.labels), bool)
+    known[train.bounds[:16, None] + [0, 2]] = True  # the sentences that are left fill one batch
+    monkeypatch.setattr(finetune, "descend", lambda *given: losses.extend(given[3]))
+    context.fit(Examples(train.inputs, np.where(known, train.labels, UNKNOWN)))
+    shares = (np.bincount(train.labels[known]) + 1) / (known.sum() + 3)
+    assert [loss.item() for loss in losses] == pytest.approx(
+        [-np.log(shares[train.labels[known]]).mean()]
+    )
 
 
 @pytest.mark.parametrize(("with_topic", "accuracy"), [(True, 1), (False, 0.5)])

@@ -121,9 +121,10 @@ def parser_of(command: str) -> ArgumentParser:
         add("--overwrite", action="store_true", help="replace a model that is there")
     if command == "predict":
         add("file", type=Path, metavar="FILE", help="texts in any format that data=file reads")
+        add("overrides", nargs="*", metavar="OVERRIDES", help="how to read it, as data.format=csv")
         add("--text-column", metavar="NAME", help="where that cannot be inferred")
         add("--trust", action="store_true", help="run the code that a saved model names")
     if command in ("export", "predict"):
-        purpose = "a .csv (documents) or .jsonl file; by default standard output"
+        purpose = "a .csv, .xlsx, .jsonl or .parquet file; by default standard output"
         add("-o", "--output", type=Path, metavar="FILE", help=purpose)
     return parser

@@ -1,15 +1,18 @@
 """`alsweep export`, `alsweep predict` and `alsweep save`."""
 
 import logging
+import sys
 from argparse import Namespace
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from alsweep.cli.output import shown
 from alsweep.composing.assembly import import_from
-from alsweep.core.tasks import Task
-from alsweep.data.file.spool import spooled
-from alsweep.data.writing import as_json_lines, csv_rows
+from alsweep.composing.grammar import values_of
+from alsweep.config.building import TARGET, build
+from alsweep.data.file import File
+from alsweep.data.spool import Spool
+from alsweep.data.writing import Records, as_json_lines, check_suffix, write_records
 from alsweep.project.folder import ProjectFolder, run_of
 from alsweep.saving import saving
 from alsweep.saving.card import card_of
@@ -19,17 +22,22 @@ from alsweep.saving.refit import Refit, reading_of
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.runs.products import Products
 from alsweep.utils.errors import InputError
-from alsweep.utils.files import read_json, replacing
+from alsweep.utils.files import read_json
 from alsweep.utils.progress import progress
 from alsweep.utils.wording import counted
 
 log = logging.getLogger(__name__)
 
+_READING = [
+    *("data.format", "data.encoding", "data.quote"),
+    *("data.text_column", "data.topic_column", "data.sentence_column"),
+]
+
 
 def export(arguments: Namespace) -> int:
     products = _products(arguments.run)
-    _check_output(arguments.output, products.task, products.inputs)
-    write_records(products.exported(), arguments.output)
+    _check_output(arguments.output, products.inputs)
+    _write(products.exported(), arguments.output)
     return 0
 
 
@@ -41,13 +49,13 @@ def predict(arguments: Namespace) -> int:
     else:
         products, predictor = _products(arguments.run), None
         reading, inputs = reading_of(products), products.inputs
-    _check_output(arguments.output, reading.task, [arguments.file, *inputs])
-    read = reading.file_items(arguments.file, arguments.text_column)
-    with spooled(progress("Reading", read, bar_format="{desc}: {n:,} texts")) as items:
-        if not len(items):
-            raise InputError(f"{arguments.file} has no text. Name its column with --text-column.")
-        predictor = predictor or Refit.of(products).predictor  # not before the file is known to do
-        write_records(predictor.records(progress("Labelling", items)), arguments.output)
+    _check_output(arguments.output, [arguments.file, *inputs])
+    read = reading.file_rows(_file_of(arguments))
+    rows = Spool(progress("Reading", read, bar_format="{desc}: {n:,} texts"))
+    if not any(row.item for row in rows):
+        raise InputError(f"{arguments.file} has no text. Name its column with --text-column.")
+    predictor = predictor or Refit.of(products).predictor  # not before the file is known to do
+    _write(predictor.records(progress("Labelling", rows)), arguments.output)
     return 0
 
 
@@ -75,28 +83,29 @@ def _products(folder: Path) -> Products:
     return Products(runs[0])
 
 
-def _check_output(output: Path | None, task: Task, inputs: Sequence[Path]) -> None:
+def _file_of(arguments: Namespace) -> File:
+    """The file to label, with the settings that say how to read it."""
+    node = {"path": str(arguments.file), "text_column": arguments.text_column}
+    for override in arguments.overrides:
+        key, _, text = override.partition("=")
+        if key not in _READING or len(values := values_of(key, text, [])) != 1:
+            raise InputError(f"predict cannot take {override}. It takes: {', '.join(_READING)}.")
+        node[key.removeprefix("data.")] = values[0]
+    return build({TARGET: "alsweep.data.file.File", **node}, "data")
+
+
+def _check_output(output: Path | None, inputs: Sequence[Path]) -> None:
     if output is None:
         return
-    suffixes = [".jsonl"] + [".csv"] * (not task.labels_words)
-    if output.suffix.lower() not in suffixes:
-        raise InputError(f"The output's name must end in {' or '.join(suffixes)}.")
+    check_suffix(output)
     if output.exists() and any(output.resolve().is_relative_to(path.resolve()) for path in inputs):
         raise InputError(f"{output} is one of the inputs. Write to another file.")
 
 
-def write_records(records: Iterable[Mapping[str, object]], output: Path | None) -> None:
-    """One by one. A file appears only when it is whole."""
-    if output is None:
-        for record in records:
-            print(as_json_lines([record]), end="")
+def _write(records: Records, output: Path | None) -> None:
+    if output:
+        log.info("Wrote %s to %s.", counted(write_records(records, output), "row"), shown(output))
         return
-    is_csv, count = output.suffix.lower() == ".csv", 0
-    with replacing(output) as file:
-        for count, record in enumerate(records, 1):
-            if is_csv and count == 1:
-                file.write(("\ufeff" + csv_rows([record.keys()])).encode())
-            file.write(
-                (csv_rows([record.values()]) if is_csv else as_json_lines([record])).encode()
-            )
-    log.info("Wrote %s to %s.", counted(count, "item"), shown(output))
+    is_unicode = "utf" in (sys.stdout.encoding or "utf-8").lower()
+    for record in records:
+        print(as_json_lines([record], ensure_ascii=not is_unicode), end="")

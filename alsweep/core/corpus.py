@@ -95,7 +95,8 @@ class Corpus:
     def fingerprint(self) -> str:
         """Changes with anything that was read, and not with how the files were saved."""
         annotations = [(item.id, item.labels, item.topic, item.opinions) for item in self.items]
-        return digest([self.texts.fingerprint, self.sizes, self.labels, annotations])
+        guesses = [(i.id, i.guess, i.guess_confidence) for i in self.items if i.guess is not None]
+        return digest([self.texts.fingerprint, self.sizes, self.labels, annotations, *guesses])
 
     def label_ids(self, answers: Iterable[Labels | None]) -> Ints:
         return read_only(self.task.label_ids((answer or () for answer in answers), self.labels))

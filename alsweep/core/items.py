@@ -16,6 +16,8 @@ class Item:
     tokens: tuple[str, ...] | None = None  # a sentence's words; None for a document
     topic: str | None = None
     opinions: tuple[Labels, ...] = ()  # what single annotators said, where that is known
+    guess: Labels | None = None  # another model's labels: a hint, and never gold
+    guess_confidence: float | None = None  # how sure that model was, from 0 to 1
 
 
 class ContentIds:
@@ -27,11 +29,7 @@ class ContentIds:
     def next(self, text: str) -> str:
         name = content_name(text)
         self._uses[name] += 1
-        return self.nth(name, self._uses[name])
-
-    @staticmethod
-    def nth(name: str, use: int) -> str:
-        return name if use == 1 else f"{name}-{use}"
+        return name if self._uses[name] == 1 else f"{name}-{self._uses[name]}"
 
 
 def content_name(text: str) -> str:

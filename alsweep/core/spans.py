@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from alsweep.core.words import token_places
+from alsweep.core.words import normalised, token_places
 
 OUTSIDE = "O"
 
@@ -26,11 +26,33 @@ def split_words(text: str) -> list[Span]:
 
 
 def word_places(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
-    """The text is the words with a space between them, or else what `split_words` cut them from."""
-    if text != " ".join(words):
-        return list(token_places(text))
-    ends = accumulate(len(word) + 1 for word in words)
-    return [(end - 1 - len(word), end - 1) for word, end in zip(words, ends, strict=True)]
+    """Where each word begins and ends. Empty unless the text has just these words, in this order.
+
+    The words are normalised, and the text need not be.
+    """
+    if text == " ".join(words):
+        ends = accumulate(len(word) + 1 for word in words)
+        return [(end - 1 - len(word), end - 1) for word, end in zip(words, ends, strict=True)]
+    places, end = [], 0
+    for word in words:
+        start = next((at for at in range(end, len(text)) if not text[at].isspace()), end)
+        end = start + len(word)
+        if text[start:end] != word:
+            longest = start + 4 * len(word)  # a character is composed of at most four
+            fitting = (at for at in range(start, longest + 1) if normalised(text[start:at]) == word)
+            if (end := next(fitting, -1)) < 0:
+                return []
+        places.append((start, end))
+    return [] if text[end:].strip() else places
+
+
+def character_spans(
+    text: str, words: Sequence[str], tags: Sequence[str], labels: Sequence[str]
+) -> list[Span]:
+    """The spans of a sentence's tags, in characters of its text. `labels` are all of the corpus."""
+    places = word_places(text, words)
+    spans = spans_of(tags, bio=is_bio(labels), outside=outside_label(labels) or "")
+    return [Span(places[start][0], places[end - 1][1], label) for start, end, label in spans]
 
 
 def word_spans(words: Sequence[Span], character_spans: Iterable[Span]) -> list[Span]:

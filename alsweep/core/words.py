@@ -4,6 +4,7 @@ Where a script has no spaces, a word is one character as a reader sees it: a gra
 in Unicode's default segmentation. That needs no dictionary, so every machine counts alike.
 """
 
+import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -32,6 +33,11 @@ _WORD = _compiled(
 _RUN = rf"{_LETTER}(?:{_LETTER}|\p{{M}}|[\u200c\u200d](?={_LETTER}))*"
 _TOKEN = _compiled(f"{_RUN}(?:['’]{_RUN})*|{_CHARACTER}|[^{_SPACE}]")
 _TERM = _compiled(f"{_LETTER}[{_LETTER}{_MARK}]+|(?:({_CHARACTER}))+")
+
+
+def normalised(text: str) -> str:
+    """In one Unicode form, and with plain spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def words_of(text: str) -> list[str]:

@@ -8,9 +8,10 @@ from typing import Any, Literal
 from alsweep.config.settings import NameOrFolder
 from alsweep.core.corpus import SPLITS, Corpus
 from alsweep.data.file.assembly import Assembly
-from alsweep.data.file.layout import Part
+from alsweep.data.formats.binary import arrow_contents
+from alsweep.data.formats.layout import Part
 from alsweep.data.formats.names import SPLIT_NAMES, split_named
-from alsweep.data.formats.parquet import table_contents
+from alsweep.data.spool import BATCH
 from alsweep.utils.errors import InputError, one_line, suggest
 
 
@@ -29,11 +30,12 @@ class Hub(Assembly):
             table, features = found[name].with_format("arrow")[:], found[name].features.to_dict()
             if not len(table):
                 raise InputError(f"The split {name} of {self.name} is empty. Set data.splits.")
-            contents = table_contents(Path(self.name, name), "Hugging Face", table, features)
+            path, batches = Path(self.name, name), table.to_batches(BATCH)
+            contents = arrow_contents(path, "Hugging Face", table.column_names, batches, features)
             parts.append(Part(contents, split if len(chosen) > 1 else None))
         unused = (name for name in found if name not in chosen.values())
         passed_over = Counter({f"rows of the split {name}": len(found[name]) for name in unused})
-        return self.assemble(self.name, parts, passed_over)
+        return self.corpus_of(self.name, parts, passed_over)
 
     def _load_splits(self) -> dict[str, Any]:
         try:

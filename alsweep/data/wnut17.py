@@ -7,8 +7,9 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
 from alsweep.core.tasks import TAGGING
 from alsweep.data.credits import CREDITS
-from alsweep.data.file.raw_items import ItemReader
+from alsweep.data.file.rows import RowReader
 from alsweep.data.formats.conll import read_conll
+from alsweep.data.formats.decoding import read_text
 from alsweep.data.published import locate
 
 FILES = {
@@ -26,8 +27,8 @@ class Wnut17:
         ids = ContentIds()
         splits: dict[str, list[Item]] = {}
         for split, name in FILES.items():
-            sentences = read_conll(locate("wnut17", self.path, name))
-            reader = ItemReader(sentences, TAGGING, "tokens", "tags")
-            items = filter(None, map(reader.read, sentences.records))
+            sentences = read_conll(read_text(locate("wnut17", self.path, name)))
+            reader = RowReader(sentences, TAGGING, "tokens", "tags")
+            items = filter(None, (reader.read(record).item for record in sentences.records))
             splits[split] = [replace(item, id=ids.next(item.text)) for item in items]
         return Corpus(TAGGING, splits, notes=[CREDITS["wnut17"]])

@@ -4,15 +4,16 @@ import logging
 from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from alsweep.composing.assembly import Config, source_of
 from alsweep.config.building import TARGET, build, converted, locate
 from alsweep.core.corpus import Corpus
-from alsweep.data.file import File
+from alsweep.core.items import Item
+from alsweep.data.file import File, Rows
 from alsweep.data.file.labels import labels_declared
-from alsweep.data.file.partly_labelled import PartlyLabelled
 from alsweep.data.inspection import flaws_of
 from alsweep.data.label_names import NamesLabels
 from alsweep.project.kept import KeptCorpus
@@ -72,20 +73,20 @@ class Intake:
         known["plain_tags"] = corpus.task.labels_words and not corpus.has_spans
         shares = {split: 0 for split in _SHARES if split not in self.given}
         node = self.node | known | shares if self._paths else self.node
-        read = self._read(node, needs_label_column="label_column" in self.given)
+        read = self._read(node, remembered=node.keys() - self.given)
         if read.task != corpus.task or read.labels != corpus.labels:
             raise InputError("This corpus has another task or other labels than the project.")
         return read
 
-    def _read(self, node: Config, *, needs_label_column: bool = True) -> Corpus:
+    def _read(self, node: Config, *, remembered: Set[str] = frozenset()) -> Corpus:
         if not self._paths:
             return source_of({"data": node}).load()
         node = node | {"path": self._paths[0]}
         if self._labels_count:
             node |= {split: 0 for split in _SHARES if split not in self.chosen}
-            node[TARGET] = f"{PartlyLabelled.__module__}.{PartlyLabelled.__name__}"
-            node["needs_label_column"] = needs_label_column
         files: File = build(node, "data")
+        if self._labels_count:
+            return _partly_labelled(files, files.rows(self._paths, remembered))
         return files.read(self._paths)
 
     def _added(self, kept: KeptCorpus, read: Corpus) -> KeptCorpus:
@@ -142,6 +143,26 @@ class Intake:
     def _state(self) -> str:
         reading = {key: value for key, value in self.node.items() if key not in OF_THE_PROJECT}
         return digest(reading | {"path": list(map(content_digest, self._paths))})
+
+
+def _partly_labelled(files: File, rows: Rows) -> Corpus:
+    """Rows without a label stay in the pool, and other splits are drawn from the labelled rows."""
+    given: dict[str, list[Item]] = {"pool": []}
+    unlabelled = []
+    for _, of_file in groupby(rows, lambda row: row.file):
+        entries = [(row, row.item) for row in of_file if row.item]
+        for (row, item), name in zip(entries, files.ids(entries), strict=True):
+            if item.labels is not None:
+                given.setdefault(row.split or "pool", []).append(replace(item, id=name))
+            elif row.split in (None, "pool"):
+                unlabelled.append(replace(item, id=name))
+    if not given["pool"] and (files.dev or files.test or files.reserve):
+        raise InputError(
+            "data.dev and data.test are shares of the rows that have labels, and none has. "
+            "Leave them out, or add a labelled file, as in 'data.path=[labelled.csv,pool.txt]'."
+        )
+    splits = files.complete(given)
+    return replace(rows.about, splits=splits | {"pool": [*splits["pool"], *unlabelled]})
 
 
 def _description(corpus: Corpus) -> object:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,10 @@ from alsweep.core.model import Model
 from alsweep.core.spans import is_bio, outside_label, spans_of, word_places
 from alsweep.core.tasks import Task
 from alsweep.core.texts import Texts
+from alsweep.data.file import Row
 from alsweep.data.file.unlabelled import Reading
+from alsweep.data.formats.names import BY_MODEL
+from alsweep.data.writing import with_our_columns
 from alsweep.encodings.standalone import Encoder
 from alsweep.utils.arrays import Floats, Matrix, as_float32
 from alsweep.utils.errors import InputError
@@ -49,25 +52,37 @@ class Predictor:
         about = [None] * len(given) if topics is None else _column(topics, "topics")
         if len(about) != len(given):
             raise InputError(f"There are {len(given)} texts but {len(about)} topics.")
-        items = list(self.reading.given_items(zip(given, about, strict=True)))
-        records = self.records(filter(None, items))
+        rows = self.reading.given_rows(zip(given, about, strict=True))
         return pd.DataFrame(
-            [next(records) if item else self._blank_row() for item in items],
+            [answer or self._blank_row() for _, answer in self._answered(rows)],
             index=texts.index if isinstance(texts, pd.Series) else None,
             columns=list(self._blank_row()),
         )
 
-    def records(self, items: Iterable[Item]) -> Iterator[dict[str, Any]]:
-        """Each item with the model's answer. Only a few of the items are held at a time."""
+    def records(self, rows: Iterable[Row]) -> Iterator[dict[str, Any]]:
+        """Each row's own columns, and then the model's answer. A blank text gets none."""
+        for row, answer in self._answered(rows):
+            ours = (answer or dict.fromkeys(self._blank_row())) | {BY_MODEL: answer is not None}
+            if self.task.labels_words:
+                if row.text not in row.columns.values():  # which the spans count
+                    ours = {"text": row.text, **ours}
+                if row.tokens and row.columns.get("tokens") == ours["tokens"]:
+                    del ours["tokens"]
+            yield with_our_columns(row.columns, ours)
+
+    def _answered(self, rows: Iterable[Row]) -> Iterator[tuple[Row, dict[str, Any] | None]]:
+        """Only a few of the rows are held at a time."""
         wants_topics = self.reads_topics
-        for batch in _batches(items):
-            if wants_topics and not all(item.topic for item in batch):
+        for batch in _batches(rows):
+            texts = [(row.text, row.item) for row in batch if row.item]
+            if wants_topics and not all(item.topic for _, item in texts):
                 wants_topics = False
                 log.warning(
                     "Warning: this model read each text with its topic, and does worse without. "
                     "Give the topics in a column named topic, or from Python as topics."
                 )
-            yield from self._records(batch)
+            answers = self._answers(texts)
+            yield from ((row, next(answers) if row.item else None) for row in batch)
 
     def inputs(self, texts: Texts) -> Inputs:
         return Inputs(Encoded(texts, partial(self._rows, texts)), np.arange(len(texts)))
@@ -77,26 +92,30 @@ class Predictor:
             raise InputError("This model reads vectors, though its learner says it needs `text`.")
         return as_float32(self.encoder.rows(texts))
 
-    def _records(self, items: Sequence[Item]) -> Iterator[dict[str, Any]]:
-        task, inputs = self.task, self.inputs(self.reading.texts(items))
+    def _answers(self, texts: Sequence[tuple[str, Item]]) -> Iterator[dict[str, Any]]:
+        """For each text as it was written, and its item."""
+        task, inputs = self.task, self.inputs(self.reading.texts([item for _, item in texts]))
         ids = self.model.predict(inputs)
         chosen = task.choices(task.indicators(ids, len(self.labels)))
         sureness = (task.choices(self.model.marginals(inputs)) * chosen).sum(axis=-1).min(axis=-1)
         answers = task.answers(ids, inputs.bounds, self.labels)
-        for item, answer, start in zip(items, answers, inputs.bounds.tolist(), strict=False):
+        for (text, item), answer, start in zip(
+            texts, answers, inputs.bounds.tolist(), strict=False
+        ):
             own = sureness[start : start + len(item.tokens or [None])]
-            record = task.record(replace(item, labels=answer))
             if item.tokens:
-                record |= {"tokens": list(item.tokens), "tags": list(answer), "text": item.text}
-                record["spans"] = self._spans(item, answer, own)
-            yield record | {"confidence": _least(own)}
+                spans = self._spans(text, item.tokens, answer, own)
+                words = {"tokens": list(item.tokens), "tags": list(answer)}
+                yield {"spans": spans, "confidence": _least(own), **words}
+            else:
+                yield {"label": task.written(answer), "confidence": _least(own)}
 
-    def _spans(self, item: Item, tags: Labels, sureness: Floats) -> list[dict[str, Any]]:
-        places, outside = word_places(item.text, item.tokens or ()), outside_label(self.labels)
+    def _spans(self, text: str, words: Labels, tags: Labels, sureness: Floats) -> list[Any]:
+        places, outside = word_places(text, words), outside_label(self.labels)
         spans = []
         for first, end, label in spans_of(tags, bio=self._is_bio, outside=outside or ""):
             start, stop = places[first][0], places[end - 1][1]
-            span = {"start": start, "end": stop, "label": label, "text": item.text[start:stop]}
+            span = {"start": start, "end": stop, "label": label, "text": text[start:stop]}
             spans.append(span | {"confidence": _least(sureness[first:end])})
         return spans
 
@@ -127,11 +146,11 @@ def _column(values: Any, name: str) -> list[Any]:
     return [None if pd.isna(cell) is True else cell for cell in cells]
 
 
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
     batch, characters = [], 0
-    for item in items:
-        batch.append(item)
-        characters += len(item.text)
+    for row in rows:
+        batch.append(row)
+        characters += len(row.text)
         if len(batch) == ITEMS_AT_ONCE or characters >= CHARACTERS_AT_ONCE:
             yield batch
             batch, characters = [], 0

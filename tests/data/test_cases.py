@@ -1,4 +1,4 @@
-"""Kinds of input that release 1 misread or refused. The files in cases/ are model-written."""
+"""Kinds of input that are easily misread. The files in cases/ are model-written."""
 
 import json
 import shutil
@@ -52,7 +52,7 @@ def test_of_nested_tags_the_outer_are_read():
 
 def test_two_layers_of_tags_that_do_not_nest_stop_until_one_is_named(load):
     content = "Ada B-PER B-actor\nsaw O O\nRome B-LOC B-city\n"
-    with pytest.raises(InputError, match="label_column to one of: column2_tags, column3_tags"):
+    with pytest.raises(InputError, match=r"label_column=column2_tags\s+data.label_column=column3"):
         load("a.conll", content)
     for column in (2, "column2_tags"):
         assert load("a.conll", content, label_column=column).kinds == ["LOC", "PER"]

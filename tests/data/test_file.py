@@ -151,13 +151,13 @@ def test_a_pool_without_labels_beside_a_labelled_dev_set(save, tmp_path):
 
 def test_new_texts_keep_their_order_and_lose_their_labels(save):
     path = save("a.csv", "id,note,label\n7,Go home!,\n3,Go home!,whatever\n")
-    items = Reading(TAGGING).file_items(path, "note")
-    assert [(item.id, item.tokens, item.labels) for item in items] == [
+    rows = Reading(TAGGING).file_rows(File(path, text_column="note"))
+    assert [(row.id, row.item.tokens, row.item.labels) for row in rows] == [
         ("7", ("Go", "home", "!"), None),
         ("3", ("Go", "home", "!"), None),
     ]
-    [document] = Reading(CLASSIFICATION).file_items(save("a.conll", "Go\tO\nhome\tB-LOC\n"))
-    assert (document.text, document.tokens) == ("Go home", None)
+    [row] = Reading(CLASSIFICATION).file_rows(File(save("a.conll", "Go\tO\nhome\tB-LOC\n")))
+    assert (row.item.text, row.item.tokens) == ("Go home", None)
 
 
 def numbered(count, labels):

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alsweep.cli.labels import write_records
 from alsweep.core.items import Item
 from alsweep.core.spans import Span, spans_of, split_words, tags_of
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING
 from alsweep.data.file import File
+from alsweep.data.writing import write_records
 
 WORDS = st.sampled_from(["cat", "Zoë", "NA", "12", "дом", "猫", "بيت", "नमस्ते", "🎉", "#", '"', ","])
 TEXTS = st.lists(WORDS, min_size=1, max_size=4).map(lambda words: " ".join(["We", "saw", *words]))
@@ -143,10 +143,9 @@ ODD = (
 ODD_LABELS = ["-neg", "+1", "'=x", "a, b", "@日本", "=1+1"]
 
 
-@pytest.mark.parametrize(
-    ("task", "suffix"),
-    [(TAGGING, "jsonl"), *((t, s) for t in (CLASSIFICATION, MULTILABEL) for s in ("csv", "jsonl"))],
-)
+@pytest.mark.parametrize("task", [TAGGING, CLASSIFICATION, MULTILABEL])
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx", "parquet"])
+@settings(max_examples=15)
 @given(drawn=st.lists(st.tuples(ODD, ODD, st.sets(st.sampled_from(ODD_LABELS))), max_size=4))
 def test_whatever_is_exported_reads_back(tmp_path_factory, task, suffix, drawn):
     items = []

@@ -137,7 +137,7 @@ def test_skipped_rows_are_counted_by_reason(load):
         (CLEAN + "good, really,pos\n", "line 9: 3 cells in a table of 2 columns"),
         (CLEAN + '"never closed,pos\nmore,neg\n', "line 9: a quotation mark"),
         ("text,label,Label\na,b,c\n", "two columns are called 'label'"),
-        ("text,class,category\na,b,c\n", "data.label_column to one of: class, category"),
+        ("text,class,category\na,b,c\n", r"label_column=class\s+data.label_column=category"),
         ("text,label\n", "holds no items"),
         (b"\x00\x01\x02", "not text"),
         (b"PK\x03\x04 cut short", "not a readable xlsx"),

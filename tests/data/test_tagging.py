@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from alsweep.core.spans import Span, spans_of, split_words, tags_of
 from alsweep.data.file import File
 from alsweep.data.file.schemes import as_bio, parse_tag
-from alsweep.data.formats.conll import read_conll
 from alsweep.data.formats.json_records import read_json_records
+from alsweep.data.formats.reading import read_file
 from alsweep.utils.errors import InputError
 
 TEXT = "Ada King saw Paris"
@@ -185,7 +185,7 @@ def test_any_conll_that_is_written_is_read_back(tmp_path_factory, written, gap):
     path = tmp_path_factory.getbasetemp() / "round_trip.conll"
     blocks = ("\n".join(map(gap.join, zip(*sentence, strict=True))) for sentence in written)
     path.write_text("\n\n".join(blocks), encoding="utf-8")
-    read = [(tuple(r.fields["tokens"]), tuple(r.fields["tags"])) for r in read_conll(path).records]
+    read = [(tuple(r.fields["tokens"]), tuple(r.fields["tags"])) for r in read_file(path).records]
     assert read == written
 
 

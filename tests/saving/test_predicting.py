@@ -71,6 +71,22 @@ def test_a_fault_far_down_a_file_leaves_the_old_output(saved, cli):
     assert (row["id"], row["text"]) == ("7", "'=1+1 is great")
 
 
+def test_predictions_keep_the_files_rows_columns_and_ids(saved, cli):
+    cases = ROOT / "tests/data/cases/predict_drops_ids"
+    printed = records(cli(f"predict model {cases}/one_repeat.csv"))
+    assert [record["id"] for record in printed] == ["007", "008", "009", "009"]
+
+    write("new.csv", "record_id,Text,label,labelled_by\nB0,great,bad,a1\nB1,,,\n")
+    cli("predict model new.csv -o out.xlsx")
+    first, blank = File(Path("out.xlsx"), labels=["positive", "negative"]).rows([Path("out.xlsx")])
+    assert list(first.columns) == [
+        *("record_id", "Text", "label_original", "labelled_by_original"),
+        *("label", "confidence", "model_labelled"),
+    ]
+    assert (first.label, first.model_labelled, first.labelled_by) == ("positive", True, None)
+    assert (blank.columns["record_id"], blank.label, blank.model_labelled) == ("B1", None, False)
+
+
 def test_spans_count_the_characters_of_the_text_as_it_was_given(cli):
     write(
         "train.conll", "".join(f"to{n} O\nNew B-LOC\nYork I-LOC\n. O\n\nto O\n\n" for n in range(9))

@@ -1,9 +1,10 @@
-"""Classes and spans of characters, in the forms that doccano, Label Studio and spaCy export."""
+"""What a cell holds: nested fields, and classes and spans as labelling tools export them."""
 
 import ast
 import json
 import re
 import warnings
+from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
@@ -20,12 +21,20 @@ _NUMPY_ARRAY = re.compile(rf"\[\s*+(?:(?:{_ENTRY.pattern})\s*+)++\]", re.VERBOSE
 
 def annotation(record: Record, column: str) -> list[Any] | None:
     """A cell without its tool's wrapping: a list of labels or of spans. None if nobody answered."""
-    if record.fields.get("answer") in ("reject", "ignore") and "_task_hash" in record.fields:
-        return None  # Prodigy exports what was turned down, too
+    tools = {} if names.BY_MODEL in record.fields else record.fields  # what they say is older
+    verdict = tools.get("answer") if "_task_hash" in tools else None  # Prodigy's
+    if verdict in ("reject", "ignore"):
+        return None
     match value := unpacked(record.fields.get(column)):
-        case [{"result": _}, *_]:
-            return _label_studio_result(record, value)
-        case [] if column == "annotations":
+        case _ if is_blank(value):
+            # Prodigy, and Label Studio's short export, leave the key out where nothing was marked.
+            is_done = tools.get("annotation_id") or (verdict == "accept" and column == "spans")
+            return [] if is_done else None
+        case str():
+            pass
+        case _ if answers := _answers(record, value):
+            return _agreed(record, answers)
+        case [{"result": _}, *_] | [] if value or column == "annotations":
             return None
         case list():
             return value
@@ -33,10 +42,42 @@ def annotation(record: Record, column: str) -> list[Any] | None:
             return marked
         case dict() if all(isinstance(score, int | float) for score in value.values()):
             return [label for label, score in value.items() if score > 0.5]  # spaCy's cats
-        case _ if is_blank(value):
-            # Label Studio's short export leaves the key out where nothing was marked.
-            return [] if record.fields.get("annotation_id") else None
     return [value]
+
+
+def nested(record: Record, path: str) -> Any:
+    """The field that `a.b` names. In a list, a number picks an entry and a name reads them all."""
+    value: Any = record.columns
+    for key in path.split("."):
+        if answers := _answers(record, value := unpacked(value)):
+            return _agreed(record, answers, key)
+        value = _field(value, key)
+    return value
+
+
+def _field(value: Any, key: str) -> Any:
+    if isinstance(value, dict):
+        return next(
+            (field for name, field in value.items() if names.folded(str(name)) == key), None
+        )
+    if isinstance(value, list) and key.isdecimal():
+        return value[int(key)] if int(key) < len(value) else None
+    return [_field(entry, key) for entry in value] if isinstance(value, list) else None
+
+
+def nested_names(value: Any, path: str) -> list[str]:
+    """The paths to the fields of an object, such as `a.b`; or just `path` for any other value."""
+    if not isinstance(value := unpacked(value), dict):
+        return [path]
+    return [
+        n for key, v in value.items() for n in nested_names(v, f"{path}.{names.folded(str(key))}")
+    ]
+
+
+def questions(record: Record, column: str) -> list[str]:
+    """The names of those that a cell from Label Studio or Argilla has answers to."""
+    answers = _answers(record, unpacked(record.fields.get(column)))
+    return [question for of_annotator in answers for question in of_annotator]
 
 
 def marked_spans(record: Record, marked: list[Any] | None) -> list[Marked]:
@@ -69,23 +110,53 @@ def is_span(entry: Any) -> bool:
     return isinstance(entry, list | tuple | dict)
 
 
-def _label_studio_result(record: Record, annotations: list[Any]) -> list[Any] | None:
+def _answers(record: Record, value: Any) -> list[dict[str, list[Any]]]:
+    """Each annotator's labels or spans by question, if the value has such a form."""
+    by_annotator: dict[Any, dict[str, list[Any]]] = defaultdict(dict)
     try:
-        done = [one for one in annotations if not one.get("was_cancelled")]
-        results = [
-            [
-                entry
-                for value in (region.get("value", {}) for region in one["result"])
-                for entry in ([value] if "labels" in value else value.get("choices", []))
-            ]
-            for one in [one for one in done if one.get("ground_truth")] or done
-        ]
+        match value:
+            case [{"result": _}, *_]:  # Label Studio's annotations
+                done = [one for one in value if not one.get("was_cancelled")]
+                for number, one in enumerate([d for d in done if d.get("ground_truth")] or done):
+                    answers = by_annotator[number]
+                    for region in one["result"]:
+                        if entries := _entries(region.get("value", {})):
+                            name = names.folded(region.get("from_name", "label"))
+                            answers.setdefault(name, []).extend(entries)
+            case dict() if any(map(_are_responses, value.values())):  # Argilla's
+                for name, responses in value.items():
+                    for one in responses:
+                        if one.get("status") not in ("draft", "discarded"):
+                            given = (
+                                one["value"] if isinstance(one["value"], list) else [one["value"]]
+                            )
+                            by_annotator[one["user_id"]][names.folded(name)] = given
     except (AttributeError, KeyError, TypeError) as error:
         raise record.error("the annotations are damaged. Export the project again.") from error
+    return list(by_annotator.values())
+
+
+def _are_responses(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and {"value", "user_id"} <= first.keys()
+
+
+def _entries(value: dict[str, Any]) -> list[Any]:
+    """What one region of Label Studio marks."""
+    paths = ["/".join(path) for path in value.get("taxonomy", [])]
+    if paths and "start" in value:
+        return [value | {"labels": [path]} for path in paths]
+    return [value] if "labels" in value else [*value.get("choices", []), *paths]
+
+
+def _agreed(record: Record, answers: list[dict[str, list[Any]]], question: str = "") -> list[Any]:
+    """The answer to one question, or else to all."""
+    results = [
+        [entry for name, entries in one.items() if question in ("", name) for entry in entries]
+        for one in answers
+    ]
     if len({frozenset(map(repr, result)) for result in results}) > 1:
         raise record.error("the annotations disagree. Mark one as ground truth, or keep only one.")
-    if not results:
-        return None
     return [entry for entry in results[0] if is_span(entry)] or results[0]
 
 

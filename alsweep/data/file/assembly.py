@@ -1,149 +1,302 @@
-"""From records, wherever they were read, to a corpus."""
+"""From the records of some files to their rows, with labels that are settled over all of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from alsweep.core.corpus import Corpus
-from alsweep.core.items import ContentIds, Item
+from alsweep.core.items import ContentIds, Item, Labels
+from alsweep.core.spans import OUTSIDE, character_spans
 from alsweep.core.splitting import Splitting
 from alsweep.data.file.column_settings import ColumnSettings
-from alsweep.data.file.doubts import Doubts
-from alsweep.data.file.labels import settle_labels
-from alsweep.data.file.layout import Part
-from alsweep.data.file.raw_items import ItemReader, RawItem
-from alsweep.data.file.reshaping import has_positions
+from alsweep.data.file.columns import has_positions
+from alsweep.data.file.labels import (
+    MAYBE_MISSING,
+    Spelling,
+    likeness,
+    refuse_non_labels,
+    whole_number,
+)
+from alsweep.data.file.rows import Doubts, Label, Row, RowReader
 from alsweep.data.file.schemes import marks_spans
-from alsweep.data.file.spelling import whole_number
-from alsweep.data.file.usable import usable
-from alsweep.data.formats.names import SPLIT_NAMES, folded
-from alsweep.data.formats.record import Record, as_text, quoted
+from alsweep.data.formats.layout import Part
+from alsweep.data.formats.record import Record, error_at, is_blank, quoted
 from alsweep.data.label_names import NamesLabels
+from alsweep.data.spool import Spool
 from alsweep.utils.errors import InputError
+
+_PLACEHOLDERS = (*MAYBE_MISSING, "-1", "-100", "_")
+_BY_CHANCE = 0.001
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Every row of some files, in their order. They wait on disk, and can be gone through again."""
+
+    about: Corpus  # without items: the task, the labels and their names, notes and warnings
+    withheld: Collection[str]  # the splits whose labels were only placeholders, and are left out
+    _as_written: Spool[Row]
+    _spelling: Spelling
+
+    def __len__(self) -> int:
+        return len(self._as_written)
+
+    def __iter__(self) -> Iterator[Row]:
+        for row in self._as_written:
+            if item := self._settled(row):
+                label, guess = (self._label(row, item, of) for of in (item.labels, item.guess))
+                confidence = item.guess_confidence
+                row = row._replace(item=item, label=label, guess=guess, guess_confidence=confidence)
+            yield row
+
+    def _settled(self, row: Row) -> Item | None:
+        if (item := row.item) is None:
+            return None
+        spelling, is_withheld = self._spelling, row.split in self.withheld
+        labels = None if is_withheld else item.labels and spelling.respelled(item.labels)
+        opinions = () if is_withheld else tuple(map(spelling.respelled, item.opinions))
+        guess = item.guess and spelling.guessed(item.guess)
+        confidence = None if guess is None else item.guess_confidence
+        return Item("", item.text, labels, item.tokens, item.topic, opinions, guess, confidence)
+
+    def _label(self, row: Row, item: Item, labels: Labels | None) -> Label | None:
+        about = self.about
+        if labels is None or item.tokens is None:
+            return None if labels is None else about.task.written(labels)
+        return character_spans(row.text, item.tokens, labels, about.labels)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Assembly(ColumnSettings, Splitting, NamesLabels):
     """The settings that `data=file` and `data=hub` share."""
 
-    def assemble(self, source: object, parts: Sequence[Part], passed_over: Counter[str]) -> Corpus:
-        """`source` names the whole in messages, and `passed_over` is what went into no part."""
+    def rows_of(
+        self,
+        source: object,
+        parts: Sequence[Part],
+        passed_over: Counter[str],
+        *,
+        remembered: Collection[str] = (),
+        as_gold: bool = False,
+    ) -> Rows:
+        """`source` names the whole in messages, and `passed_over` is what went into no part.
+
+        `as_gold` reads a corpus that is known to be labelled, and not a project's, in which people
+        may have labelled a part or nothing.
+        """
         doubts = Doubts()
-        readers = self.readers([part.contents for part in parts], doubts)
-        files = [reader.contents for reader in readers]
-        skipped = sum((contents.skipped for contents in files), Counter[str]())
-        rows = skipped.total() + sum(len(part.contents.records) for part in parts)
-        raw_items = [
-            raw_item
-            for part, reader in zip(parts, readers, strict=True)
-            for raw_item in self._raw_items(reader, part.split, skipped)
-        ]
-        if not any(raw_item.split == "pool" for raw_item in raw_items):
-            raise InputError(f"{source} has no items for training. Give some the split 'train'.")
-        raw_items, declared, warnings = settle_labels(
-            self._usable(raw_items, skipped, doubts),
+        contents = [part.contents for part in parts]
+        readers = self.readers(contents, doubts, remembered=remembered, by_content=as_gold)
+        if not as_gold:
+            readers = [
+                _unless_unmarked(r, part.split) for r, part in zip(readers, parts, strict=True)
+            ]
+        task, files, census = (
             readers[0].task,
-            self.declared,
-            self.plain_tags,
+            [r.contents for r in readers],
+            _Census(doubts, as_gold),
         )
+        spool = Spool(
+            row
+            for r, part in zip(readers, parts, strict=True)
+            for row in census.rows(r, part.split)
+        )
+        withheld = [split for split in ("dev", "test") if census.is_withheld(split)]
+        counts = sum((uses for s, uses in census.uses.items() if s not in withheld), Counter[str]())
+        refuse_non_labels(files[0].path, counts, census.places, task, self.declared)
+        spelling = Spelling.of(counts, census.places, task, self.declared, self.plain_tags)
+        warnings = [*(w for file in files for w in file.warnings), *doubts.warnings()]
+        warnings += spelling.warnings
+        _check_labels(source, spelling, doubts.remarks)
+        if self.guess_column:
+            warnings += census.unknown_guesses(spelling)
         if has_positions(files[0], readers[0].text_column):
             warnings.append(
                 "Each character ends in a number, which seems to be its place in the word. "
                 "Set data.strip_positions=true to read the characters alone."
             )
-        read = {"files": sum(len(file.files) or 1 for file in files), "rows": rows}
-        corpus = Corpus(
-            readers[0].task,
-            self._splits(raw_items),
-            declared,
-            dict(skipped),
+        skipped = sum((file.skipped for file in files), Counter[str]())
+        read = {
+            "files": sum(len(file.files) or 1 for file in files),
+            "rows": skipped.total() + sum(len(file.records) for file in contents),
+        }
+        about = Corpus(
+            task,
+            {},
+            spelling.labels,
+            dict(skipped + census.skipped),
             notes=[reader.note() for reader in readers],
-            warnings=[*(w for file in files for w in file.warnings), *doubts.warnings(), *warnings],
+            warnings=warnings,
             read=read | ({"spans": doubts.spans} if doubts.spans else {}),
             passed_over=dict(sum((file.passed_over for file in files), passed_over)),
             offsets=self.offsets,
         )
-        _check_labels(source, corpus)
-        return self.with_label_names(corpus)
+        return Rows(self.with_label_names(about), withheld, spool, spelling)
 
-    def _raw_items(
-        self, reader: ItemReader, given: str | None, skipped: Counter[str]
-    ) -> list[RawItem]:
-        split_column = None if given else self.split_column_of(reader.contents)
-        raw_items = []
-        for record in reader.contents.records:
-            if (item := reader.read(record)) is None:
-                skipped["without text"] += 1
-            elif split := _split(record, split_column) if split_column else given or "pool":
-                raw_items.append(RawItem(record, item, split))
+    def corpus_of(self, source: object, parts: Sequence[Part], passed_over: Counter[str]) -> Corpus:
+        """For a study. Items need labels, unless they are in a pool that has none at all."""
+        rows = self.rows_of(source, parts, passed_over, as_gold=True)
+        entries = [(row._replace(columns={}), row.item) for row in rows if row.item]
+        if not any(row.split == "pool" for row, _ in entries):
+            raise InputError(f"{source} has no items for training. Give some the split 'train'.")
+        labelled = {row.split for row, item in entries if item.labels}
+        skipped, kept = Counter(rows.about.skipped), []
+        for row, item in entries:
+            if row.split == "pool" and "pool" not in labelled:
+                kept.append((row, replace(item, labels=None)))
+            elif item.labels is not None and row.split in labelled:
+                kept.append((row, item))
             else:
-                skipped["without a split"] += 1
-        if not raw_items:
+                skipped[
+                    "with withheld labels" if row.split in rows.withheld else "without a label"
+                ] += 1
+        given = defaultdict(list)
+        for (row, item), name in zip(kept, self.ids(kept), strict=True):
+            given[row.split or "pool"].append(replace(item, id=name))
+        splits = self.complete(given) if "pool" in labelled else dict(given)
+        declared = rows.about.declared_labels if self.labels else ()
+        return replace(rows.about, splits=splits, declared_labels=declared, skipped=dict(skipped))
+
+    def ids(self, entries: Sequence[tuple[Row, Item]]) -> list[str]:
+        """The file's if every item has its own, or else ids that are made from the texts."""
+        names = [(row.id or "").strip() for row, _ in entries]
+        numbers = set(map(whole_number, names))
+        if None not in numbers and len(numbers) == len(names):
+            names = [whole_number(name) or name for name in names]
+        seen = {""}
+        for name, (row, _) in zip(names, entries, strict=True):
+            if name in seen and self.id_column is not None:
+                problem = f"the id {quoted(name)} is taken" if name else "the id is empty"
+                raise error_at(row.file, row.line, f"{problem}. Mend it, or unset data.id_column.")
+            if name in seen:
+                ids = ContentIds()
+                return [ids.next(item.text) for _, item in entries]
+            seen.add(name)
+        return names
+
+
+@dataclass
+class _Census:
+    """Reads the rows, and counts their labels as they are written."""
+
+    doubts: Doubts
+    as_gold: bool
+    skipped: Counter[str] = field(default_factory=Counter)
+    places: dict[str, str] = field(default_factory=dict)  # where each label occurs first
+    guesses: Counter[Labels] = field(default_factory=Counter)  # the distinct labels of each guess
+    uses: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by split
+    sets: dict[str, Counter[Labels]] = field(default_factory=lambda: defaultdict(Counter))
+
+    def rows(self, reader: RowReader, split: str | None) -> Iterator[Row]:
+        has_text = False
+        if self.as_gold and not reader.split_column:
+            split = split or "pool"
+        for record in reader.contents.records:
+            row = reader.read(record, split)
+            has_text = has_text or row.item is not None
+            if row.item is None:
+                self.skipped["without text"] += 1
+            elif self.as_gold and row.split is None:
+                self.skipped["without a split"] += 1
+                continue
+            else:
+                row = self._counted(reader, record, row, row.item)
+            yield row
+        if not has_text:
             raise InputError(
                 f"{reader.contents.path}: the column '{reader.text_column}' is empty in every "
                 "row. Fill in the texts, or set data.text_column."
             )
-        return raw_items
 
-    def _usable(
-        self, raw_items: Sequence[RawItem], skipped: Counter[str], doubts: Doubts
-    ) -> list[RawItem]:
-        return usable(raw_items, skipped, doubts)
+    def _counted(self, reader: RowReader, record: Record, row: Row, item: Item) -> Row:
+        split = row.split or "pool"
+        if item.labels == ():
+            parts = (reader.label_column or "").split("+")  # of several columns
+            if (
+                self.as_gold
+                or split != "pool"
+                or not all(is_blank(record.fields.get(c)) for c in parts)
+            ):
+                self.doubts.add(
+                    "Documents with an empty set of labels count as having none", record
+                )
+            else:
+                advice = "Write [] in those to which no label applies"
+                self.doubts.add(f"A blank cell counts as not yet labelled. {advice}", record)
+                row = row._replace(item=replace(item, labels=None))
+        if row.model_labelled and item.labels is not None:
+            self.doubts.add("Some labels are marked as model-labelled", record)
+        for labels in filter(None, (item.labels, *item.opinions)):
+            self.uses[split].update(labels)
+            for label in set(labels).difference(self.places):
+                self.places[label] = record.place(labels.index(label))
+        if item.labels:
+            self.sets[split][tuple(sorted(set(item.labels)))] += 1
+        if item.guess is not None:
+            self.guesses[tuple(sorted(set(item.guess)))] += 1
+        return row
 
-    def _splits(self, raw_items: Sequence[RawItem]) -> dict[str, Sequence[Item]]:
-        given = by_split(with_ids(raw_items, strict=self.id_column is not None))
-        return given if given["pool"][0].labels is None else self.complete(given)
+    def is_withheld(self, split: str) -> bool:
+        """Whether one label fills the split, as it would hardly do by chance."""
+        answers, pool = self.sets[split], self.sets["pool"]
+        used = {label for labels in answers for label in labels}
+        if len(set(map(likeness, used))) != 1:
+            return False
+        label = min(used)
+        placeholder = likeness(label) in _PLACEHOLDERS
+        alike = sum(n for of, n in pool.items() if set(map(likeness, of)) == {likeness(label)})
+        chance = (alike / pool.total() if pool else not placeholder) ** answers.total()
+        if chance > _BY_CHANCE or (answers.total() < 3 and not placeholder):
+            return False
+        self.doubts.remarks.append(
+            f"Every label of the given {split} set is {quoted(label)}, so the true ones are taken "
+            f"to be withheld. The set is left out, and data.{split} draws one from a labelled pool."
+        )
+        return True
+
+    def unknown_guesses(self, spelling: Spelling) -> list[str]:
+        """A warning, if there are any. A column in which no guess is a label is refused."""
+        unknown = {guess: n for guess, n in self.guesses.items() if spelling.guessed(guess) is None}
+        if not unknown:
+            return []
+        example = quoted(", ".join(next(iter(unknown))))
+        if len(unknown) == len(self.guesses):
+            raise InputError(
+                f"No guess in data.guess_column is one of the labels; the first is {example}. "
+                f"Write them as the labels are written, such as {quoted(spelling.names[0])}."
+            )
+        count = sum(unknown.values())
+        return [
+            f"Guesses that are none of the labels were left out ({count:,}, such as {example})."
+        ]
 
 
-def by_split(raw_items: Iterable[RawItem]) -> dict[str, Sequence[Item]]:
-    given = defaultdict(list)
-    for raw_item in raw_items:
-        given[raw_item.split].append(raw_item.item)
-    return dict(given)
+def _unless_unmarked(reader: RowReader, split: str | None) -> RowReader:
+    """A pool in which nothing at all is marked is still to be labelled: tools fill it with O."""
+    if not reader.label_column or split not in (None, "pool") or reader.is_ours:
+        return reader
+    items = (
+        row.item for row in map(replace(reader, doubts=Doubts()).read, reader.contents.records)
+    )
+    is_marked = any(set(item.labels or ()) - {OUTSIDE} for item in items if item)
+    return reader if is_marked else replace(reader, label_column=None)
 
 
-def with_ids(raw_items: Sequence[RawItem], *, strict: bool) -> list[RawItem]:
-    """With the file's ids if every item has its own, or else with ids made from the texts."""
-    names = [raw_item.item.id for raw_item in raw_items]
-    numbers = set(map(whole_number, names))
-    if None not in numbers and len(numbers) == len(names):
-        names = [whole_number(name) or name for name in names]
-    seen = {""}
-    for name, raw_item in zip(names, raw_items, strict=True):
-        if name in seen:
-            if strict:
-                problem = f"{quoted(name)} is taken" if name else "is empty"
-                raise raw_item.record.error(f"the id {problem}. Mend it, or unset data.id_column.")
-            ids = ContentIds()
-            names = [ids.next(raw_item.item.text) for raw_item in raw_items]
-            break
-        seen.add(name)
-    return [
-        raw if raw.item.id == name else replace(raw, item=replace(raw.item, id=name))
-        for raw, name in zip(raw_items, names, strict=True)
-    ]
-
-
-def _split(record: Record, column: str) -> str | None:
-    name = folded(as_text(record.fields.get(column)))
-    if name and name not in SPLIT_NAMES:
-        raise record.error(f"{quoted(name)} is not a split. Write train, dev, test or reserve.")
-    return SPLIT_NAMES.get(name)
-
-
-def _check_labels(source: object, corpus: Corpus) -> None:
-    if not corpus.labels:
+def _check_labels(source: object, spelling: Spelling, remarks: Sequence[str]) -> None:
+    labels = spelling.labels
+    if not labels:
         raise InputError(
             f"{source} has no labels that alsweep can find. Set data.label_column, or "
             "data.format=fasttext if each line begins with one. For a pool that is still to be "
-            "labelled, list them, as in 'data.labels=[yes,no]'."
+            "labelled, list them, as in 'data.labels=[yes,no]'"
+            + "".join(f"\n{remark}" for remark in remarks)
         )
-    if len(corpus.labels) == 1:
+    if len(labels) == 1:
         raise InputError(
-            f"{source} has only the label {quoted(corpus.labels[0])}, so there is nothing "
+            f"{source} has only the label {quoted(labels[0])}, so there is nothing "
             "to learn. Check data.label_column, or list every label in data.labels."
         )
-    if not corpus.task.labels_words and marks_spans(corpus.labels) and "O" in corpus.labels:
+    if not spelling.task.labels_words and marks_spans(labels) and "O" in labels:
         raise InputError(
             f"{source} has span tags, but no sentences. If each row is a word, set "
             "data.sentence_column to the column that names its sentence, or leave a blank row "

@@ -1,119 +1,161 @@
 """One spelling for each label of a user's corpus, and a check that they are labels at all."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from alsweep.core.items import Labels
 from alsweep.core.spans import OUTSIDE
 from alsweep.core.tasks import Task
-from alsweep.data.file.raw_items import RawItem
 from alsweep.data.file.schemes import as_bio, bio_tags, marks_spans, parse_tag, prefixed
-from alsweep.data.file.spelling import Vocabulary, kept_apart, plain_form
-from alsweep.data.formats.limits import MAX_LABEL_CHARACTERS, MAX_LABELS
 from alsweep.data.formats.names import tidy
-from alsweep.data.formats.record import quoted
+from alsweep.data.formats.record import MAX_LABEL_CHARACTERS, MAX_LABELS, quoted
 from alsweep.utils.errors import InputError, suggest
 
 MAYBE_MISSING = ("na", "n/a", "#n/a", "nan", "null", "?", "-")
 _MERGES_SHOWN = 5
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:\.0+|,00?)?(?:E\+0+)?", re.IGNORECASE)
+_FULL_STOP = re.compile(r"(?<=\w)\.$")
 
 
-class Labelled(NamedTuple):
-    raw_items: list[RawItem]
-    declared: list[str]
-    warnings: list[str]
+def whole_number(text: str) -> str | None:
+    """1 for 1.0, as spreadsheets and pandas write it."""
+    return match[1] if (match := _WHOLE_NUMBER.fullmatch(text)) else None
 
 
-def settle_labels(
-    raw_items: Sequence[RawItem], task: Task, declared: Sequence[str], plain_tags: bool
-) -> Labelled:
-    counts = Counter(
-        label for raw_item in raw_items for labels in _views(raw_item) for label in labels
-    )
-    declared = kept_apart(declared)
-    _refuse_non_labels(raw_items, counts, task, declared)
-    written = {label: label for label in counts}
-    spans = False
-    if task.labels_words:
-        written = _name_numbers(written, declared)
-        spans = not plain_tags and (not written or marks_spans(set(map(tidy, written.values()))))
+def plain_form(label: str) -> str:
+    label = tidy(label)
+    return whole_number(label) or label
 
-    # A label is a prefix, empty unless it is a span tag, and a name, whose spelling is settled.
-    parts = _parsed(raw_items, written) if spans else {raw: ("", n) for raw, n in written.items()}
-    names = _span_types(declared) if spans else declared
-    uses: Counter[str] = Counter()
-    for raw, (_, name) in parts.items():
-        uses[name] += counts[raw]
-    vocabulary = Vocabulary(["", *names]) if names else Vocabulary.commonest(uses)
-    spelling = {}
-    for raw, (_, name) in parts.items():
-        if len(matches := vocabulary.matches(name)) != 1:
-            hint = suggest(name, matches or names)
-            raise _error(raw_items, raw, f"the label {quoted(raw)} is not in data.labels. {hint}")
-        spelling[name] = matches[0]
-    settled = {raw: (prefix, spelling[name]) for raw, (prefix, name) in parts.items()}
 
-    def respelled(labels: Labels) -> Labels:
-        tags = [settled[label] for label in labels]
-        if spans:
+def likeness(label: str) -> str:
+    """The same for spellings that differ in case, spaces, a full stop or a number's form."""
+    label = plain_form(label)
+    return label.removeprefix("+") if whole_number(label) else _FULL_STOP.sub("", label.casefold())
+
+
+def _kept_apart(declared: Sequence[str]) -> list[str]:
+    """Declared labels, tidied unless that would merge any."""
+    tidied = list(map(tidy, declared))
+    return tidied if len(set(tidied)) == len(set(declared)) else list(declared)
+
+
+class Vocabulary:
+    """Known labels, found however they are spelled."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        self._alike: dict[str, list[str]] = defaultdict(list)
+        for label in dict.fromkeys(labels):
+            self._alike[likeness(label)].append(label)
+
+    def matches(self, label: str) -> list[str]:
+        """The one that is spelled so, or else all that are alike."""
+        alike = self._alike.get(likeness(label), [])
+        return [known for known in (label.strip(), tidy(label)) if known in alike][:1] or alike
+
+    @classmethod
+    def commonest(cls, uses: Counter[str]) -> "Vocabulary":
+        """Of the spellings that are alike, the one that is used most."""
+        plain: Counter[str] = Counter()
+        for label, count in uses.items():
+            plain[plain_form(label)] += count
+        signed = {label for label in plain if whole_number(label) and label[0] == "+"}
+        ranked = sorted(plain, key=lambda label: (label not in signed, plain[label], label))
+        return cls({likeness(label): label for label in ranked}.values())
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What each label of a corpus stands for. A span tag is a prefix and a name."""
+
+    task: Task
+    has_spans: bool
+    names: Sequence[str]  # those declared, or else those found
+    settled: Mapping[str, tuple[str, str]]  # the prefix, which may be empty, and the name
+    warnings: Sequence[str]
+
+    @classmethod
+    def of(
+        cls,
+        counts: Counter[str],
+        places: Mapping[str, str],
+        task: Task,
+        declared: Sequence[str],
+        plain_tags: bool,
+    ) -> "Spelling":
+        """From how often each label occurs as it is written, and where first."""
+        declared = _kept_apart(declared)
+        written = {label: label for label in counts}
+        spans = False
+        if task.labels_words:
+            written = _name_numbers(written, declared)
+            tags = set(map(tidy, written.values()))
+            spans = not plain_tags and (not tags or marks_spans(tags))
+        parts = _parsed(written, places) if spans else {raw: ("", n) for raw, n in written.items()}
+        names = _span_types(declared) if spans else declared
+        uses: Counter[str] = Counter()
+        for raw, (_, name) in parts.items():
+            uses[name] += counts[raw]
+        vocabulary = Vocabulary(["", *names]) if names else Vocabulary.commonest(uses)
+        spelling = {}
+        for raw, (_, name) in parts.items():
+            if len(matches := vocabulary.matches(name)) != 1:
+                problem = f"{places[raw]}: the label {quoted(raw)} is not in data.labels."
+                raise InputError(f"{problem} {suggest(name, matches or names)}")
+            spelling[name] = matches[0]
+        settled = {raw: (prefix, spelling[name]) for raw, (prefix, name) in parts.items()}
+        names = names or sorted(set(spelling.values()) - {""})
+        return cls(task, spans, names, settled, list(_warnings(spelling, uses, task)))
+
+    @property
+    def labels(self) -> list[str]:
+        return bio_tags(self.names) if self.has_spans and self.names else list(self.names)
+
+    def respelled(self, labels: Labels) -> Labels:
+        return self._joined([self.settled[label] for label in labels])
+
+    def guessed(self, labels: Labels) -> Labels | None:
+        """None unless each is one of the corpus's labels: a guess never adds one."""
+        tags = []
+        for label in labels:
+            prefix, name = (self.has_spans and parse_tag(tidy(label))) or ("", label)
+            matches = self._vocabulary.matches(name)
+            if len(matches) != 1 or (self.has_spans and not prefix):
+                return None
+            tags.append((prefix, matches[0]))
+        return self._joined(tags)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(["", *self.names] if self.has_spans else self.names)
+
+    def _joined(self, tags: Sequence[tuple[str, str]]) -> Labels:
+        if self.has_spans:
             return as_bio(tags)
         plain = tuple(name for _, name in tags)
-        return plain if task.labels_words else tuple(sorted(set(plain)))
-
-    items = (
-        replace(
-            raw_item.item,
-            labels=raw_item.item.labels and respelled(raw_item.item.labels),
-            opinions=tuple(map(respelled, raw_item.item.opinions)),
-        )
-        for raw_item in raw_items
-    )
-    return Labelled(
-        [replace(raw_item, item=item) for raw_item, item in zip(raw_items, items, strict=True)],
-        bio_tags(names) if spans and names else names,
-        list(_warnings(spelling, uses, task)),
-    )
+        return plain if self.task.labels_words else tuple(sorted(set(plain)))
 
 
 def labels_declared(declared: Sequence[str], *, as_spans: bool) -> list[str]:
     """Every label that `data.labels` stands for."""
-    names = kept_apart(declared)
+    names = _kept_apart(declared)
     return bio_tags(_span_types(names)) if as_spans else names
 
 
-def _parsed(raw_items: Sequence[RawItem], tags: Mapping[str, str]) -> dict[str, tuple[str, str]]:
-    turned = prefixed(set(map(tidy, tags.values())))
-    parts = {}
-    for raw, tag in tags.items():
-        if (part := parse_tag(turned[tidy(tag)])) is None:
-            advice = "Write O, B-TYPE or I-TYPE, or set data.plain_tags=true."
-            raise _error(raw_items, raw, f"{quoted(raw)} is no span tag, as others are. {advice}")
-        parts[raw] = part
-    return parts
-
-
-def _views(raw_item: RawItem) -> tuple[Labels, ...]:
-    return (raw_item.item.labels or (), *raw_item.item.opinions)
-
-
-def _error(raw_items: Sequence[RawItem], label: str, message: str) -> InputError:
-    """An error at the first use of a label."""
-    raw_item, labels = next((d, view) for d in raw_items for view in _views(d) if label in view)
-    return raw_item.record.error(message, labels.index(label))
-
-
-def _refuse_non_labels(
-    raw_items: Sequence[RawItem], counts: Counter[str], task: Task, declared: Sequence[str]
+def refuse_non_labels(
+    path: Path, counts: Counter[str], places: Mapping[str, str], task: Task, declared: Sequence[str]
 ) -> None:
     advice = "If these are ids or free text, set data.label_column to the column of labels."
     for label in counts:
         if len(label) > MAX_LABEL_CHARACTERS:
             limit = f"the limit of {MAX_LABEL_CHARACTERS} characters"
-            raise _error(raw_items, label, f"the label {quoted(label)} is over {limit}. {advice}")
+            raise InputError(
+                f"{places[label]}: the label {quoted(label)} is over {limit}. {advice}"
+            )
     distinct = len(declared) or len({plain_form(label).casefold() for label in counts})
-    path = raw_items[0].record.path
     if distinct > MAX_LABELS:
         raise InputError(f"{path}: {distinct:,} labels, and the limit is {MAX_LABELS:,}. {advice}")
     total = counts.total()
@@ -124,6 +166,19 @@ def _refuse_non_labels(
             f"{path}: {distinct:,} of {total:,} labels differ, such as {quoted(next(iter(counts)))}"
             f". {advice} If they are labels, list them in data.labels."
         )
+
+
+def _parsed(tags: Mapping[str, str], places: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+    turned = prefixed(set(map(tidy, tags.values())))
+    parts = {}
+    for raw, tag in tags.items():
+        if (part := parse_tag(turned[tidy(tag)])) is None:
+            advice = "Write O, B-TYPE or I-TYPE, or set data.plain_tags=true."
+            raise InputError(
+                f"{places[raw]}: {quoted(raw)} is no span tag, as others are. {advice}"
+            )
+        parts[raw] = part
+    return parts
 
 
 def _name_numbers(written: dict[str, str], declared: Sequence[str]) -> dict[str, str]:

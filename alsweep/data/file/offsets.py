@@ -8,6 +8,7 @@ from typing import NamedTuple, get_args
 from alsweep.core.corpus import OffsetUnit
 from alsweep.core.spans import Span, split_words
 from alsweep.data.formats.record import Record, quoted
+from alsweep.data.spool import Spool
 
 _CODECS = {"characters": ("utf-32-le", 4), "utf16": ("utf-16-le", 2), "utf8": ("utf-8", 1)}
 _SHIFTS = ((0, 0), (-1, -1), (0, 1), (-1, 0))  # counted from 1; with the end included; both
@@ -62,7 +63,7 @@ def is_doccano(record: Record) -> bool:
 
 def counting_of(annotated: Iterable[Annotated], unit: OffsetUnit | None) -> Counting:
     """The one by which clearly more of a file's spans begin and end with a word."""
-    unquoted = [one for one in annotated if any(span.covered is None for span in one.spans)]
+    unquoted = Spool(one for one in annotated if any(span.covered is None for span in one.spans))
     doccano = any(is_doccano(one.record) for one in unquoted)
     best = Counting(unit or ("utf16" if doccano else "characters"))
     for rival in (way for way in _COUNTINGS if unit in (None, way.unit)):
@@ -81,7 +82,7 @@ def counting_of(annotated: Iterable[Annotated], unit: OffsetUnit | None) -> Coun
 
 
 def _contest(
-    annotated: Sequence[Annotated], first: Counting, second: Counting
+    annotated: Iterable[Annotated], first: Counting, second: Counting
 ) -> tuple[list[Annotated], int, int]:
     """Texts whose spans the two put in different places, and how many misfits each has there."""
     unlike = (one for one in annotated if first.length(one.text) != second.length(one.text))

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,15 +11,11 @@ from alsweep.core.corpus import Source
 from alsweep.core.items import Item
 from alsweep.core.tasks import Task, TaskName
 from alsweep.core.texts import Texts
-from alsweep.data.file.column_settings import ColumnSettings
-from alsweep.data.file.columns import Column, find_column, listed
-from alsweep.data.file.doubts import Doubts
-from alsweep.data.file.layout import Layout
-from alsweep.data.file.raw_items import ItemReader
-from alsweep.data.file.reshaping import bare_characters
-from alsweep.data.formats.names import folded
-from alsweep.data.formats.pieces import read_in_pieces
-from alsweep.data.formats.record import Contents, Record, as_text
+from alsweep.data.file.columns import Column, bare_characters, find_column, listed, with_nested
+from alsweep.data.file.rows import Doubts, Row, RowReader
+from alsweep.data.file.source import File
+from alsweep.data.formats.layout import Layout
+from alsweep.data.formats.record import Contents, Record
 from alsweep.data.named import Edits, NamedDocuments, edited
 
 log = logging.getLogger(__name__)
@@ -55,66 +50,47 @@ class Reading:
         topics = tuple(item.topic for item in items)
         return Texts(strings, tokens, topics if any(topics) else None, self.task)
 
-    def given_items(self, pairs: Iterable[tuple[Any, Any]]) -> Iterator[Item | None]:
-        """Of texts and their topics. None stands for a blank text."""
+    def given_rows(self, pairs: Iterable[tuple[Any, Any]]) -> Iterator[Row]:
+        """Of texts and their topics."""
         path = Path("texts")
-        reader = ItemReader(Contents(path, "", [], []), self.task, "text", topic_column="topic")
+        reader = RowReader(Contents(path, "", [], []), self.task, "text", topic_column="topic")
         for number, (text, topic) in enumerate(pairs, 1):
-            yield self._item(reader, Record(path, number, {"text": text, "topic": topic}))
+            yield self._row(reader, Record(path, number, {"text": text, "topic": topic}))
 
-    def file_items(self, path: Path, text_column: str | None = None) -> Iterator[Item]:
-        """Every item that has a text, in the order of the file. Its id is the file's, or empty."""
-        warnings: dict[str, None] = {}
-        for reader in self._readers(path, text_column):
-            warnings |= dict.fromkeys(reader.contents.warnings)
-            yield from filter(None, (self._item(reader, row) for row in reader.contents.records))
-        for warning in warnings:
-            log.warning("Warning: %s", warning)
+    def file_rows(self, file: File) -> Iterator[Row]:
+        """Every row, without its labels. The file's own settings overrule those of the corpus."""
+        wanted = [*self.text_columns, self.topic_column, self.sentence_column]
+        names = [*file.column_names, *(name for name in wanted if isinstance(name, str))]
+        for contents, _ in Layout(file.format, file.encoding, file.quote, names).parts(file.path):
+            contents = with_nested(contents, names)
+            (reader,) = self._completed(file, contents).readers([contents], Doubts())
+            for warning in reader.contents.warnings:
+                log.warning("Warning: %s", warning)
+            reader = replace(reader, split_column=None)
+            yield from (self._row(reader, record) for record in reader.contents.records)
 
-    def _item(self, reader: ItemReader, record: Record) -> Item | None:
+    def _row(self, reader: RowReader, record: Record) -> Row:
         source = record.fields.get(reader.text_column)
         if self.strip_positions and isinstance(source, list) and (bare := bare_characters(source)):
             record = replace(record, fields=record.fields | {reader.text_column: bare})
-        item = reader.read(record)
-        if item and item.tokens:  # spans count the characters of the text as it was given
-            given = reader.source(record)
-            return replace(item, text=given if isinstance(given, str) else " ".join(item.tokens))
-        return item
+        return reader.read(record)
 
-    def _readers(self, path: Path, text_column: str | None) -> Iterator[ItemReader]:
-        wanted = [text_column, *self.text_columns, self.topic_column, self.sentence_column]
-        names = [name for name in wanted if isinstance(name, str)]
-        pieces = read_in_pieces(path, names) if path.is_file() else iter(())
-        if (first := next(pieces, None)) and first.records:
-            settings = self._settings(first, text_column)
-            (reader,) = settings.readers([first], Doubts())
-            if reader.contents.kind == first.kind:  # or else its rows are words, not items
-                chosen = settings.text_column or reader.text_column
-                settings = replace(settings, task="classification", text_column=chosen)
-                for piece in chain([first], pieces):
-                    yield replace(settings.readers([piece], Doubts())[0], task=self.task)
-                return
-        for contents, _ in Layout(columns=names).parts(path):
-            yield from self._settings(contents, text_column).readers([contents], Doubts())
-
-    def _settings(self, contents: Contents, text_column: str | None) -> ColumnSettings:
+    def _completed(self, file: File, contents: Contents) -> File:
         """The corpus's columns count where the file has them."""
 
         def present(column: Column | None) -> Column | None:
-            return column if folded(as_text(column)) in contents.columns else None
+            return column if column and find_column(contents, str(column)) else None
 
         texts = list(self.text_columns)
         is_joined = len(texts) > 1 and (
             all(find_column(contents, column) for column in texts) or not present("text")
         )
-        return ColumnSettings(
+        single = present(texts[0]) if len(texts) == 1 else None
+        return replace(
+            file,
             task=cast(TaskName, self.task),
-            text_column=text_column or (texts if is_joined else present(_only(texts))),
+            text_column=file.text_column or (texts if is_joined else single),
             label_column=[],
-            topic_column=present(self.topic_column),
-            sentence_column=present(self.sentence_column),
+            topic_column=file.topic_column or present(self.topic_column),
+            sentence_column=file.sentence_column or present(self.sentence_column),
         )
-
-
-def _only(columns: Sequence[Column]) -> Column | None:
-    return columns[0] if len(columns) == 1 else None

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from statistics import fmean
 
 from alsweep.core.words import words_of
 from alsweep.data.file.schemes import marks_spans
 from alsweep.data.formats import names
 from alsweep.data.formats.record import Contents, Record, as_text
+from alsweep.data.spool import Spool
 from alsweep.utils.errors import InputError
 
 _SAMPLE = 1000
@@ -23,7 +24,7 @@ def as_sentences(
     tagging: bool,
 ) -> Contents:
     """Unchanged unless its rows are words. Columns `of_sentence` keep one value, not a list."""
-    sample = replace(contents, records=contents.records[:_SAMPLE])
+    sample = replace(contents, records=list(islice(contents.records, _SAMPLE)))
     usual = (name for name in (*names.WORD, "text") if name in contents.columns)
     words = text_column or next(usual, None)
     if sentence_column:
@@ -60,7 +61,7 @@ def _unnamed_cuts(contents: Contents, columns: Sequence[str]) -> Iterator[list[i
     yield from (_restarts(contents, column) for column in columns)
     for column in (column for column in columns if column not in names.COLUMNS - {"id"}):
         starts = _changes(contents, [column])
-        if 2 < len(starts) == len(set(map(as_text, contents.values(column)))):
+        if 2 < len(starts) == len(set(map(as_text, contents.cells(column)))):
             yield starts
 
 
@@ -90,18 +91,25 @@ def _restarts(contents: Contents, column: str) -> list[int]:
 
 
 def _grouped(contents: Contents, starts: list[int], single: Collection[str | None]) -> Contents:
-    records = []
-    for start, end in pairwise([*starts, len(contents.records)]):
-        rows = contents.records[start:end]
-        cells = {name: [row.fields.get(name) for row in rows] for name in contents.columns}
-        fields = {
-            name: values[0] if name in single else values
-            for name, values in cells.items()
-            if any(map(as_text, values)) and (name != "id" or name in single)  # a word's own id
-        }
-        lines = [row.line for row in rows]
-        records.append(Record(contents.path, lines[0], fields, rows[0].within, lines))
-    return replace(contents, kind=f"{contents.kind}, a row for each word", records=records)
+    def sentences() -> Iterator[Record]:
+        remaining = iter(contents.records)
+        for start, end in pairwise([*starts, len(contents.records)]):
+            rows = list(islice(remaining, end - start))
+            cells = {name: [row.fields.get(name) for row in rows] for name in contents.columns}
+            fields = {
+                name: values[0] if name in single else values
+                for name, values in cells.items()
+                if any(map(as_text, values)) and (name != "id" or name in single)  # a word's own id
+            }
+            columns = {
+                name: cell if names.folded(name) in single else [r.columns.get(name) for r in rows]
+                for name, cell in rows[0].columns.items()
+            }
+            lines = [row.line for row in rows]
+            yield Record(contents.path, lines[0], fields, columns, rows[0].within, lines)
+
+    kind = f"{contents.kind}, a row for each word"
+    return replace(contents, kind=kind, records=Spool(sentences()))
 
 
 def _holds_single_words(contents: Contents, column: str) -> bool:

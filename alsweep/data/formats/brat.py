@@ -26,10 +26,12 @@ def read_brat(path: Path, files: Sequence[Path], encoding: str | None) -> Conten
             raise InputError(f"{annotated[file]} has no {file.name} beside it. Put the text there.")
         decoded = read_text(file, encoding)
         warnings += decoded.warnings
-        spans = None
+        text, spans = decoded.text, None
         if file in annotated:
-            spans = list(_spans(annotated[file], decoded.text, encoding, passed_over))
-        records.append(Record(annotated.get(file, file), 1, {"text": decoded.text, "spans": spans}))
+            spans = list(_spans(annotated[file], text, encoding, passed_over))
+        fields = {"text": text, "spans": spans}
+        columns = {"file": file.relative_to(path.parent).as_posix(), **fields}
+        records.append(Record(annotated.get(file, file), 1, fields, columns))
     read = [*texts, *annotated.values()]
     return Contents(
         path, "brat", ["text", "spans"], records, Counter(), warnings, passed_over, read

@@ -2,123 +2,154 @@
 
 import codecs
 import csv
-import io
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from statistics import mode
 
-from alsweep.data.formats.decoding import Decoded, read_bytes
-from alsweep.data.formats.grid import Header, Row, find_header, grid_contents
-from alsweep.data.formats.record import Contents, error_at
-from alsweep.data.writing import unguarded
+from alsweep.data.formats.decoding import TextFile, read_bytes
+from alsweep.data.formats.grid import Grid, Line
+from alsweep.data.formats.names import BY_MODEL
+from alsweep.data.formats.record import MAX_CELL, Contents, error_at
 from alsweep.utils.errors import InputError
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
+_ROWS_COMPARED = 200
+# Not a number. Apostrophes before a formula get one more, so that taking one off is never wrong.
+_FORMULA = re.compile(r"'*(?![+-]?[\d.]+(e[+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r\n])")
 
 
-def read_delimited(path: Path, decoded: Decoded, expected: Collection[str]) -> Contents:
-    text, warnings = decoded
-    separator = _separator(path, text, expected)
-    header = find_header(_rows(path, text, separator), expected)
-    _refuse_shifted_cells(path, header, separator)
-    if _is_our_own(path, header):
-        body = [Row(row.line, list(map(unguarded, row.cells))) for row in header.body]
-        header = header._replace(body=body)
-    contents = grid_contents(path, f"cells between {_SEPARATORS[separator]}", header, expected)
-    return replace(contents, warnings=[*warnings, *contents.warnings])
+def read_delimited(file: TextFile, expected: Collection[str], quote: str | None = None) -> Contents:
+    csv.field_size_limit(MAX_CELL)
+    if quote is None:
+        _refuse_single_quotes(file, expected)
+    separator = _separator(file, quote or '"', expected)
+    lines = _parse(file, separator, quote or '"')
+    if separator == "\t" and quote is None and _is_unquoted(file):
+        lines = _cut_at_tabs(file)
+    grid = Grid.of(_without_guards(file.path, lines), expected)
+    grid = grid._replace(top=list(_unshifted(file.path, grid, separator, grid.top)))
+    grid = grid._replace(rest=_unshifted(file.path, grid, separator, grid.rest))
+    return grid.contents(file.path, f"cells between {_SEPARATORS[separator]}", expected)
 
 
-def whole_rows(
-    path: Path, top: str, expected: Collection[str], lines: Iterable[str]
-) -> Iterator[str]:
-    """The lines of a table that begins with `top`, joined where a cell goes on over several."""
-    taken: list[str] = []
+def _separator(file: TextFile, quote: str, expected: Collection[str]) -> str:
+    """The one that best explains the top of the file. csv.Sniffer is misled by prose."""
 
-    def taking() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line.replace("\r", " ")
+    def fit(separator: str) -> tuple[float, ...]:
+        grid = Grid.of(_top(file, separator, quote, strict=False), expected)
+        if not (widths := [len(line.cells) for line in grid.top]):
+            return (grid.recognised,)
+        width = len(grid.header.cells) if grid.header else mode(widths)
+        regular = widths.count(width) / len(widths)
+        return (grid.recognised, width > 1 and regular > 0.8, regular, width)
 
-    for _ in csv.reader(taking(), delimiter=_separator(path, top, expected), skipinitialspace=True):
-        yield "".join(taken)
-        taken.clear()
+    return max(_SEPARATORS, key=fit)
 
 
-def _separator(path: Path, text: str, expected: Collection[str]) -> str:
-    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
-    return max(_SEPARATORS, key=lambda candidate: _fit(path, text, candidate, expected))
-
-
-def _is_our_own(path: Path, header: Header) -> bool:
-    """Whether it begins as exports and batches do. In other files an apostrophe is text."""
-    columns = header.row.cells if header.row else []
-    return columns[:2] == ["id", "text"] and read_bytes(path, 3) == codecs.BOM_UTF8
-
-
-def _fit(path: Path, text: str, separator: str, expected: Collection[str]) -> tuple[float, ...]:
-    """How well a separator explains the top of the file. csv.Sniffer is misled by prose."""
-    rows = list(islice(_parse(path, text, separator, strict=False), 200))
-    header = find_header(rows, expected)
-    if not (widths := [len(row.cells) for row in header.body]):
-        return (header.recognised,)
-    width = len(header.row.cells) if header.row else mode(widths)
-    regular = widths.count(width) / len(widths)
-    return (header.recognised, width > 1 and regular > 0.8, regular, width)
-
-
-def _rows(path: Path, text: str, separator: str) -> list[Row]:
-    if separator != "\t":
-        return list(_parse(path, text, separator))
-    # Many TSV files use no quoting, and then a text may well begin with a quotation mark.
-    lines = enumerate(text.split("\n"), 1)
-    bare = [Row(number, line.split("\t")) for number, line in lines if line.strip(" ")]
-    widths = [len(row.cells) for row in bare]
-    table = widths[widths.index(mode(widths)) :]
-    if len(set(table)) > 1:
-        return list(_parse(path, text, separator))
+def _top(file: TextFile, separator: str, quote: str, *, strict: bool) -> list[Line]:
+    """Empty if it cannot be read in this way."""
     with suppress(InputError):
-        rows = list(_parse(path, text, separator))
-        if len(rows) == len(bare) or table[0] == 1:
-            return rows
-    return bare
+        return list(islice(_parse(file, separator, quote, strict=strict), _ROWS_COMPARED))
+    return []
 
 
-def _parse(path: Path, text: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
+def _refuse_single_quotes(file: TextFile, expected: Collection[str]) -> None:
+    """If the table is regular when ' quotes its cells, and that seems to be no coincidence."""
+    if "'" not in file.top:
+        return
+    separator = _separator(file, "'", expected)
+    single, double = (_top(file, separator, quote, strict=quote == "'") for quote in "'\"")
+    if len({len(line.cells) for line in single}) != 1 or len(single[0].cells) < 2:
+        return
+    quoted = [line for line in double if any(cell[:1] == "'" for cell in line.cells)]
+    cells = set(chain.from_iterable(line.cells for line in single))
+    cells -= set(chain.from_iterable(line.cells for line in double))
+    needs_quotes = any({"'", separator, "\n"} & set(cell) for cell in cells if cell[:1] != '"')
+    if quoted and (needs_quotes or len(quoted) > max(1, 0.9 * len(double) - 1)):
+        raise error_at(
+            file.path,
+            quoted[0].number,
+            'cells seem to stand in single quotation marks. If they do, set data.quote="\'" '
+            "and if those marks are part of the text, set data.quote='\"' instead.",
+        )
+
+
+def _is_unquoted(file: TextFile) -> bool:
+    """Many TSV files use no quoting, and then a text may well begin with a quotation mark."""
+    widths: Counter[int] = Counter()
+    last_run = (0, 0)
+    for width, lines in groupby(len(line.cells) for line in _cut_at_tabs(file)):
+        last_run = (width, sum(1 for _ in lines))
+        widths[width] += last_run[1]
+    if widths.most_common(1) != [last_run]:  # some rows have another width, and not just a title
+        return False
+    try:
+        return sum(1 for _ in _parse(file, "\t", '"')) != widths.total() and last_run[0] > 1
+    except InputError:
+        return True
+
+
+def _cut_at_tabs(file: TextFile) -> Iterator[Line]:
+    return (Line(n, line.split("\t")) for n, line in enumerate(file.lines(), 1) if line.strip(" "))
+
+
+def _parse(file: TextFile, separator: str, quote: str, *, strict: bool = True) -> Iterator[Line]:
+    lines = (line + "\n" for line in file.lines())
     reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+        lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict
     )
-    line = 1
+    number = 1
     try:
         for cells in reader:
             if len(cells) > 1 or any(cells):
-                yield Row(line, cells)
-            line = reader.line_num + 1
+                yield Line(number, cells)
+            number = reader.line_num + 1
     except csv.Error as error:
-        raise error_at(
-            path,
-            line,
-            "a quotation mark opens a cell but none ends it. "
-            'Put the whole cell in quotation marks, and write those inside it as "".',
-        ) from error
+        problem = "a quotation mark opens a cell but none ends it"
+        if "field limit" in str(error):
+            problem = f"a cell has over {MAX_CELL:,} characters, or {problem}"
+        advice = f"Put the whole cell in quotation marks, and write those inside it as {2 * quote}."
+        raise error_at(file.path, number, f"{problem}. {advice}") from error
 
 
-def _refuse_shifted_cells(path: Path, header: Header, separator: str) -> None:
+def guarded(value: object) -> object:
+    """With an apostrophe before what a spreadsheet would run as a formula."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _unguarded(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def _without_guards(path: Path, lines: Iterator[Line]) -> Iterator[Line]:
+    """Our own files have an apostrophe before a formula. In other files an apostrophe is text."""
+    first = list(islice(lines, 1))
+    header = first[0].cells if first else []
+    is_ours = BY_MODEL in header or header[:2] in (["id", "text"], ["id", "tokens"])
+    if not is_ours or read_bytes(path, 3) != codecs.BOM_UTF8:
+        return chain(first, lines)
+    return (Line(line.number, list(map(_unguarded, line.cells))) for line in chain(first, lines))
+
+
+def _unshifted(path: Path, grid: Grid, separator: str, lines: Iterable[Line]) -> Iterator[Line]:
     """A separator inside an unquoted text pushes the rest of its row under the wrong names."""
-    rows = [row for row in header.body if row.filled]
-    if not rows:
-        return
-    named = widest = mode(len(row.cells) for row in rows)
-    if header.row:
-        named = header.row.width
-        widest = max(widest, len(header.row.cells))
-    for row in rows:
-        if len(row.cells) > widest or row.width > named:
+    named = widest = mode([len(line.cells) for line in grid.top if line.width] or [0])
+    if grid.header:
+        named, widest = grid.header.width, max(widest, len(grid.header.cells))
+    for line in lines:
+        if (
+            len(line.cells) > named
+            and line.width
+            and (len(line.cells) > widest or line.width > named)
+        ):
             raise error_at(
                 path,
-                row.line,
-                f"{len(row.cells)} cells in a table of {named} columns. Name every column, "
+                line.number,
+                f"{len(line.cells)} cells in a table of {named} columns. Name every column, "
                 f"and put texts that hold {_SEPARATORS[separator]} in quotation marks.",
             )
+        yield line

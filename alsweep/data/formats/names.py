@@ -1,7 +1,10 @@
 """What people call columns and splits. Of the groups of names, an earlier one wins."""
 
 import re
+import shlex
 import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 
 TOKENS = (("tokens", "words", "form"),)
@@ -19,6 +22,10 @@ LABEL = (
 WORD = ("word", "token", "form", "char", "character", "words", "tokens")  # a row for each
 COLUMNS = frozenset(chain(*TOKENS, *TEXT, *LABEL, ["id", "split", "topic"]))
 
+# alsweep adds these to a user's columns. BY_MODEL also tells that a file is one of ours.
+BY_MODEL, LABELLED_BY, ORIGINAL = "model_labelled", "labelled_by", "_original"
+ADDED = ("label", LABELLED_BY, BY_MODEL, "confidence")
+
 SENTENCE = re.compile(r"(sent|sentence|doc|document)[\W_]*(id|idx|index|no|nr|num|number)?\W*")
 
 SPLIT_NAMES = {
@@ -29,8 +36,10 @@ SPLIT_NAMES = {
 }
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+_NEEDS_NO_QUOTES = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z_][\w.-]*|[1-9]\d*", re.I | re.A)
 
 
+@lru_cache(maxsize=4096)
 def tidy(name: str) -> str:
     """Without the differences that nobody sees."""
     return " ".join(unicodedata.normalize("NFKC", name.translate(_INVISIBLE)).split())
@@ -51,3 +60,16 @@ def split_named(name: str) -> str | None:
     words = name_words(name.replace("TREC_10", "test"))  # as the makers call their test file
     splits = {SPLIT_NAMES[word] for word in words if word in SPLIT_NAMES}
     return splits.pop() if len(splits) == 1 else None
+
+
+def setting(key: str, value: str | Sequence[str]) -> str:
+    """For a message: `data.key=value`, quoted for Hydra and for a shell."""
+
+    def for_hydra(text: str) -> str:
+        if _NEEDS_NO_QUOTES.fullmatch(text):
+            return text
+        text = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+        return '"' + re.sub(r'(\\*)("|\Z)', lambda m: 2 * m[1] + (m[2] and '\\"'), text) + '"'
+
+    written = for_hydra(value) if isinstance(value, str) else f"[{','.join(map(for_hydra, value))}]"
+    return shlex.quote(f"data.{key}={written}")

@@ -2,23 +2,21 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Literal, TypeAlias
 
-from alsweep.data.formats import names
+from alsweep.data.formats import lines, names
+from alsweep.data.formats.binary import read_parquet, read_workbook
 from alsweep.data.formats.conll import looks_like_conll, read_conll
-from alsweep.data.formats.decoding import Decoded, read_bytes, read_text
+from alsweep.data.formats.decoding import TextFile, read_bytes, read_text
 from alsweep.data.formats.delimited import read_delimited
-from alsweep.data.formats.fasttext import has_marked_labels, opens_with_labels, read_fasttext
 from alsweep.data.formats.json_records import read_json_records
-from alsweep.data.formats.parquet import read_parquet
-from alsweep.data.formats.plain import lines_of
 from alsweep.data.formats.record import Contents
-from alsweep.data.formats.workbook import read_workbook
 from alsweep.utils.errors import InputError
 
-Format: TypeAlias = Literal["csv", "xlsx", "parquet", "json", "conll", "fasttext", "text"]
+Format: TypeAlias = Literal["csv", "xlsx", "parquet", "json", "conll", "fasttext", "ris", "text"]
 
 _SIGNATURES: dict[bytes, Format] = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _UNREADABLE = {
@@ -31,49 +29,48 @@ SUFFIXES: dict[str, Format] = {
     ".csv": "csv",
     ".xlsx": "xlsx",
     ".parquet": "parquet",
+    ".ris": "ris",
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
     **dict.fromkeys([".conll", ".conllu", ".iob", ".iob2", ".bio"], "conll"),
 }
 _JSON_OPENING = re.compile(r'\s*(\{\s*"|\[\s*[\[{"])')
+_OTHER_REFERENCES = {
+    "PubMed": re.compile(r"^PMID- \d", re.MULTILINE),
+    "BibTeX": re.compile(r"^@\w+ ?\{\S*,\s*\w+\s*=", re.MULTILINE),
+    "EndNote": re.compile(r"^%0 .+\n%\S ", re.MULTILINE),
+    "Web of Science": re.compile(r"^PT [A-Z]\n[A-Z][A-Z\d] ", re.MULTILINE),
+}
 
 
 def read_file(
     path: Path,
     format: Format | None = None,
     encoding: str | None = None,
+    quote: str | None = None,
     columns: Iterable[str] = (),
 ) -> Contents:
     """`columns` are names to look for in a table's header, besides the usual ones."""
-    expected, format = expected_names(columns), format or stated_format(path)
+    expected = names.COLUMNS | set(map(names.folded, columns))
+    format = format or _binary_format(path) or SUFFIXES.get(path.suffix.lower())
     if format == "xlsx":
         return read_workbook(path, expected)
     if format == "parquet":
         return read_parquet(path)
-    decoded = read_text(path, encoding)
-    return parsed(path, decoded, format or format_of(path, decoded.text, expected), expected)
-
-
-def parsed(path: Path, decoded: Decoded, format: Format, expected: Collection[str]) -> Contents:
-    match format:
+    file = read_text(path, encoding)
+    match format or _format_of(file, expected):
         case "csv":
-            return read_delimited(path, decoded, expected)
+            contents = read_delimited(file, expected, quote)
         case "json":
-            return read_json_records(path, decoded)
+            contents = read_json_records(path, file)
         case "conll":
-            return read_conll(path, decoded)
+            contents = read_conll(file)
         case "fasttext":
-            return read_fasttext(path, decoded)
+            contents = lines.read_fasttext(file)
+        case "ris":
+            contents = lines.read_ris(file)
         case _:
-            return lines_of(path, decoded)
-
-
-def expected_names(columns: Iterable[str]) -> frozenset[str]:
-    return names.COLUMNS | set(map(names.folded, columns))
-
-
-def stated_format(path: Path) -> Format | None:
-    """By the file's first bytes or its name."""
-    return _binary_format(path) or SUFFIXES.get(path.suffix.lower())
+            contents = lines.read_lines(file)
+    return replace(contents, warnings=[*file.warnings, *contents.warnings])
 
 
 def read_table(path: Path, columns: Iterable[str] = ()) -> Contents:
@@ -89,25 +86,29 @@ def _binary_format(path: Path) -> Format | None:
     return _SIGNATURES.get(opening[:4])
 
 
-def format_of(path: Path, text: str, expected: Collection[str]) -> Format:
-    if _JSON_OPENING.match(text):
+def _format_of(file: TextFile, expected: Collection[str]) -> Format:
+    if _JSON_OPENING.match(file.top):
         return "json"
-    lines = [line for line in text[:50_000].split("\n") if line.strip()] or [""]
-    header = [names.folded(cell.strip('"')) for cell in re.split(r"[\t,;|]", lines[0])]
+    if lines.RIS_OPENING.search(file.top):
+        return "ris"
+    for name in (name for name, mark in _OTHER_REFERENCES.items() if mark.search(file.top)):
+        raise InputError(
+            f"{file.path} holds references in the format of {name}. Export them as RIS or CSV. "
+            "If each line is a text after all, set data.format=text."
+        )
+    top = [line for line in file.top.split("\n") if line.strip()] or [""]
+    header = [names.folded(cell.strip('"')) for cell in re.split(r"[\t,;|]", top[0])]
     named = sum(cell in expected for cell in header) > 1
-    if not named and has_marked_labels(lines):
+    if not named and lines.has_marked_labels(top):
         return "fasttext"
     if _heads_word_rows(header, expected):
         return "csv"
-    if not (named and "text" in header) and looks_like_conll(text):
+    if not (named and "text" in header) and looks_like_conll(file.top):
         return "conll"
-    if (
-        named
-        or path.suffix.lower() == ".tsv"
-        or fmean("\t" in line.strip() for line in lines) > 0.8
-    ):
+    tabbed = file.path.suffix.lower() == ".tsv" or fmean("\t" in line.strip() for line in top) > 0.8
+    if named or tabbed:
         return "csv"
-    return "fasttext" if opens_with_labels(lines) else "text"
+    return "fasttext" if lines.opens_with_labels(top) else "text"
 
 
 def _heads_word_rows(header: Collection[str], expected: Collection[str]) -> bool:

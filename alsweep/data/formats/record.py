@@ -2,28 +2,44 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from alsweep.utils.errors import InputError
+
+# Sizes beyond any real corpus. A file that passes one was most likely misread.
+MAX_CELL = 10_000_000  # characters in a table's cell, or in a line
+MAX_CHARACTERS = 1_000_000  # of one text
+MAX_WORDS_TO_TAG = 5_000  # of one sentence
+MAX_LABELS = 1_000
+MAX_LABEL_CHARACTERS = 200
+MAX_NESTING = 32  # levels of JSON in one record
+
+_VALUES_SAMPLED = 10_000
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
     path: Path
     line: int  # where the record begins; the row, in a file that has no lines
-    fields: dict[str, Any]
+    fields: dict[str, Any]  # by folded name, with any that were derived from others
+    columns: dict[str, Any] = field(default_factory=dict)  # as the file has them, fit for JSON
     within: str = ""  # what finds the record where the line does not, such as "record 7"
     word_lines: Sequence[int] = ()  # in a file with a word on each line
 
     def place(self, word: int = 0) -> str:
-        line = self.word_lines[word] if self.word_lines else self.line
+        line = self.word_lines[word] if word < len(self.word_lines) else self.line
         return place(self.path, line) + (f" ({self.within})" if self.within else "")
 
-    def error(self, message: str, word: int = 0) -> InputError:
-        return InputError(f"{self.place(word)}: {message}")
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.place()}: {message}")
+
+    def __reduce__(self) -> tuple[Any, ...]:  # several times as fast as a dataclass's own
+        cells = (self.fields, self.columns)
+        return Record, (self.path, self.line, *cells, self.within, self.word_lines)
 
 
 @dataclass(frozen=True)
@@ -31,17 +47,21 @@ class Contents:
     path: Path
     kind: str  # how it was read, such as "JSON"
     columns: Sequence[str]  # the names of the fields, in the file's order
-    records: Sequence[Record]
+    records: Collection[Record]
     skipped: Counter[str] = field(default_factory=Counter)  # rows that are no items, by reason
     warnings: Sequence[str] = ()
     passed_over: Counter[str] = field(default_factory=Counter)  # whatever else, such as comments
     files: Sequence[Path] = ()  # all that were read, if not just `path`
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column of numbers
 
+    def cells(self, column: str) -> Iterator[Any]:
+        """The column's cells that are not blank."""
+        records = self.records if column in self.columns else ()
+        return (cell for record in records if not is_blank(cell := record.fields.get(column)))
+
     def values(self, column: str) -> list[Any]:
-        """The column's values that are not blank."""
-        values = (record.fields.get(column) for record in self.records)
-        return [value for value in values if not is_blank(value)]
+        """The first of `cells`: enough to tell what the column holds."""
+        return list(islice(self.cells(column), _VALUES_SAMPLED))
 
 
 def place(path: Path, line: int) -> str:

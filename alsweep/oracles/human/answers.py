@@ -8,8 +8,8 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item, Labels
 from alsweep.core.spans import OUTSIDE, tags_of, word_spans
 from alsweep.data.file.annotations import annotation, is_span, marked_spans
+from alsweep.data.file.labels import Vocabulary
 from alsweep.data.file.offsets import Counting, in_characters, is_doccano
-from alsweep.data.file.spelling import Vocabulary
 from alsweep.data.formats.names import folded
 from alsweep.data.formats.record import Record, as_text, quoted
 from alsweep.oracles.human.outbox import shown_text, word_places

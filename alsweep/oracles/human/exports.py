@@ -6,7 +6,7 @@ from itertools import chain
 
 from alsweep.core.corpus import Corpus
 from alsweep.data.file.annotations import annotation, is_span
-from alsweep.data.file.spelling import Vocabulary
+from alsweep.data.file.labels import Vocabulary
 from alsweep.data.formats.record import Contents, Record, as_text
 from alsweep.oracles.human.answers import ANSWER_COLUMNS
 from alsweep.utils.errors import InputError
@@ -26,7 +26,7 @@ def rows_of(contents: Contents, corpus: Corpus) -> Sequence[Record]:
     if not is_short_export(contents):
         return list(chain.from_iterable(map(annotations_of, contents.records)))
     if any(map(contents.values, ANSWER_COLUMNS)):
-        return contents.records
+        return list(contents.records)
     column = _control(contents, corpus)
     return [replace(r, fields=r.fields | {"label": r.fields.get(column)}) for r in contents.records]
 

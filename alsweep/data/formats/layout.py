@@ -1,18 +1,17 @@
 """Which files under `data.path` make up the corpus, and which split each belongs to."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from alsweep.core.corpus import SPLITS
+from alsweep.data.formats import folders
 from alsweep.data.formats.brat import read_brat
-from alsweep.data.formats.folders import entries, files_below
+from alsweep.data.formats.folders import Pairs, entries, files_below, paired_files
 from alsweep.data.formats.names import split_named
-from alsweep.data.formats.paired import Pairs, paired_files, read_paired
-from alsweep.data.formats.plain import read_class_folders, read_documents, read_lines
 from alsweep.data.formats.reading import SUFFIXES, Format, read_file
 from alsweep.data.formats.record import Contents
 from alsweep.utils.errors import InputError, suggest
@@ -30,6 +29,7 @@ class Part(NamedTuple):
 class Layout:
     format: Format | None = None
     encoding: str | None = None
+    quote: str | None = None
     columns: Sequence[str] = ()
 
     def parts(self, path: Path) -> list[Part]:
@@ -40,7 +40,7 @@ class Layout:
             raise InputError(f"{path} does not exist. {hint}")
         try:
             parts = self._parts(path)
-        except OSError as error:
+        except (PermissionError, FileNotFoundError) as error:
             raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from error
         for contents, _ in parts:
             if not contents.records:
@@ -55,7 +55,7 @@ class Layout:
         labels = {file for texts, files in pairs.items() for file in {*files.values()} - {texts}}
         splits = [] if _has_brat(inside) else _by_split([e for e in inside if e not in labels])
         return [
-            Part(read_paired(entry, {entry: pairs[entry]}, self.encoding), split)
+            Part(folders.read_paired(entry, {entry: pairs[entry]}, self.encoding), split)
             if entry in pairs
             else Part(self._read(entry), split)
             for split, entry in splits
@@ -66,9 +66,9 @@ class Layout:
         if _has_brat(files):
             return read_brat(path, files, self.encoding)
         if not path.is_dir():
-            return read_file(path, self.format, self.encoding, self.columns)
+            return read_file(path, self.format, self.encoding, self.quote, self.columns)
         if any(entry.is_dir() for entry in entries(path)):
-            return read_class_folders(path, self.encoding)
+            return folders.read_class_folders(path, self.encoding)
         tables = list(filter(_is_table, files))
         if len(files) == 1 or (len(tables) == 1 and len(files) <= 1 + _SIDE_FILES):
             return self._read((tables or files)[0])
@@ -79,24 +79,33 @@ class Layout:
                 "Set data.path to one file, or put train, dev and test in the files' names."
             )
         if pairs := self._pairs(files):
-            return read_paired(path, pairs, self.encoding)
-        if len({file.stem for file in files}) == 1:  # such as reviews.neg and reviews.pos
-            return read_lines(path, {file: file.suffix[1:] for file in files}, self.encoding)
-        if self.format == "text":
-            return read_lines(path, {file: file.stem for file in files}, self.encoding)
-        return read_documents(path, dict.fromkeys(files), self.encoding)
+            return folders.read_paired(path, pairs, self.encoding)
+        by_suffix = len({file.stem for file in files}) == 1  # such as reviews.neg and reviews.pos
+        if by_suffix or self.format == "text":
+            labels = {file: file.suffix[1:] if by_suffix else file.stem for file in files}
+            return folders.read_class_files(path, labels, self.encoding)
+        return folders.read_documents(path, dict.fromkeys(files), self.encoding)
 
     def _pairs(self, inside: Sequence[Path]) -> Pairs:
         plain = [path for path in inside if not path.is_dir() and not _is_table(path)]
         return {} if self.format else paired_files(plain)
 
 
-def unread_files(path: Path, parts: Iterable[Part]) -> list[Path]:
-    """Whatever lies under `path` and went into no part, so that nothing vanishes unseen."""
-    path = path.expanduser()
+def unread_files(paths: Sequence[Path], parts: Iterable[Part]) -> Counter[str]:
+    """Whatever lies under the paths and went into no part, so that nothing vanishes unseen."""
     read = {str(file) for contents, _ in parts for file in contents.files or [contents.path]}
-    present = files_below(path, with_clutter=True) if path.is_dir() else ()
-    return [file for file in present if str(file) not in read]
+    unread = defaultdict(list)
+    for folder in filter(Path.is_dir, map(Path.expanduser, paths)):
+        for file in files_below(folder, with_clutter=True):
+            if str(file) not in read:
+                is_clutter = folders.is_clutter(file)
+                kind = "of documentation or of the system" if is_clutter else "in no split or class"
+                unread[kind].append(file.name)
+    counts: Counter[str] = Counter()
+    for kind, files in unread.items():
+        names = list(dict.fromkeys(files))
+        counts[f"file(s) {kind} ({', '.join(names[:3] + ['...'] * (len(names) > 3))})"] = len(files)
+    return counts
 
 
 def _is_table(file: Path) -> bool:

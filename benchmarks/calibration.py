@@ -1,57 +1,79 @@
 """How often an interval holds for new text: `python -m benchmarks.calibration [CORPORA]`.
 
-Many small corpora are drawn from a large real one, and the truth is their mean difference. That
-takes 38,400 runs, so they are made by a few lines of ridge regression. Their predictions are stored
-as a real run's are, and the report's own statistics give the intervals.
+Many small corpora are drawn from a large real one, and the truth is their mean difference. Each
+gets one bank of runs with 40 seeds, and smaller sweeps are disjoint parts of that bank. The runs
+are a few lines of ridge regression, kept in memory. The report's own code gives the intervals.
 """
 
 import sys
-import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from alsweep.core.corpus import Corpus
-from alsweep.core.items import Labels
 from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import CLASSIFICATION
-from alsweep.storage.predictions import HeldOut, store_held_out, store_predictions
+from alsweep.storage.predictions import HeldOut
 from alsweep.storage.run_folder import RunFolder
 from alsweep.strategies.uncertainty import margin
-from alsweep.study.report.comparisons import Comparison, compare
+from alsweep.study.report.comparisons import compare
 from alsweep.study.report.curves import ITEMS, View
+from alsweep.study.report.estimates import Estimate
 from alsweep.study.report.variants import Run, Variant
 from alsweep.utils.arrays import Floats, Ints, compact
 from alsweep.utils.hardware import limited_threads
-from alsweep.utils.streams import stream
 from benchmarks.scaling import context_for
 
-SOURCES = ("trec", "sentence_polarity")
-DOCUMENTS, TEST, SEEDS, BATCH, EPISODES = 1000, 200, 40, 40, 4
+SOURCES = ("trec", "sentence_polarity", "ag_news")
+DOCUMENTS, TEST, BATCH, EPISODES = 1000, 200, 40, 4
+SEEDS = (2, 3, 5, 10, 40)
+SWEEPS = 4  # of each size on a corpus, as far as the bank goes
+NOWHERE = RunFolder(Path("nowhere"))
 
 
 class Method(NamedTuple):
-    vectors: str
+    encoding: str
     strategy: str = "random"
     own_split: bool = False  # for each seed
 
 
+EQUAL = "two equal strategies"
 COMPARISONS = {
-    "two encoders": (Method("minilm"), Method("tfidf")),
-    "two encoders, a split for each seed": tuple(
-        Method(name, own_split=True) for name in ("minilm", "tfidf")
+    EQUAL: (Method("minilm", "other random"), Method("minilm")),
+    "margin and random": (Method("minilm", "margin"), Method("minilm")),
+    "coreset and random": (Method("minilm", "coreset"), Method("minilm")),
+    "MiniLM and TF-IDF": (Method("minilm"), Method("tfidf")),
+    "the same, with a split for each seed": (
+        Method("minilm", own_split=True),
+        Method("tfidf", own_split=True),
     ),
-    "two strategies": (Method("minilm", "margin"), Method("minilm")),
-    "equal strategies": (Method("minilm", "other random"), Method("minilm")),
-    "nearly equal encoders": (Method("even"), Method("odd")),
+    "two halves of MiniLM": (Method("even"), Method("odd")),
 }
 
 
+class Draw(NamedTuple):
+    """One sweep's comparison."""
+
+    difference: Estimate
+    outcome: str
+    outcome_with_all_seeds: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RunInMemory(Run):
+    gold: HeldOut
+    predicted: Sequence[Ints]
+
+    def predictions(self, split: str) -> tuple[HeldOut, Sequence[Ints]]:
+        return self.gold, self.predicted
+
+
 def vectors_of(source: str) -> tuple[Corpus, dict[str, Floats]]:
-    """`even` and `odd` are halves of MiniLM's dimensions: equally good, yet not the same."""
+    """`even` and `odd` are halves of MiniLM's dimensions: about equally good, yet not the same."""
     from sklearn.preprocessing import normalize
 
     words = context_for(f"data={source} data.reserve=0 encoding=tfidf")
@@ -62,82 +84,114 @@ def vectors_of(source: str) -> tuple[Corpus, dict[str, Floats]]:
     return words.corpus, {name: normalize(rows) for name, rows in vectors.items()}
 
 
-def predictions(
-    products: Floats, targets: Floats, pool: Ints, test: Ints, strategy: str, seed: int
-) -> Iterator[Ints]:
-    """For the test items, after each batch."""
-    known = stream(seed, "first batch").permutation(pool)[:BATCH]
+def episodes(
+    products: Floats, targets: Floats, first: Ints, left: Ints, strategy: str
+) -> Iterator[tuple[Ints, Ints]]:
+    """Each batch, and every item's predicted label after it. `left` comes in random order."""
+    known = first
     for episode in range(EPISODES):
         mean, ridge = targets[known].mean(axis=0), 0.5 * np.eye(len(known))
         rows = products[known]
         scores = rows.T @ np.linalg.solve(rows[:, known] + ridge, targets[known] - mean) + mean
-        yield scores[test].argmax(axis=1)
-        left = stream(seed, strategy, episode).permutation(np.setdiff1d(pool, known))
+        yield known[-BATCH:], scores.argmax(axis=1)
         if strategy == "margin":
             left = left[np.argsort(-margin(scores[left]), kind="stable")]
-        known = np.append(known, left[:BATCH])
+        elif strategy == "coreset" and episode < EPISODES - 1:
+            left = furthest_first(products, rows.max(axis=0), left)
+        known, left = np.append(known, left[:BATCH]), left[BATCH:]
 
 
-def stored(
-    folder: RunFolder, split: str, gold: HeldOut, labels: Labels, episodes: Iterator[Ints]
-) -> Run:
-    folder.path.mkdir()
-    store_held_out(folder, split, {"test": gold})
-    scorer, history = Scorer(labels), []
-    for number, predicted in enumerate(episodes):
-        line = {"episode": number, "time": 0, "labeled": BATCH * (number + 1)}
-        history.append(line | {"test": {"f1": scorer.score("f1", scorer.tally(gold, predicted))}})
-        store_predictions(folder, line, {"test": predicted})
-    summary = {"corpus": {"task": CLASSIFICATION, "labels": labels}}
-    return Run(folder, summary, history, {"identity": {"corpus": split}})
+def furthest_first(products: Floats, nearness: Floats, left: Ints) -> Ints:
+    picks = []
+    for _ in range(BATCH):
+        picks.append(left[nearness[left].argmin()])
+        nearness = np.maximum(nearness, products[picks[-1]])
+        nearness[picks[-1]] = np.inf
+    return np.append(picks, left[~np.isin(left, picks)])
 
 
-def differences(
-    items: Ints, source: Corpus, vectors: dict[str, Floats], sweep: Path
-) -> Iterator[tuple[str, int, Comparison]]:
-    """On one small corpus: each comparison with all seeds, and with each ten of them."""
-    labels = source.label_ids(source.items[item].labels for item in items)
-    targets = np.eye(len(source.labels))[labels]
-    runs = defaultdict(dict)
-    for number, method in enumerate({each: 0 for pair in COMPARISONS.values() for each in pair}):
-        rows = vectors[method.vectors][items]
-        products = (rows @ rows.T).astype(float)
-        for seed in range(SEEDS):
-            split = seed * method.own_split
-            test, pool = np.split(stream(split, "split").permutation(DOCUMENTS), [TEST])
+def bank(
+    method: Method, rows: Floats, labels: Ints, names: Sequence[str], corpus: int
+) -> Iterator[Run]:
+    products, targets = (rows @ rows.T).astype(float), np.eye(len(names))[labels]
+    scorer, summary = Scorer(names), {"corpus": {"task": CLASSIFICATION, "labels": names}}
+    for seed in range(max(SEEDS)):
+        if method.own_split or not seed:
+            test, pool = np.split(np.random.default_rng(seed).permutation(DOCUMENTS), [TEST])
             gold = HeldOut(list(map(str, test)), labels[test], np.arange(TEST + 1))
-            episodes = predictions(products, targets, pool, test, method.strategy, seed)
-            folder = RunFolder(sweep / f"{number}-{seed}")
-            runs[method][seed] = stored(folder, str(split), gold, source.labels, episodes)
+        rng = np.random.default_rng([corpus, seed, 1])
+        first, left = np.split(rng.permutation(pool), [BATCH])
+        if method.strategy == "other random":
+            left = rng.permutation(left)
+        batches, everywhere = zip(
+            *episodes(products, targets, first, left, method.strategy), strict=True
+        )
+        predicted = [each[test] for each in everywhere]
+        history = [
+            {"labeled": BATCH * number, "test": {"f1": scorer.score("f1", scorer.tally(gold, p))}}
+            for number, p in enumerate(predicted, start=1)
+        ]
+        yield RunInMemory(
+            NOWHERE, summary, history, {}, batches=batches, gold=gold, predicted=predicted
+        )
+
+
+def draws(
+    source: Corpus, vectors: dict[str, Floats], corpus: int
+) -> Iterator[tuple[str, int, Draw]]:
+    """On one small corpus: each comparison, with each number of seeds."""
+    items = np.random.default_rng([corpus, 0, 2]).permutation(len(source.items))[:DOCUMENTS]
+    labels = source.label_ids(source.items[item].labels for item in items)
+    runs = {
+        method: list(bank(method, vectors[method.encoding][items], labels, source.labels, corpus))
+        for method in {method for pair in COMPARISONS.values() for method in pair}
+    }
     view = View("test", "f1", ITEMS)
-    for title, pair in COMPARISONS.items():
-        for seeds in [range(SEEDS), *(range(first, first + 10) for first in range(0, SEEDS, 10))]:
-            ours, theirs = (Variant("", {}, {seed: runs[v][seed] for seed in seeds}) for v in pair)
-            yield title, len(seeds), compare({ours: theirs}, view)[0]
+
+    def variant(method: Method, seeds: range) -> Variant:
+        factors = {"encoding": method.encoding, "strategy": method.strategy}
+        return Variant("", factors, {seed: runs[method][seed] for seed in seeds})
+
+    for title, (ours, theirs) in COMPARISONS.items():
+        found = [
+            (size, *compare({variant(ours, seeds): variant(theirs, seeds)}, view))
+            for size in SEEDS
+            for first in range(0, max(SEEDS), size)[:SWEEPS]
+            for seeds in [range(first, first + size)]
+        ]
+        for size, each in found:
+            yield title, size, Draw(each.difference, each.outcome, found[-1][1].outcome)
+
+
+def cell(found: Sequence[Draw], truth: float) -> str:
+    """In percent: intervals that hold, verdicts, false verdicts, and wrongly given up."""
+    intervals = np.array([draw.difference.interval for draw in found])
+    holds = (intervals[:, 0] <= truth) & (truth <= intervals[:, 1])
+    signs = np.array([{"better": 1, "worse": -1}.get(draw.outcome, 0) for draw in found])
+    is_false = (signs != 0) & (signs != np.sign(truth))
+    given_up = [
+        draw.outcome == "limited" and draw.outcome_with_all_seeds in ("better", "worse")
+        for draw in found
+    ]
+    return " / ".join(f"{100 * np.mean(x):.1f}" for x in (holds, signs != 0, is_false, given_up))
 
 
 def main(corpora: int) -> None:
-    print("| source | comparing | true difference | seeds | seeds alone | with items | verdicts |")
+    print(cell.__doc__)
+    print("| comparing | source | true difference |", *(f"{size} seeds |" for size in SEEDS))
     for name in SOURCES:
         source, vectors = vectors_of(name)
-        found, rng = defaultdict(list), np.random.default_rng(1)
-        for _ in range(corpora):
-            items = rng.permutation(len(source.items))[:DOCUMENTS]
-            with tempfile.TemporaryDirectory() as sweep:
-                for title, seeds, comparison in differences(items, source, vectors, Path(sweep)):
-                    found[title, seeds].append(comparison)
-        for (title, seeds), comparisons in sorted(found.items()):
-            estimates = [each.difference for each in comparisons]
-            truth = np.mean([each.mean for each in estimates])
-            alone, both = (
-                np.mean([low <= truth <= high for low, high in (e.interval for e in kind)])
-                for kind in ([each.over_seeds_alone for each in estimates], estimates)
-            )
-            verdicts = np.mean([each.verdict != "inconclusive" for each in comparisons])
-            cells = (name, title, f"{100 * truth:+.1f}", seeds, f"{alone:.0%}", f"{both:.0%}")
-            print("|", *(f"{cell} |" for cell in cells), f"{verdicts:.1%} |", flush=True)
+        found = defaultdict(list)
+        for corpus in range(corpora):
+            for title, size, draw in draws(source, vectors, corpus):
+                found[title, size].append(draw)
+        for title in COMPARISONS:
+            means = [draw.difference.mean for draw in found[title, max(SEEDS)]]
+            truth = 0.0 if title == EQUAL else float(np.mean(means))
+            cells = (cell(found[title, size], truth) for size in SEEDS)
+            print("|", " | ".join([title, name, f"{100 * truth:+.1f}", *cells]), "|", flush=True)
 
 
 if __name__ == "__main__":
     with limited_threads(1):
-        main(int(sys.argv[1]) if sys.argv[1:] else 60)
+        main(int(sys.argv[1]) if sys.argv[1:] else 400)

@@ -10,7 +10,7 @@ from alsweep.study.advice.sample import FEWEST_ITEMS, Sample
 from alsweep.study.report.comparisons import Comparison
 from alsweep.study.report.curves import SeedCurves, View, shared_axes
 from alsweep.study.report.estimates import Estimate
-from alsweep.study.report.predicted import shared_variance
+from alsweep.study.report.predicted import with_items
 from alsweep.study.report.thresholds import race as race_to_score
 from alsweep.study.report.variants import Variant
 from alsweep.utils.wording import counted, listed, points
@@ -145,5 +145,10 @@ def _score_at(x: float, variant: Variant, view: View) -> Estimate:
     runs = list(variant.runs.values())
     score = Estimate.of([curve.mean_over((x, x)) for curve in view.curves(runs)])
     pulls = [pull for run in runs if (pull := view.influences(run, (x, x)))]
-    variance, freedom = shared_variance(pulls) if len(pulls) > 1 else (0.0, 1.0)
-    return replace(score, item_variance=variance, item_freedom=freedom)
+    if len(pulls) < len(runs):
+        return score
+    score = with_items(score, pulls)
+    # A test set on which little goes wrong shows no variance. The rule of three still holds: a
+    # kind of error that n items do not show may affect 3 in n.
+    unseen = (3 / score.items / 1.96) ** 2
+    return replace(score, item_variance=max(score.item_variance, unseen))

@@ -77,9 +77,7 @@ class Chapter:
 def write_report(sweep: Path, options: ReportOptions) -> list[str]:
     """Returns the lines for the terminal."""
     verdict = judge(find_runs(sweep), options)
-    chapters = _chapters(verdict.verdicts)
-    if opening := verdict.opening:
-        chapters.insert(0, Chapter(opening, overall_sections(verdict), "overall/"))
+    chapters = [_chapter(each, verdict) for each in verdict.in_reading_order]
     data = {f"{name}.csv": as_csv(*table) for name, table in exports(verdict).items()}
     page = filled(
         Path(__file__).with_name("page.html.jinja"),
@@ -101,13 +99,12 @@ def write_report(sweep: Path, options: ReportOptions) -> list[str]:
     return [*lines, "", f"The full report: {sweep / 'report' / 'index.html'}"]
 
 
-def _chapters(verdicts: Sequence[Verdict]) -> list[Chapter]:
-    chapters = []
-    for number, verdict in enumerate(verdicts, start=1):
-        slug = "-".join(re.findall(r"\w+", verdict.results.name, re.ASCII))[:60]
-        folder = f"{number}-{slug}/" if len(verdicts) > 1 else ""
-        chapters.append(Chapter(verdict, sections(verdict), folder))
-    return chapters
+def _chapter(verdict: Verdict, whole: SweepVerdict) -> Chapter:
+    if verdict is whole.over_corpora:
+        return Chapter(verdict, overall_sections(whole), "overall/")
+    slug = "-".join(re.findall(r"\w+", verdict.results.name, re.ASCII))[:60]
+    folder = f"{whole.verdicts.index(verdict) + 1}-{slug}/" if len(whole.verdicts) > 1 else ""
+    return Chapter(verdict, sections(verdict), folder)
 
 
 def _replace(report: Path, files: dict[str, str | bytes]) -> None:

@@ -212,9 +212,9 @@ def scope(findings: Findings) -> str:
     seeds_alone = f"cover only the luck of the seed, and hold for this {split} set alone."
     if not comparisons:
         return f"These intervals {seeds_alone}"
-    sentences = [f"Intervals cover the luck of the seed and of the {split} items."]
+    sentences = [f"Intervals cover the luck of the seed, the pool and the {split} items."]
     if len(without) == len(comparisons):
-        sentences = [f"No predictions were stored, as in release 1, so intervals {seeds_alone}"]
+        sentences = [f"No predictions were stored, so intervals {seeds_alone}"]
     elif without:
         sentences.append(f"For {listed(without)} no predictions were stored, so they {seeds_alone}")
     if (tests := sum(each.p_adjusted is not None for each in comparisons)) > 1:

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from math import isinf
 from typing import Literal
 
+import numpy as np
+
 from alsweep.pages.tables import NONE, Table
-from alsweep.storage.factors import differing_keys
+from alsweep.storage.factors import differing_keys, group_of
 from alsweep.study.report.curves import Span, View, common_span
 from alsweep.study.report.estimates import (
     ALPHA,
     ONE_POINT,
+    ROUNDING,
+    SEEDS_FOR_SPREAD,
     Estimate,
     Judged,
     evidence,
@@ -24,9 +27,11 @@ from alsweep.study.report.predicted import with_items
 from alsweep.study.report.settling import Settling, share_of_look
 from alsweep.study.report.thresholds import race
 from alsweep.study.report.variants import Run, Variant, paired_runs
+from alsweep.utils.arrays import Floats, Ints
 from alsweep.utils.wording import amount, points
 
-_SEEDS_FOR_ITEMS = 40  # more would only take longer to give the same variance
+_MOST_SEEDS = 40  # for the parts that seeds share: more would only take longer to give the same
+_SAME_MODEL = ("strategy", "warm_start", "budget", "stop")  # these only change what is labelled
 
 
 @dataclass(frozen=True)
@@ -44,14 +49,14 @@ class Comparison:
 
     @property
     def outcome(self) -> Literal["better", "worse", "equal", "limited", "open"]:
-        """All but the last are settled. `limited` means by the test items."""
+        """All but the last are settled. `limited` means by the size of the corpus."""
         if self.verdict != "inconclusive":
             return self.verdict
         if not (interval := self.difference.interval):
             return "open"
         if max(map(abs, interval)) <= self.negligible:
             return "equal"
-        return "limited" if self.difference.is_limited_by_items(self.negligible) else "open"
+        return "limited" if self.difference.is_limited_by_corpus(self.negligible) else "open"
 
     @property
     def changes(self) -> dict[str, str]:
@@ -80,8 +85,8 @@ def compare_over(
     span: Span, variant: Variant, baseline: Variant, view: View, settling: Settling | None
 ) -> Comparison:
     """For two that share a seed."""
-    ours, theirs = paired_runs(variant, baseline)
-    difference = _with_items(_difference(variant, baseline, view, span), ours, theirs, view, span)
+    difference = _difference(variant, baseline, view, span)
+    difference = _with_shared_luck(difference, variant, baseline, view, span)
     if settling is None:
         return Comparison(variant, baseline, span, difference)
     difference = replace(difference, alpha=ALPHA * share_of_look(difference.seeds))
@@ -112,17 +117,46 @@ def _compare_pair(
     return compare_over(span, variant, baseline, view, settling)
 
 
-def _with_items(
-    difference: Estimate, ours: Sequence[Run], theirs: Sequence[Run], view: View, span: Span
+def _with_shared_luck(
+    difference: Estimate, variant: Variant, baseline: Variant, view: View, span: Span
 ) -> Estimate:
-    """As it is, if a run did not store its predictions."""
+    """With the luck of the test items and of the pool, unless a run stored no predictions."""
+    pairs = list(zip(*paired_runs(variant, baseline), strict=True))[:_MOST_SEEDS]
     pulls = []
-    for pair in islice(zip(ours, theirs, strict=True), _SEEDS_FOR_ITEMS):
-        our, their = (view.influences(run, span) for run in pair)
-        if not our or not their:
+    for pair in pairs:
+        ours, theirs = (view.influences(run, span) for run in pair)
+        if not ours or not theirs:
             return difference
-        pulls.append((our[0], our[1] - their[1]))
-    return with_items(difference, pulls)
+        pulls.append((ours[0], ours[1] - theirs[1]))
+    keys = differing_keys(variant.factors, baseline.factors)
+    is_same_model = all(group_of(key) in _SAME_MODEL for key in keys)
+    overlap = _overlap(pairs, view, span, is_same_model)
+    return replace(with_items(difference, pulls), overlap=overlap)
+
+
+def _overlap(
+    pairs: Sequence[tuple[Run, Run]], view: View, span: Span, is_same_model: bool
+) -> float:
+    """The share of a seed's difference that rests on items which another seed labelled too.
+
+    An item that both sides label cancels out if they train the same model. Otherwise it may do
+    more for one side than for the other, so it counts once for each.
+    """
+    by_seed = []
+    for pair in pairs:
+        (ours, our_shares), (theirs, their_shares) = (view.labelled(run, span) for run in pair)
+        items = np.append(ours, theirs if is_same_model else ~theirs)
+        by_seed.append(_summed(items, np.append(our_shares, -their_shares)))
+    own = sum(shares @ shares for _, shares in by_seed)
+    if len(pairs) < 2 or own < ROUNDING:
+        return 0.0
+    _, totals = _summed(*map(np.concatenate, zip(*by_seed, strict=True)))
+    return max(float((totals @ totals - own) / (len(pairs) - 1) / own), 0.0)
+
+
+def _summed(items: Ints, shares: Floats) -> tuple[Ints, Floats]:
+    distinct, places = np.unique(items, return_inverse=True)
+    return distinct, np.bincount(places, shares).astype(float)
 
 
 def _difference(variant: Variant, baseline: Variant, view: View, span: Span) -> Estimate:
@@ -157,13 +191,15 @@ def comparison_predicate(comparison: Comparison, view: View, narrow: bool) -> st
 def _doubt(comparison: Comparison, view: View) -> str:
     difference = comparison.difference
     if comparison.outcome == "limited":
-        items = difference.items_needed(comparison.negligible)
-        return (
-            f". The {view.split} set of {difference.items:,} items is what limits this: more seeds "
-            f"will not help, but about {items:,} items would"
-        )
+        limit = "is what limits this: more seeds are unlikely to help"
+        if (items := difference.items_needed(comparison.negligible)) is None:
+            return f". The size of the corpus {limit}"
+        test_set = f"The {view.split} set of {difference.items:,} items"
+        return f". {test_set} {limit}, but about {items:,} items would"
     if difference.p_value is not None and difference.p_value < ALPHA:
         return ", which could be chance among this many comparisons"
+    if 1 < difference.seeds < SEEDS_FOR_SPREAD:
+        return "; more seeds may settle it"
     if (needed := difference.seeds_for_one_point) and needed > difference.seeds:
         return f"; about {needed:,} seeds would narrow that to one point"
     return ""
@@ -198,7 +234,7 @@ def comparison_table(comparisons: Sequence[Comparison], view: View) -> Table:
         f"The variant's mean {view.score_name} minus the baseline's, in points, over the "
         "range that both cover. The p-values are corrected for the number of comparisons (Holm); "
         "the intervals are not. The last column counts the seeds for an interval one point wide, "
-        "if any number would do.",
+        "if any number would do; that takes five seeds to estimate.",
         [
             *(
                 "Variant",

@@ -13,7 +13,7 @@ from alsweep.study.report.estimates import Estimate
 from alsweep.study.report.options import ReportOptions, require_known
 from alsweep.study.report.predicted import Predicted
 from alsweep.study.report.variants import CorpusResults, Run
-from alsweep.utils.arrays import Floats
+from alsweep.utils.arrays import Floats, Ints
 from alsweep.utils.errors import InputError
 from alsweep.utils.wording import amount
 
@@ -76,7 +76,7 @@ def common_span(curves: Sequence[Curve]) -> Span | None:
     return (start, end) if start <= end else None
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _weights(x: tuple[float, ...], span: Span) -> Floats:
     return np.array([Curve(np.array(x), only_one).mean_over(span) for only_one in np.eye(len(x))])
 
@@ -124,7 +124,10 @@ class View:
         return f"{self.split} {self.metric_name}"
 
     def curve(self, run: Run) -> Curve:
-        return Curve(np.array(self.axis.values(run), dtype=float), self._scores_of(run))
+        if (key := (run, self.axis)) not in self._known:
+            x = np.array(self.axis.values(run), dtype=float)
+            self._known[key] = Curve(x, self._scores_of(run))
+        return self._known[key]
 
     def curves(self, runs: Sequence[Run]) -> list[Curve]:
         return [self.curve(run) for run in runs]
@@ -138,23 +141,28 @@ class View:
 
     def influences(self, run: Run, span: Span) -> tuple[HeldOut, Floats] | None:
         """Each item's pull on the run's mean score over the span, if it stored its predictions."""
-        if (key := (run.folder, self.axis, span)) not in self._known:
-            predicted, weights = Predicted.of(run, self.split), self.curve(run).weights_over(span)
-            pulls = predicted and (predicted.gold, predicted.influences(self.metric, weights))
-            self._known[key] = pulls
-        return self._known[key]
+        if (key := (run, "influences")) not in self._known:
+            predicted = Predicted.of(run, self.split)
+            self._known[key] = predicted and (predicted.gold, predicted.influences(self.metric))
+        if not self._known[key]:
+            return None
+        gold, by_episode = self._known[key]
+        return gold, self.curve(run).weights_over(span) @ by_episode
+
+    def labelled(self, run: Run, span: Span) -> tuple[Ints, Floats]:
+        """The items that the run learnt from, and the share of the span for which it had each."""
+        from_then_on = self.curve(run).weights_over(span)[::-1].cumsum()[::-1]
+        return np.concatenate(run.batches), np.repeat(from_then_on, list(map(len, run.batches)))
 
     def _scores_of(self, run: Run) -> Floats:
         if ":" not in self.metric:
             return np.array([_scores(episode, self.split)[self.metric] for episode in run.episodes])
-        if run.folder not in self._known:
-            if not (predicted := Predicted.of(run, self.split)):
-                raise InputError(
-                    f"--metric {self.metric} needs each episode's predictions, and {run.folder.id} "
-                    "did not store them. Repeat its command with fresh=true."
-                )
-            self._known[run.folder] = predicted.scores(self.metric)
-        return self._known[run.folder]
+        if not (predicted := Predicted.of(run, self.split)):
+            raise InputError(
+                f"--metric {self.metric} needs each episode's predictions, and {run.folder.id} "
+                "did not store them. Repeat its command with fresh=true."
+            )
+        return predicted.scores(self.metric)
 
 
 def choose_view(results: CorpusResults, options: ReportOptions) -> View | None:

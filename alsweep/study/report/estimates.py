@@ -7,11 +7,12 @@ the rest of the verdict.
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf, sqrt
+from functools import cached_property
+from math import hypot, inf, sqrt
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from alsweep.pages.tables import NONE
 from alsweep.utils.arrays import Floats
@@ -20,83 +21,114 @@ from alsweep.utils.wording import counted, points
 ALPHA = 0.05
 ONE_POINT = 0.01
 ROUNDING = 1e-12  # scores closer than this are equal
+SEEDS_FOR_SPREAD = 5  # with fewer, the spread over seeds is too uncertain to extrapolate from
 _COUNTLESS = 10**7  # seeds
+
 Judged: TypeAlias = Literal["better", "worse", "inconclusive"]
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean over seeds, with its 95% t interval. One seed gives no interval and no test."""
+    """A mean over seeds, with its 95% interval. One seed gives no interval and no test.
+
+    The variance of the mean has three parts, and more seeds shrink only the first:
+
+    - the seeds': `deviation² / seeds`;
+    - the pool's: `deviation² × overlap`, since seeds that label the same items share their luck
+      (the same reasoning as in the corrected t test of Nadeau and Bengio 2003);
+    - the test items': `item_variance`.
+
+    The first two get a t margin on the seeds' degrees of freedom, the third on its own, and the
+    margins add in squares. So the interval is never narrower than the plain t interval.
+    """
 
     mean: float
     deviation: float
     seeds: int
-    item_variance: float = 0.0  # from the choice of test items, which no number of seeds removes
-    items: int = 0  # 0 where that is not known
+    lowest: float = 0.0  # that the mean can be: -1 for a difference. The highest is 1
+    overlap: float = 0.0
+    item_variance: float = 0.0
     item_freedom: float = inf  # the degrees of freedom of that variance
+    items: int = 0  # 0 where no predictions were stored
+    item_deviation: float = 0.0  # how far seeds would differ from their item-by-item noise alone
     alpha: float = ALPHA  # less for one of several looks
 
     @classmethod
-    def of(cls, values: Sequence[float] | Floats) -> "Estimate":
+    def of(cls, values: Sequence[float] | Floats, lowest: float = 0.0) -> "Estimate":
         deviation = float(np.std(values, ddof=1)) if len(values) > 1 else 0.0
-        return cls(float(np.mean(values)), deviation, len(values))
+        return cls(float(np.mean(values)), deviation, len(values), lowest)
 
     @classmethod
     def paired(cls, values: Sequence[float], references: Sequence[float]) -> "Estimate":
         differences = np.subtract(values, references)
-        return cls.of(np.where(np.abs(differences) < ROUNDING, 0.0, differences))
+        return cls.of(np.where(np.abs(differences) < ROUNDING, 0.0, differences), lowest=-1)
 
     @property
     def over_seeds_alone(self) -> "Estimate":
-        return Estimate(self.mean, self.deviation, self.seeds)
+        return Estimate(self.mean, self.deviation, self.seeds, self.lowest)
 
     @property
     def interval(self) -> tuple[float, float] | None:
         if self.seeds < 2:
             return None
-        margin = self.margin(self.seeds)
-        return self.mean - margin, self.mean + margin
+        margin = self.margin(self.seeds, self.alpha)
+        return max(self.mean - margin, self.lowest), min(self.mean + margin, 1.0)
 
-    @property
+    @cached_property
     def p_value(self) -> float | None:
-        """Two-sided, against a true mean of zero. It is raised to allow for the other looks."""
+        """The level at which the interval just reaches zero, raised to allow for other looks."""
         if self.seeds < 2:
             return None
-        error, freedom = self._error(self.seeds)
-        if error == 0:
-            return float(self.mean == 0)
-        return min(1.0, float(2 * stdtr(freedom, -abs(self.mean) / error)) * ALPHA / self.alpha)
+        if self.mean == 0:
+            return 1.0
+        low, high = -30.0, 0.0  # powers of ten
+        for _ in range(36):
+            middle = (low + high) / 2
+            is_wider = self.margin(self.seeds, 10**middle) > abs(self.mean)
+            low, high = (middle, high) if is_wider else (low, middle)
+        return min(1.0, 10**high * ALPHA / self.alpha)
 
     @property
     def seeds_for_one_point(self) -> int | None:
         """How many seeds in all would make the interval one point wide, if any number would."""
-        if self.seeds < 2 or 2 * self.margin(_COUNTLESS) > ONE_POINT:
+
+        def is_enough(seeds: int) -> bool:
+            return 2 * self.margin(seeds, self.alpha) <= ONE_POINT
+
+        if self.seeds < SEEDS_FOR_SPREAD or not is_enough(_COUNTLESS):
             return None
-        counts = range(2, _COUNTLESS + 1)
-        return counts[bisect_left(counts, True, key=lambda n: 2 * self.margin(n) <= ONE_POINT)]
+        return 2 + bisect_left(range(2, _COUNTLESS + 1), True, key=is_enough)
 
-    def is_limited_by_items(self, negligible: float) -> bool:
-        """Whether the items are most of the doubt, and leave too much for either conclusion."""
-        least = self.margin(_COUNTLESS)
-        is_most = self.item_variance > self.deviation**2 / self.seeds
-        return is_most and least >= abs(self.mean) and abs(self.mean) + least > negligible
+    def is_limited_by_corpus(self, negligible: float) -> bool:
+        """Whether countless seeds would show neither a difference nor that there is none.
 
-    def items_needed(self, negligible: float) -> int:
-        """To find this difference, or else one that is just not negligible, four times in five."""
+        More seeds would also move the mean, so it is given a standard error in its favour.
+        """
+        least, error = self.margin(_COUNTLESS, ALPHA), self.deviation / sqrt(self.seeds)
+        return (
+            self.seeds >= SEEDS_FOR_SPREAD
+            and least > 2 * error
+            and least > abs(self.mean) + error
+            and abs(self.mean) + least > negligible
+        )
+
+    def items_needed(self, negligible: float) -> int | None:
+        """To find this difference, or else one that is just not negligible, four times in five.
+
+        None if the pool's part leaves too much doubt for any test set.
+        """
         error = max(abs(self.mean), negligible) / (ndtri(1 - self.alpha / 2) + ndtri(0.8))
-        return int(float(f"{self.items * self.item_variance / error**2:.2g}"))
+        room = error**2 - self.deviation**2 * self.overlap
+        return int(float(f"{self.items * self.item_variance / room:.2g}")) if room > 0 else None
 
-    def margin(self, seeds: int) -> float:
-        error, freedom = self._error(seeds)
-        return float(stdtrit(freedom, 1 - self.alpha / 2)) * error
-
-    def _error(self, seeds: int) -> tuple[float, float]:
-        """The standard error, and its degrees of freedom by Satterthwaite's rule."""
-        of_seeds, of_items = self.deviation**2 / seeds, self.item_variance
-        if not of_items:
-            return sqrt(of_seeds), seeds - 1
-        doubt = of_seeds**2 / (seeds - 1) + of_items**2 / self.item_freedom
-        return sqrt(of_seeds + of_items), (of_seeds + of_items) ** 2 / doubt
+    def margin(self, seeds: int, alpha: float = ALPHA) -> float:
+        """Half the interval's width."""
+        # Two or three seeds can agree by chance. The items then show how far seeds really differ.
+        spread = max(
+            -stdtrit(seeds - 1, alpha / 2) * self.deviation, -ndtri(alpha / 2) * self.item_deviation
+        )
+        of_items = -stdtrit(self.item_freedom, alpha / 2) * sqrt(self.item_variance)
+        return hypot(spread * sqrt(1 / seeds + self.overlap), of_items)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -135,6 +167,10 @@ class Statement:
     subject: str  # a variant's name
     predicate: str
     verdict: str = "none"
+
+    @property
+    def is_decided(self) -> bool:
+        return self.verdict in ("better", "worse")
 
     def __str__(self) -> str:
         return f"{self.subject} {self.predicate}."

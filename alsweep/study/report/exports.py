@@ -127,5 +127,5 @@ def _annotators(findings: Findings) -> _Rows:
 
 def _overall(each: Overall) -> list[object]:
     counts = [len(each.by_corpus), each.wins, each.losses]
-    difference = [each.difference.mean, *(each.difference.interval or _NO_INTERVAL)]
+    difference = [each.difference.mean, *(each.interval or _NO_INTERVAL)]
     return [each.variant, each.baseline, *counts, each.mean_rank, *difference, each.verdict]

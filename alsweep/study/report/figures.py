@@ -136,7 +136,6 @@ def _curve(axes: Axes, standing: VariantScores, look: dict[str, Any], band: bool
     mean = standing.bundle.mean
     if band and len(standing.variant.runs) > 1:
         low, high = 100 * np.array([each.interval for each in standing.bundle.estimates]).T
-        low, high = low.clip(min=0), high.clip(max=100)
         axes.fill_between(mean.x, low, high, color=look["color"], alpha=0.15, linewidth=0)
     look = {"linewidth": 1.3, "marker": "o" if len(mean.x) == 1 else None, "markersize": 3.5} | look
     (line,) = axes.plot(mean.x, 100 * mean.y, markevery=ceil(len(mean.x) / 20), **look)
@@ -184,11 +183,14 @@ def overall_picture(everything: Sequence[Overall], view: View) -> Picture:
         rows.append(_Row(f"{each.variant} against {each.baseline}"))
         for corpus, (first, *others) in each.by_corpus.items():
             if others:  # several splits have no interval together
-                rows.append(_Row(corpus, Estimate.of([each.differences[corpus]]), "inconclusive"))
+                rows.append(
+                    _Row(corpus, Estimate.of([each.differences[corpus]], -1), "inconclusive")
+                )
             else:
                 rows.append(_Row(corpus, first.difference, first.verdict))
-        rows.append(_Row("ALL CORPORA", each.difference, each.verdict))
-    caption = "Each corpus's difference, and their mean, with 95% intervals."
+        if each.has_enough_corpora:
+            rows.append(_Row("ALL CORPORA", each.difference, each.verdict))
+    caption = "Each corpus's difference with a 95% interval, and the mean of five or more."
     return _picture(rows, view, "overall", caption)
 
 
@@ -228,7 +230,7 @@ def price_picture(market: Market, findings: Findings, name: str) -> Picture:
         scores = [score for price in prices if (score := market.score(variant, price))]
         means = [100 * score.mean for score in scores]
         if len(market.variants) <= _MOST_BANDS and len(variant.runs) > 1:
-            low, high = (100 * np.array([score.interval for score in scores]).T).clip(0, 100)
+            low, high = 100 * np.array([score.interval for score in scores]).T
             axes.fill_between(prices, low, high, color=look["color"], alpha=0.15, linewidth=0)
         lines += axes.plot(prices, means, markevery=[-1], markersize=5, **look)
         axes.plot([end, budgets[-1]], [means[-1]] * 2, color=look["color"], linestyle=":")

@@ -41,7 +41,7 @@ class Overall:
 
     @property
     def difference(self) -> Estimate:
-        return Estimate.of(list(self.differences.values()))
+        return Estimate.of(list(self.differences.values()), lowest=-1)
 
     @property
     def wins(self) -> int:
@@ -52,9 +52,16 @@ class Overall:
         return sum(difference < 0 for difference in self.differences.values())
 
     @property
+    def has_enough_corpora(self) -> bool:
+        return len(self.by_corpus) >= FEWEST_CORPORA
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return self.difference.interval if self.has_enough_corpora else None
+
+    @property
     def verdict(self) -> Judged:
-        is_enough = len(self.by_corpus) >= FEWEST_CORPORA
-        return verdict_on(self.difference, self.p_adjusted if is_enough else None)
+        return verdict_on(self.difference, self.p_adjusted if self.has_enough_corpora else None)
 
     def corpora_with(self, verdict: Judged) -> int:
         """On how many the corpus's own verdict is this one."""
@@ -101,17 +108,15 @@ def _by_source(everything: Sequence[Findings]) -> dict[str, list[Findings]]:
 
 
 def overall_statement(overall: Overall, view: View) -> Statement:
-    corpora, difference = len(overall.by_corpus), overall.difference
-    assert difference.interval is not None
-    low, high = map(points, difference.interval)
     verb = {"better": "beats", "worse": "loses to", "inconclusive": "is not clearly apart from"}
-    claim = f"{verb[overall.verdict]} {overall.baseline} overall"
-    if corpora < FEWEST_CORPORA:
-        claim = f"against {overall.baseline}, on too few corpora for a verdict"
+    mean = f"{points(overall.difference.mean, '+')} {view.metric_name} points on average"
+    claim = f"against {overall.baseline}: {mean}"
+    if overall.interval:
+        interval = "95% interval {} to {}".format(*map(points, overall.interval))
+        claim = f"{verb[overall.verdict]} {overall.baseline} overall: {mean} ({interval})"
     predicate = (
-        f"{claim}: {points(difference.mean, '+')} "
-        f"{view.metric_name} points on average (95% interval {low} to {high}). It is ahead on "
-        f"{overall.wins} of {corpora} corpora{_clearly(overall, 'better')}"
+        f"{claim}. It is ahead on {overall.wins} of {len(overall.by_corpus)} corpora"
+        f"{_clearly(overall, 'better')}"
     )
     if overall.losses:
         predicate += f" and behind on {overall.losses}{_clearly(overall, 'worse')}"
@@ -128,7 +133,9 @@ def overall_caveats(everything: Sequence[Overall], ranks: dict[str, float]) -> l
             f"{fewest} corpora are too few to say what holds for others; a verdict takes "
             f"{FEWEST_CORPORA}. More seeds do not change that."
         )
-    return [*notes, "Corpora are the units here, so an interval is for others like these."]
+    if any(each.interval for each in everything):
+        notes.append("Corpora are the units here, so an interval is for others like these.")
+    return notes
 
 
 def _clearly(overall: Overall, verdict: Judged) -> str:
@@ -146,7 +153,8 @@ def overall_table(everything: Sequence[Overall]) -> Table:
         ],
         [
             [
-                *(each.variant, each.baseline, each.verdict, estimate_cell(each.difference)),
+                *(each.variant, each.baseline, each.verdict),
+                estimate_cell(each.difference) if each.interval else points(each.difference.mean),
                 *map(str, (len(each.by_corpus), each.wins, each.losses)),
                 f"{each.mean_rank:.2f}" if each.mean_rank else NONE,
             ]

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from pathlib import Path
+from math import sqrt
 
 import numpy as np
 
 from alsweep.core.scoring import Scorer
 from alsweep.pages.tables import Table
-from alsweep.storage.predictions import HeldOut, read_held_out, read_predictions
+from alsweep.storage.predictions import HeldOut
 from alsweep.study.report.estimates import ROUNDING, Estimate
 from alsweep.study.report.variants import Run, Variant
 from alsweep.utils.arrays import Floats, Ints, bounds_of, ranges
@@ -24,11 +23,9 @@ class Predicted:
 
     @classmethod
     def of(cls, run: Run, split: str) -> "Predicted | None":
-        """None for a run that release 1 made or began."""
-        if not (episodes := read_predictions(run.folder, run.episodes, split)):
-            return None
-        gold = _held_out(run.folder.sweep, run.corpus, split)
-        return cls(run.scorer, gold, episodes) if gold else None
+        """None for a run that did not store them."""
+        stored = run.predictions(split)
+        return cls(run.scorer, *stored) if stored else None
 
     def on(self, ids: Sequence[str]) -> "Predicted":
         """Some of its items."""
@@ -43,46 +40,41 @@ class Predicted:
         tallies = (self.scorer.tally(self.gold, predicted) for predicted in self.episodes)
         return np.array([self.scorer.score(metric, tally) for tally in tallies])
 
-    def influences(self, metric: str, weights: Floats) -> Floats:
-        """By the jackknife, each item's pull on a weighted sum of the episodes' scores.
+    def influences(self, metric: str) -> Floats:
+        """Each item's pull on each episode's score, by the jackknife: (episodes, items).
 
-        Their squares add up to the variance of that sum over test sets.
+        The squares of a row add up to the variance of that score over test sets.
         """
-        without = np.zeros(len(self.gold.ids))
-        for weight, predicted in zip(weights, self.episodes, strict=True):
-            if weight:
-                without += weight * self.scorer.without_each_item(metric, self.gold, predicted)
-        return (without.mean() - without) * np.sqrt(1 - 1 / len(without))
+        without = np.array(
+            [self.scorer.without_each_item(metric, self.gold, each) for each in self.episodes]
+        )
+        pulls = (without.mean(axis=1, keepdims=True) - without) * np.sqrt(1 - 1 / without.shape[1])
+        return pulls.astype(np.float32)  # those of all runs are held at once
 
 
-def with_items(difference: Estimate, pulls: Sequence[tuple[HeldOut, Floats]]) -> Estimate:
-    """With the doubt that comes from the items, whose `pulls` are given for each seed."""
-    variance, freedom = shared_variance(pulls) if len(pulls) > 1 else (0.0, 1.0)
-    return replace(difference, item_variance=variance, item_freedom=freedom, items=len(pulls[0][1]))
+def with_items(estimate: Estimate, influences: Sequence[tuple[HeldOut, Floats]]) -> Estimate:
+    """With the doubt that comes from the test items, whose pulls are given for each seed.
 
-
-def shared_variance(influences: Sequence[tuple[HeldOut, Floats]]) -> tuple[float, float]:
-    """The covariance of two seeds' results that comes from the items that they have in common.
-
-    What an item does to one seed alone is in the variance over seeds already. The degrees of
-    freedom follow; they are few where a few items decide, as those of a rare label do.
+    That is the covariance of two seeds' results that comes from the items that they have in
+    common. What an item does to one seed alone is in the variance over seeds already. The degrees
+    of freedom are few where a few items decide, as those of a rare label do.
     """
+    seeds, estimate = len(influences), replace(estimate, items=len(influences[0][1]))
+    if seeds < 2:
+        return estimate
     by_split: dict[HeldOut, Floats] = {}
     for split, pulls in influences:
         by_split[split] = by_split.get(split, 0) + pulls
     _, places = np.unique([name for split in by_split for name in split.ids], return_inverse=True)
-    totals = np.bincount(places, np.concatenate(list(by_split.values())))
-    between_seeds = totals @ totals - sum(pulls @ pulls for _, pulls in influences)
-    if between_seeds <= ROUNDING**2:
-        return 0.0, np.inf
-    seeds, squares = len(influences), totals**2
+    squares = np.bincount(places, np.concatenate(list(by_split.values()))) ** 2
+    own = float(sum(pulls @ pulls for _, pulls in influences))
+    shared = float(squares.sum() - own) / (seeds * (seeds - 1))
+    estimate = replace(estimate, item_deviation=sqrt(max(own / seeds - max(shared, 0), 0)))
+    if shared <= ROUNDING**2:
+        return estimate
     spread = max(squares.var() / squares.mean() ** 2, 2)  # 2 for normally distributed items
-    return float(between_seeds / (seeds * (seeds - 1))), float(2 * (len(totals) - 1) / spread)
-
-
-@lru_cache(maxsize=128)
-def _held_out(sweep: Path, corpus: str, split: str) -> HeldOut | None:
-    return read_held_out(sweep, corpus, split)
+    freedom = float(2 * (len(squares) - 1) / spread)
+    return replace(estimate, item_variance=shared, item_freedom=freedom)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from alsweep.study.report.estimates import (
     p_value_cell,
 )
 from alsweep.study.report.settling import Settling
-from alsweep.study.report.variants import CorpusResults, Variant
+from alsweep.study.report.variants import CorpusResults, Run, Variant
 from alsweep.utils.wording import listed, points
 
 _RATES = ("price.item", "price.word")
@@ -62,16 +62,40 @@ class Market:
         curves = self.view.curves(list(variant.runs.values()))
         return Estimate.of([curve.mean_over((budget, budget)) for curve in curves])
 
+    def cut_short(self, budget: float) -> list[Variant]:
+        """Those whose runs were ended for less, with items left that they could have bought."""
+        return [
+            variant
+            for variant in self.variants
+            if self.last_price(variant) < budget
+            and any(run.summary["ended"] in ("episodes", "total") for run in variant.runs.values())
+            and any(map(_has_items_left, variant.runs.values()))
+        ]
+
+    def unknown_rivals(self, buy: Comparison) -> list[Variant]:
+        return [variant for variant in self.cut_short(buy.span[0]) if variant is not buy.variant]
+
     @cached_property
     def best_buys(self) -> list[Comparison]:
-        """At each budget, the best variant against the next best."""
+        """At each budget, the best variant against the next best.
+
+        There is no verdict where a rival was cut short, since nobody knows what it would score.
+        """
         found = []
         for budget in self.budgets:
             scores = {v: score.mean for v in self.variants if (score := self.score(v, budget))}
             best, second, *_ = sorted(scores, key=lambda v: (-scores[v], self.last_price(v)))
             if best.runs.keys() & second.runs.keys():
                 found.append(compare_over((budget, budget), best, second, self.view, self.settling))
-        return with_holm(found)
+        return [
+            replace(each, p_adjusted=None) if self.unknown_rivals(each) else each
+            for each in with_holm(found)
+        ]
+
+
+def _has_items_left(run: Run) -> bool:
+    last = run.episodes[-1]
+    return last["labeled"] + last["abstained"] < run.summary["corpus"]["items"]["pool"]
 
 
 def markets(results: CorpusResults, view: View, settling: Settling | None) -> list[Market]:
@@ -101,15 +125,20 @@ def best_buy_statements(market: Market) -> Iterator[Statement]:
     if (price := market.first_price(second)) > market.first_price(cheapest):
         limit = market.view.axis.quantity(price)
         yield Statement(cheapest.name, f"is the only one that can start for less than {limit}")
-    ranges = groupby(market.best_buys, key=lambda each: (each.variant, each.verdict == "better"))
-    for (variant, is_clear), buys in ranges:
-        predicate = _best_buy(list(buys), market.view, is_clear)
-        yield Statement(variant.name, predicate, "better" if is_clear else "inconclusive")
+
+    def claim(buy: Comparison) -> str:
+        if market.unknown_rivals(buy):
+            return "is ahead of rivals that were cut short,"
+        return "is the best buy" if buy.verdict == "better" else "is ahead, but not clearly,"
+
+    for (variant, said), group in groupby(market.best_buys, key=lambda b: (b.variant, claim(b))):
+        buys = list(group)
+        verdict = "better" if buys[0].verdict == "better" else "inconclusive"
+        yield Statement(variant.name, _best_buy(buys, market.view, said), verdict)
 
 
-def _best_buy(buys: Sequence[Comparison], view: View, is_clear: bool) -> str:
+def _best_buy(buys: Sequence[Comparison], view: View, claim: str) -> str:
     last, budgets = buys[-1], view.axis.quantity(buys[0].span[0], buys[-1].span[0])
-    claim = "is the best buy" if is_clear else "is ahead, but not clearly,"
     where = f". For {view.axis.quantity(*last.span)} it" if len(buys) > 1 else ": it"
     lead = f"{points(last.difference.mean)} {view.metric_name} points"
     proof = evidence(last.difference, "paired seed")
@@ -117,20 +146,13 @@ def _best_buy(buys: Sequence[Comparison], view: View, is_clear: bool) -> str:
 
 
 def ended_early(market: Market) -> Iterator[str]:
-    dearest = max(map(market.last_price, market.variants))
     if early := [
         f"{variant.name} at {market.view.axis.quantity(market.last_price(variant))}"
-        for variant in market.variants
-        if market.last_price(variant) < dearest
-        and any(
-            run.episodes[-1]["labeled"] + run.episodes[-1]["abstained"]
-            < run.summary["corpus"]["items"]["pool"]
-            for run in variant.runs.values()
-        )
+        for variant in market.cut_short(market.budgets[-1])
     ]:
         yield (
-            f"With items left in the pool, runs ended for {listed(early)}. For more money they "
-            "count with their last score, though they could buy more. Raise budget.total to see."
+            f"With items left in the pool, runs ended for {listed(early)}. Nothing is called a "
+            "better buy than those for more money. Raise budget.episodes or budget.total to see."
         )
 
 
@@ -141,7 +163,7 @@ def price_table(market: Market, name: str) -> Table:
         f"The variant with the best mean {view.score_name} for each budget, and its lead over the "
         "next, in points with a 95% interval. The p-values are corrected for the number of "
         "budgets (Holm).",
-        ["Budget", "Best buy", "Next", "Lead is", "Score", "Lead", "p"],
+        ["Budget", "Ahead", "Next", "Lead is", "Score", "Lead", "p"],
         [
             [
                 view.axis.quantity(*each.span),

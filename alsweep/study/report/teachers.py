@@ -35,9 +35,7 @@ class Lesson:
         """Each item's pull on the student's lead. An item of both sides pulls once."""
         names = [*self.student.gold.ids, *self.teacher.gold.ids]
         ids, places = np.unique(names, return_inverse=True)
-        ours, theirs = (
-            side.influences(metric, np.ones(1)) for side in (self.student, self.teacher)
-        )
+        ours, theirs = (side.influences(metric)[0] for side in (self.student, self.teacher))
         pulls = np.bincount(places, [*ours, *-theirs]).astype(float)
         return replace(self.student.gold, ids=ids.tolist()), pulls
 

@@ -9,7 +9,7 @@ import numpy as np
 from alsweep.pages.tables import Table
 from alsweep.storage.records import THRESHOLDS
 from alsweep.study.report.curves import Curve, SeedCurves, View
-from alsweep.study.report.estimates import ROUNDING, bootstrap_interval
+from alsweep.study.report.estimates import ROUNDING, SEEDS_FOR_SPREAD, bootstrap_interval
 from alsweep.study.report.variants import Variant, paired_runs
 from alsweep.utils.arrays import Floats
 from alsweep.utils.wording import amount, counted
@@ -24,7 +24,7 @@ class Crossing:
     threshold: str
     target: float
     at: float
-    interval: tuple[float, float] | None
+    interval: tuple[float, float] | None  # resampling only a few seeds would make it too narrow
     end: float
     reached_by: int  # seeds, each against its own full-data score
     seeds: int
@@ -57,7 +57,9 @@ def crossings(variant: Variant, view: View) -> list[Crossing]:
                 threshold,
                 target=float(targets.mean()),
                 at=_reaches(bundle.mean, targets.mean()),
-                interval=bootstrap_interval(resampled, seeds) if seeds > 1 else None,
+                interval=bootstrap_interval(resampled, seeds)
+                if seeds >= SEEDS_FOR_SPREAD
+                else None,
                 end=float(bundle.mean.x[-1]),
                 reached_by=int(np.isfinite(list(map(_reaches, curves, targets))).sum()),
                 seeds=seeds,
@@ -103,11 +105,9 @@ def threshold_table(
 ) -> Table:
     what = f"{view.axis.title} to reach a share of the full-data {view.score_name}"
     caption = (
-        f"{what}: where the mean curve crosses, a 95% interval from resampling seeds, and how "
+        f"{what}: where the mean curve crosses, a 95% interval (from five seeds on), and how "
         'many seeds get there. "> N" means not reached by N, where the curve ends.'
     )
-    if any(first.seeds < 5 for first, *_ in by_variant.values()):
-        caption += " With fewer than five seeds, resampling gives too narrow an interval."
     return Table(
         "thresholds",
         f"{what} on {corpus} (and seeds that reach it):" if brief else caption,

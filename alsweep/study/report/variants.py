@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import PurePath
+from functools import cached_property, lru_cache
+from pathlib import Path, PurePath
 from typing import Any
+from zlib import crc32
+
+import numpy as np
 
 from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import TASKS, Task
@@ -19,8 +22,10 @@ from alsweep.storage.factors import (
     name_among,
     seed_draws_split,
 )
+from alsweep.storage.predictions import HeldOut, read_held_out, read_predictions
 from alsweep.storage.records import Episode, Identity, Summary, is_model_labelled
 from alsweep.storage.run_folder import RunFolder
+from alsweep.utils.arrays import Ints
 from alsweep.utils.errors import InputError
 
 _UNFINISHED = {"running": "not finished", "waiting": "waiting for labels"}
@@ -47,7 +52,7 @@ class Authorship:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run:
     """A finished run. Its episodes are held without their queries, which are most of the bulk."""
 
@@ -56,6 +61,7 @@ class Run:
     episodes: list[Episode]
     config: Mapping[str, Any]
     authorship: Authorship = field(default_factory=Authorship)
+    batches: Sequence[Ints] = ()  # for each episode, a checksum of each labelled item's id
 
     @property
     def corpus(self) -> str:
@@ -69,6 +75,13 @@ class Run:
     @property
     def scorer(self) -> Scorer:
         return self.task.scorer(tuple(self.summary["corpus"]["labels"]))
+
+    def predictions(self, split: str) -> tuple[HeldOut, Sequence[Ints]] | None:
+        """The gold labels, and each episode's predictions. None unless all were stored."""
+        if not (episodes := read_predictions(self.folder, self.episodes, split)):
+            return None
+        gold = _held_out(self.folder.sweep, self.corpus, split)
+        return (gold, episodes) if gold else None
 
 
 @dataclass(eq=False)
@@ -220,7 +233,14 @@ def _finished(folder: RunFolder, config: Mapping[str, Any]) -> Run:
     episodes = folder.episodes()
     if not episodes:
         raise InputError("the journal is missing or empty")
-    authorship = Authorship.of(episodes)
+    authorship, batches = Authorship.of(episodes), []
     for episode in episodes:
+        labelled = (query["id"] for query in episode["queries"] if query["answer"] is not None)
+        batches.append(np.array([crc32(ascii(name).encode()) for name in labelled], np.int64))
         episode["queries"] = []
-    return Run(folder, summary, episodes, config, authorship)
+    return Run(folder, summary, episodes, config, authorship, batches)
+
+
+@lru_cache(maxsize=128)
+def _held_out(sweep: Path, corpus: str, split: str) -> HeldOut | None:
+    return read_held_out(sweep, corpus, split)

@@ -28,7 +28,7 @@ _MOST_STATEMENTS = 15
 _MOST_LEFT_OUT = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdict:
     """On one corpus."""
 
@@ -64,9 +64,8 @@ class SweepVerdict:
     def overall(self) -> list[Overall]:
         return overall(self.findings)
 
-    @property
-    def opening(self) -> Verdict | None:
-        """Over all corpora, where there are several."""
+    @cached_property
+    def over_corpora(self) -> Verdict | None:
         if not self.overall:
             return None
         view, ranks = self.findings[0].view, mean_ranks(self.findings)
@@ -74,13 +73,22 @@ class SweepVerdict:
             CorpusResults("all corpora", []),
             None,
             f"Over all corpora, by mean {view.score_name} along the learning curves:",
-            [overall_statement(each, view) for each in self.overall],
+            _decided_first([overall_statement(each, view) for each in self.overall]),
             overall_caveats(self.overall, ranks),
             [],
         )
 
+    @property
+    def in_reading_order(self) -> list[Verdict]:
+        """Those that name a winner or a loser come first. Too few corpora give no verdict."""
+        verdicts = list(self.verdicts)
+        if self.over_corpora:
+            is_tested = any(each.has_enough_corpora for each in self.overall)
+            verdicts.insert(0 if is_tested else len(verdicts), self.over_corpora)
+        return sorted(verdicts, key=lambda each: not any(s.is_decided for s in each.statements))
+
     def lines(self) -> list[str]:
-        blocks = [verdict.lines() for verdict in (self.opening, *self.verdicts) if verdict]
+        blocks = [verdict.lines() for verdict in self.in_reading_order]
         if self.unreadable:
             blocks.append(_first(self.unreadable, _MOST_LEFT_OUT))
         lines = [printable(line) for block in blocks for line in ("", *block)][1:]
@@ -151,7 +159,11 @@ def statements(findings: Findings) -> list[Statement]:
     stopped = [
         Statement(each.variant.name, stopping_predicate(each, view)) for each in findings.stoppings
     ]
-    return (compared or ranked) + stopped
+    return (_decided_first(compared) or ranked) + stopped
+
+
+def _decided_first(statements: list[Statement]) -> list[Statement]:
+    return sorted(statements, key=lambda each: not each.is_decided)
 
 
 def _width(span: Span) -> float:

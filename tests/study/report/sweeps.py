@@ -78,7 +78,7 @@ def write_run(
             "abstained": 0,
             "tokens": tokens[episode] if tokens else 10 * labeled[episode],
             "cost": float((cost or labeled)[episode]),
-            "queries": batches[episode] if batches else [query(episode)],
+            "queries": batches[episode] if batches else [query(1000 * seed + episode)],
             **by_split(score),
             **({"price": price[episode]} if price else {}),
             "seconds": {"train": 2.0, "query": 0.5, "score": 0.1},

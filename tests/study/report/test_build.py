@@ -59,10 +59,10 @@ def test_a_threshold_that_is_not_reached_is_shown_as_such(plain_report):
     atlas = [row for row in rows(report / "thresholds.csv") if row["variant"] == "atlas"]
     # Its seeds end at .57, .60 and .585; the targets are .54, .57, .594 and .60.
     assert [(row["crossing"], row["low"], row["high"], row["reached_by"]) for row in atlas] == [
-        ("30.0", "20.0", "30.0", "3"),
-        ("30.0", "30.0", "30.0", "3"),
-        ("> 30", "30.0", "> 30", "1"),
-        ("> 30", "30.0", "> 30", "1"),
+        ("30.0", "", "", "3"),  # three seeds are too few to resample
+        ("30.0", "", "", "3"),
+        ("> 30", "", "", "1"),
+        ("> 30", "", "", "1"),
     ]
     assert "atlas 30 (3/3) 30 (3/3) > 30 (1/3) > 30 (1/3)" in " ".join(" ".join(lines).split())
     assert "reached by 1 of 3 seeds" in (report / "index.html").read_text()

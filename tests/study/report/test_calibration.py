@@ -35,7 +35,7 @@ def simulate(rng, luck, gain=0.0):
     return variant
 
 
-@pytest.mark.parametrize(("seeds", "rivals"), [(3, 1), (5, 1), (10, 1), (5, 6)])
+@pytest.mark.parametrize(("seeds", "rivals"), [(2, 1), (3, 1), (5, 1), (10, 1), (5, 6)])
 def test_equal_strategies_get_at_most_five_percent_false_verdicts(seeds, rivals):
     rng, false = np.random.default_rng(0), 0
     for _ in range(TRIALS):
@@ -47,7 +47,7 @@ def test_equal_strategies_get_at_most_five_percent_false_verdicts(seeds, rivals)
     assert false / TRIALS <= 0.05 + SLACK
 
 
-@pytest.mark.parametrize("seeds", [3, 5, 10])
+@pytest.mark.parametrize("seeds", [2, 3, 5, 10])
 def test_intervals_cover_the_true_difference(seeds):
     rng, covered, found = np.random.default_rng(1), 0, 0
     for _ in range(TRIALS):
@@ -61,8 +61,8 @@ def test_intervals_cover_the_true_difference(seeds):
     assert seeds < 10 or found / TRIALS > 0.85
 
 
-@pytest.mark.parametrize(("seeds", "least"), [(3, 0.8), (5, 0.95), (10, 0.95)])
-def test_threshold_intervals_cover_the_true_crossing(seeds, least):
+@pytest.mark.parametrize("seeds", [5, 10])
+def test_threshold_intervals_cover_the_true_crossing(seeds):
     rng, covered = np.random.default_rng(2), 0
     true_crossing = LABELED[np.argmax(TRUTH + 0.005 >= 0.9 * 0.6)]
     for _ in range(TRIALS):
@@ -70,7 +70,7 @@ def test_threshold_intervals_cover_the_true_crossing(seeds, least):
         low, high = crossings(variant, VIEW)[0].interval
         covered += low <= true_crossing <= high
     print(f"crossings covered, {seeds} seeds: {covered / TRIALS:.1%}")
-    assert covered / TRIALS >= least - SLACK
+    assert covered / TRIALS >= 0.95 - SLACK
 
 
 def settled(rng, gain, rivals, settling, most=80):

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from alsweep.study.report.curves import Curve, SeedCurves, common_span
@@ -34,6 +36,36 @@ def test_seeds_for_one_point_is_the_fewest_that_suffice(deviation):
 
     needed = Estimate(0, deviation, 5).seeds_for_one_point
     assert width(needed) <= 0.01 < width(needed - 1)
+
+
+ESTIMATES = st.builds(
+    Estimate,
+    mean=st.floats(-1, 1),
+    deviation=st.floats(0, 0.5),
+    seeds=st.integers(2, 60),
+    lowest=st.just(-1),
+    overlap=st.floats(0, 1),
+    item_variance=st.floats(0, 0.01),
+    item_freedom=st.floats(1, 1000),
+    item_deviation=st.floats(0, 0.5),
+)
+
+
+@given(ESTIMATES)
+def test_an_interval_is_possible_and_never_narrower_than_over_seeds_alone(estimate):
+    (low, high), alone = estimate.interval, estimate.over_seeds_alone
+    assert -1 <= low <= alone.interval[0] <= alone.interval[1] <= high <= 1
+    assert estimate.p_value >= alone.p_value
+    if estimate.p_value != pytest.approx(0.05):
+        assert (estimate.p_value < 0.05) == (not low <= 0 <= high)
+
+
+@pytest.mark.parametrize(("seeds", "expected"), [(2, False), (4, False), (5, True)])
+def test_a_few_seeds_say_nothing_of_what_more_would_do(seeds, expected):
+    assert (
+        Estimate(0.01, 0.002, seeds, item_variance=0.02**2).is_limited_by_corpus(0.01) == expected
+    )
+    assert (Estimate(0.01, 0.02, seeds).seeds_for_one_point is not None) == expected
 
 
 def test_holm_by_hand():

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -38,14 +40,15 @@ def test_the_overall_verdict_is_scipys(tmp_path):
     assert verdict_of(tmp_path).splitlines()[1].startswith("  margin beats random overall: +3.3")
 
 
-def test_two_corpora_are_too_few_and_the_page_opens_with_that(tmp_path):
-    write_corpora(tmp_path, [[0, 0.03, 0], [0, 0.0301, 0]])
-    lines = write_report(tmp_path, ReportOptions())
-    assert "too few corpora for a verdict" in lines[1] and any(
-        "2 corpora are too few" in line for line in lines
-    )
+def test_two_corpora_give_no_overall_interval_and_the_real_verdicts_come_first(tmp_path):
+    write_corpora(tmp_path, [[0, 0, 0], [0, 0, 0.2]])
+    said = "\n".join(write_report(tmp_path, ReportOptions()))
+    assert said.splitlines()[1].startswith("  coreset beats random by 20.0")
+    assert "coreset against random: +10.0 F1 points on average. It is ahead on 1 of 2" in said
+    assert "2 corpora are too few" in said
     page = (tmp_path / "report/index.html").read_text()
-    assert page.index("Over all corpora") < page.index("On corpus0")
+    assert page.index("On corpus1") < page.index("On corpus0") < page.index("Over all corpora")
+    assert not re.search(r"-\d{3}\.\d", said + page)
     assert (tmp_path / "report/figures/overall/overall.pdf").exists()
     assert (tmp_path / "report/overall.csv").exists()
 

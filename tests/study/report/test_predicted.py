@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import alsweep
 from alsweep.core.tasks import TASKS
@@ -12,7 +13,7 @@ from alsweep.storage.predictions import HeldOut, read_predictions, store_predict
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.report.variants import read_results
 from alsweep.utils.arrays import bounds_of
-from tests.study.report.sweeps import findings_of, verdict_of, write_predicted, write_run
+from tests.study.report.sweeps import findings_of, query, verdict_of, write_predicted, write_run
 
 BIO = ("B-X", "B-Y", "I-X", "I-Y", "O")
 
@@ -59,10 +60,11 @@ def test_for_accuracy_the_variance_is_that_of_a_two_way_analysis(tmp_path):
     residuals = table - table.mean(0) - table.mean(1, keepdims=True) + table.mean()
     shared = (residuals**2).sum() / (seeds - 1) / (items - 1) / table.size
     of_items = table.mean(0).var(ddof=1) / items - shared
-    assert comparison.difference.item_variance == pytest.approx(of_items)
+    assert comparison.difference.item_variance == pytest.approx(of_items, rel=1e-5)
     of_seeds = table.mean(1).var(ddof=1) / seeds
+    assert comparison.difference.item_deviation == pytest.approx((seeds * shared) ** 0.5, rel=1e-5)
     assert comparison.difference.margin(seeds) == pytest.approx(
-        2 * (of_seeds + of_items) ** 0.5, rel=0.02
+        np.hypot(stats.t.ppf(0.975, seeds - 1) * of_seeds**0.5, 2 * of_items**0.5), rel=0.02
     )
 
 
@@ -77,13 +79,43 @@ def test_more_seeds_do_not_turn_the_luck_of_a_small_test_set_into_a_verdict(tmp_
     assert (
         comparison.difference.over_seeds_alone.interval[0] > 0 > comparison.difference.interval[0]
     )
-    assert "more seeds will not help, but about 1,600 items would" in verdict_of(
+    assert "more seeds are unlikely to help, but about 1,600 items would" in verdict_of(
         tmp_path, **options
     )
 
     next(tmp_path.glob("*/predictions.jsonl")).unlink()
     verdict = verdict_of(tmp_path, **options)
     assert "a beats b" in verdict and "only the luck of the seed" in verdict
+
+
+def test_two_seeds_that_agree_by_chance_prove_nothing(tmp_path):
+    gold = np.zeros(400, int)
+    for seed in range(2):  # each gains a point, on items of its own
+        for strategy, wrong in (("random", range(40)), ("margin", range(40, 76))):
+            predicted = np.isin(range(400), np.add(wrong, 200 * seed)).astype(int)
+            write_predicted(tmp_path, seed, gold, [predicted], strategy=strategy)
+    (comparison,) = findings_of(tmp_path, metric="accuracy").comparisons
+    assert comparison.difference.over_seeds_alone.p_value < 0.001
+    assert comparison.difference.p_value > 0.3
+    assert "more seeds may settle it" in verdict_of(tmp_path, metric="accuracy")
+
+
+@pytest.mark.parametrize(
+    ("rival", "items", "expected"),
+    [
+        ({"learner": "a"}, lambda rng: rng.permutation(200)[:50], 50 / 200),
+        ({"strategy": "a"}, lambda rng: rng.permutation(200)[:50], 0),
+        ({"strategy": "a"}, lambda rng: range(50), 1 / 2),  # the other half is the baseline's luck
+    ],
+    ids=["another model", "other random items", "always the same items"],
+)
+def test_seeds_share_the_luck_of_the_items_that_they_share(tmp_path, rival, items, expected):
+    rng, gold = np.random.default_rng(0), np.zeros(9, int)
+    for seed in range(20):
+        for choices, asked in (({}, rng.permutation(200)[:50]), (rival, items(rng))):
+            write_predicted(tmp_path, seed, gold, [gold], batches=[[*map(query, asked)]], **choices)
+    (comparison,) = findings_of(tmp_path, baseline="learner=lin_crf,strategy=random").comparisons
+    assert comparison.difference.overlap == pytest.approx(expected, abs=0.03)
 
 
 def test_a_torn_or_abandoned_line_is_passed_over(tmp_path):

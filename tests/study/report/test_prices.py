@@ -17,12 +17,13 @@ WAYS = {
 }
 
 
-def sweep_of(folder, ways=WAYS, seeds=5, settings=PRICES, noise=0.005):
+def sweep_of(folder, ways=WAYS, seeds=5, settings=PRICES, noise=0.005, ended="pool"):
     rng = np.random.default_rng(0)
     for oracle, (price, scores, signatures) in ways.items():
         batch = [query(receipts=each) if each else query() for each in signatures * 10][:10]
         for seed in range(seeds):
             options = {"price": price, "batches": [batch] * 3, "settings": settings}
+            options["summary"] = {"ended": ended}
             write_run(folder, seed, scores + rng.normal(0, noise, 3), oracle=oracle, **options)
     return judge(find_runs(folder), ReportOptions())
 
@@ -51,6 +52,13 @@ def test_each_budget_has_its_best_buy(tmp_path):
     assert "oracle=escalation is the best buy for 10 to 50 USD." in text
     assert "oracle=gold is the best buy for 100 USD: it leads oracle=escalation by" in text
     assert "model-labelled: 50% for oracle=escalation and 100% for oracle=llm." in text
+
+
+def test_nothing_is_a_better_buy_than_a_rival_that_was_cut_short(tmp_path):
+    text = said(sweep_of(tmp_path, ended="episodes"))
+    assert "oracle=llm is the best buy for 2 to 5 USD." in text  # more would only add to its lead
+    assert "oracle=gold is ahead of rivals that were cut short, for 100 USD: it leads" in text
+    assert text.count("best buy") == 1
     assert "runs ended for oracle=escalation at 20 USD and oracle=llm at 0.3 USD" in text
 
 

@@ -17,7 +17,7 @@ def test_a_win_in_plain_words(tmp_path):
         "  atlas beats random by 5.0 F1 points (95% interval 2.5 to 7.5, 3 paired seeds) "
         "and reaches 90% of the full-data score with 33% fewer labels.",
         "  - random also learns from 600 labelled dev items, which these costs do not include.",
-        "  - No predictions were stored, as in release 1, so intervals cover only the luck of the "
+        "  - No predictions were stored, so intervals cover only the luck of the "
         "seed, and hold for this test set alone.",
     ]
 
@@ -32,12 +32,19 @@ def test_a_loss_in_plain_words(tmp_path):
 
 
 def test_an_open_question_says_how_many_seeds_it_needs(tmp_path):
-    write_variant(tmp_path, [0, 0, 0])
-    write_variant(tmp_path, [-0.005, 0.005, 0.015], strategy="margin")
+    write_variant(tmp_path, [0] * 5)
+    write_variant(tmp_path, [-0.005, -0.005, 0.005, 0.015, 0.015], strategy="margin")
     assert (
-        "margin against random is inconclusive: +0.5 F1 points (95% interval -2.0 to 3.0, "
-        "3 paired seeds); about 18 seeds would narrow that to one point."
+        "margin against random is inconclusive: +0.5 F1 points (95% interval -0.7 to 1.7, "
+        "5 paired seeds); about 18 seeds would narrow that to one point."
     ) in verdict_of(tmp_path)
+
+
+def test_verdicts_come_before_open_questions(tmp_path):
+    write_variant(tmp_path, [0, 0, 0])
+    write_variant(tmp_path, [-0.1, 0.1, 0.3], strategy="margin")
+    write_variant(tmp_path, [-0.04, -0.05, -0.06], strategy="coreset")
+    assert verdict_of(tmp_path).splitlines()[1].startswith("  coreset loses")
 
 
 def test_the_correction_can_withhold_a_verdict(tmp_path):

@@ -19,6 +19,18 @@ class Item:
     guess: Labels | None = None  # another model's labels: a hint, and never gold
     guess_confidence: float | None = None  # how sure that model was, from 0 to 1
 
+    def __reduce__(self) -> tuple[object, ...]:  # pickles several times as fast as the default
+        guessed = (self.guess, self.guess_confidence)
+        return Item, (
+            self.id,
+            self.text,
+            self.labels,
+            self.tokens,
+            self.topic,
+            self.opinions,
+            *guessed,
+        )
+
 
 class ContentIds:
     """Names items by their text, so that sorting a file or adding to it renames nothing."""

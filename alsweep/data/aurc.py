@@ -9,9 +9,9 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item, Labels
 from alsweep.core.spans import Span, split_words, tags_of, word_spans
 from alsweep.core.tasks import TAGGING
-from alsweep.data.credits import CREDITS
+from alsweep.data.download import CREDITS
 from alsweep.data.formats.record import Record
-from alsweep.data.published import locate, published_rows
+from alsweep.data.named import locate, published_rows
 
 _SPLITS = {"Train": "pool", "Dev": "dev", "Test": "test"}
 

@@ -6,10 +6,16 @@ from pathlib import Path
 
 from alsweep.core.items import Labels
 from alsweep.core.tasks import MULTILABEL
-from alsweep.data.credits import CREDITS
+from alsweep.data.download import CREDITS
 from alsweep.data.formats.record import Record, quoted
-from alsweep.data.named import Document, NamedDocuments
-from alsweep.data.published import locate, published_lines, published_rows, published_text
+from alsweep.data.named import (
+    Document,
+    NamedDocuments,
+    locate,
+    published_lines,
+    published_rows,
+    published_text,
+)
 from alsweep.utils.errors import InputError
 
 _QUESTIONS = {

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from alsweep.data.credits import CREDITS
-from alsweep.data.named import Document, NamedDocuments
-from alsweep.data.published import (
+from alsweep.data.download import CREDITS
+from alsweep.data.named import (
+    Document,
+    NamedDocuments,
     locate,
     not_found,
     published_rows,

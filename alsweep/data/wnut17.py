@@ -6,11 +6,11 @@ from pathlib import Path
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
 from alsweep.core.tasks import TAGGING
-from alsweep.data.credits import CREDITS
+from alsweep.data.download import CREDITS
 from alsweep.data.file.rows import RowReader
 from alsweep.data.formats.conll import read_conll
 from alsweep.data.formats.decoding import read_text
-from alsweep.data.published import locate
+from alsweep.data.named import locate
 
 FILES = {
     "pool": "wnut17train.conll",

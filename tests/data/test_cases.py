@@ -1,16 +1,22 @@
 """Kinds of input that are easily misread. The files in cases/ are model-written."""
 
 import json
+import shlex
 import shutil
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
+from alsweep.core.items import Item
 from alsweep.data.file import File
+from alsweep.data.formats import decoding, delimited
 from alsweep.data.inspection import describe, summary_lines
+from alsweep.data.writing import as_csv, write_records
 from alsweep.utils.errors import InputError
 
 CASES = Path(__file__).parent / "cases"
+INSPECT = "data inspect data=file data.dev=0 data.test=0"
 
 
 def case(name, **settings):
@@ -246,3 +252,183 @@ def test_cells_far_out_are_never_padded(monkeypatch):
 
     monkeypatch.delattr(ReadOnlyWorksheet, "_get_row")  # which pads; fails if it is renamed
     assert len(case("far_column").items) == 40
+
+
+def pasted(cli, command, message):
+    """Each setting that a message offers on a line of its own, as a shell would pass it on."""
+    offered = [shlex.split(line, comments=True) for line in message.splitlines()[1:]]
+    assert offered
+    for [setting] in offered:
+        yield setting, json.loads(cli(f"{command} {shlex.quote(setting)} --json"))
+
+
+@pytest.mark.parametrize("name", ["area_and_urgent", "taxonomy_and_urgent", "two_yes_no"])
+def test_an_export_with_two_questions_stops_and_names_both(cli, name):
+    command = f"{INSPECT} data.path={CASES}/two_questions/{name}.json"
+    read = dict(pasted(cli, command, cli(command, status=2)))
+    assert len(read) == 2 and "data.label_column=urgent" in read
+    assert {described["task"] for described in read.values()} == {"classification"}
+
+
+def test_one_question_is_chosen_by_its_name_and_a_taxonomy_by_its_paths():
+    def counts(name, **settings):
+        corpus = case(f"two_questions/{name}.json", **settings)
+        return corpus.label_counts(corpus.items)
+
+    areas = ["billing", "delivery", "product"]
+    for column in ("area", "annotations.area"):
+        assert counts("area_and_urgent", label_column=column) == dict.fromkeys(areas, 4)
+    assert counts("taxonomy") == {f"support/{area}": 4 for area in areas}
+    assert counts("two_yes_no", label_column=["urgent", "complaint"]).keys() == {
+        "urgent",
+        "complaint",
+    }
+
+
+@pytest.mark.parametrize("name", ["refs.ris", "savedrecs.txt"])
+def test_a_reference_is_its_title_and_its_abstract(load, name):
+    content = (CASES / "ris_as_lines/refs.ris").read_text()
+    corpus = load(
+        name, content.replace("ER  -", "AB  - More.\nLB  - x1\nER  -"), labels=["in", "out"]
+    )
+    assert [item.labels for item in corpus.items] == [None] * 4
+    assert corpus.items[0].text == (
+        "Notes on complaint number 0 Last month I was billed twice and nobody replied. More."
+    )
+    with pytest.raises(InputError, match="line 22: 4 references begin, but 3 end"):
+        load(name, content[:-12], labels=["in", "out"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "PMID- 1\nTI  - A title\nAB  - Some words\n",
+        "@article{key1,\n  title = {A title},\n}\n",
+        "%0 Journal Article\n%T A title\n",
+        "FN Clarivate\nVR 1.0\nPT J\nTI A title\nER\n",
+    ],
+)
+def test_other_tagged_records_are_not_read_as_a_text_to_a_line(load, content):
+    with pytest.raises(InputError, match="Export them as RIS or CSV"):
+        load("a.txt", content, labels=["in", "out"])
+    assert len(load("a.txt", content, labels=["in", "out"], format="text").items) > 1
+
+
+@pytest.mark.parametrize("has_ids", [True, False], ids=["CSV", "as in its xlsx"])
+def test_the_further_header_rows_of_qualtrics_are_no_texts(load, has_ids):
+    lines = (CASES / "qualtrics_header_rows/survey.csv").read_text().splitlines()
+    content = "\n".join(line for line in lines if has_ids or "ImportId" not in line)
+    corpus = load("a.csv", content, text_column="Q2", label_column="Q1")
+    assert (len(corpus.items), len(corpus.labels)) == (24, 3)
+
+
+def test_a_sentence_that_prodigy_accepted_without_spans_has_none():
+    corpus = case("prodigy_no_spans_key")
+    assert [len(corpus.items), sum(not tagged(item) for item in corpus.items)] == [24, 15]
+
+
+@pytest.mark.parametrize("name", ["articles", "apostrophes"])
+def test_single_quotation_marks_stop_until_the_mark_is_named(name):
+    with pytest.raises(InputError, match=r"""line 3: .*\n  data\.quote="'" """):
+        case(f"single_quoted_csv/{name}.csv")
+    texts = [item.text for item in case(f"single_quoted_csv/{name}.csv", quote="'").items]
+    assert len(texts) == 24 and not any("''" in text or text[0] == "'" for text in texts)
+
+
+def test_single_quotation_marks_are_found_far_down_and_apostrophes_are_none(load):
+    table = "text,label\n" + "".join(f"plain text {n},{n % 2}\n" for n in range(1500))
+    with pytest.raises(InputError, match=r"line 1502: .* single quotation"):
+        load("a.csv", table + "'It''s late',1\n")
+    for text in ("'Tis late", "'Jaws'", "'It's late'", "''Jaws'' again"):
+        assert load("a.csv", f"{table}{text},1\n").items[-1].text == text
+    with pytest.raises(InputError, match=r"data\.quote is for CSV"):
+        load("a.jsonl", [{"text": "a"}], quote="'")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"text_column": "fields.text"},
+        {"label_column": "responses.label"},
+        {"label_column": "label"},
+    ],
+)
+def test_argillas_responses_are_the_labels_and_its_suggestions_are_not(settings):
+    guess = {
+        "guess_column": "suggestions.label.value",
+        "guess_confidence_column": "suggestions.label.score",
+    }
+    corpus = case("nested_records", **settings, **guess)
+    assert corpus.label_counts(corpus.items) == {"billing": 4, "delivery": 4, "product": 4}
+    first = corpus.items[0]
+    assert (first.text[:10], first.guess, first.guess_confidence) == (
+        "Last month",
+        ("product",),
+        0.5,
+    )
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
+def test_a_dot_reaches_into_nested_records_in_every_column_setting(tmp_path, suffix):
+    records = [
+        {
+            "chat": [{"Said": f"text {n}"}, {"Said": "a reply"}],
+            "about": {"key": f"k{n}", "part": part, "theme": "film", "by": {"a1": "x", "a2": "y"}},
+            "gold": [{"name": "xy"[n]}],
+        }
+        for n, part in enumerate(["train", "test"])
+    ]
+    write_records(records, path := tmp_path / f"a.{suffix}")
+    settings = {"text_column": "chat.0.said", "label_column": "gold.name", "id_column": "about.key"}
+    settings |= {"split_column": "about.part", "topic_column": "about.theme"}
+    corpus = File(path, dev=0, annotator_columns=["about.by.*"], **settings).load()
+    assert corpus.splits["test"] == [Item("k1", "text 1", ("y",), None, "film", (("x",), ("y",)))]
+    with pytest.raises(InputError, match=r"Did you mean 'about\.key'"):
+        File(path, **settings | {"id_column": "about.kye"}).load()
+
+
+ODD_NAMES = [
+    "Index Terms (Major)",
+    "a, b",
+    "it's",
+    'say "x"',
+    "$5 ${x}",
+    "1.10",
+    "null",
+    "a\\",
+    "标题",
+]
+
+
+def test_the_columns_that_a_message_offers_work_when_pasted(cli):
+    rows = [
+        ODD_NAMES,
+        *([f"some words for {n} {m}" for m in range(len(ODD_NAMES))] for n in range(9)),
+    ]
+    Path("a.csv").write_text(as_csv(rows[0], rows[1:]), "utf-8")
+    command = f"{INSPECT} data.path=a.csv data.labels=[in,out]"
+    read = dict(pasted(cli, command, cli(command, status=2)))
+    assert len({described["fingerprint"] for described in read.values()}) == len(ODD_NAMES) + 1
+
+
+@pytest.mark.parametrize("cell", [[{"name": "x"}], {"source": "web"}, [[1, 2]]])
+def test_a_column_of_lists_or_objects_is_named_with_the_way_out(cli, cell):
+    write_records([{"text": "a b", "tags": cell}], Path("a.jsonl"))
+    command = f"{INSPECT} data.path=a.jsonl data.labels=[in,out]"
+    message = cli(command, status=2)
+    assert "the column 'tags'" in message
+    assert "1 documents" in cli(f"{command} {message.split()[-1]}")
+
+
+@pytest.mark.parametrize("filling", ["word ", "word\n"], ids=["one line", "many lines"])
+def test_a_huge_cell_is_refused_before_it_is_read(save, monkeypatch, filling):
+    for module in (decoding, delimited):
+        monkeypatch.setattr(module, "MAX_CELL", 100_000)
+    path = save("a.csv", f'text,label\nfine,a\n"{filling * 4_000_000}",b\n')
+    tracemalloc.start()
+    with pytest.raises(InputError, match=r"line 3: .* over 100,000 characters"):
+        File(path).load()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < path.stat().st_size / 4

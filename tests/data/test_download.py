@@ -9,10 +9,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from alsweep.data import download
-from alsweep.data.credits import CREDITS
 from alsweep.data.documents import ReviewPolarity
-from alsweep.data.download import download_corpus
-from alsweep.data.remotes import Remote
+from alsweep.data.download import CREDITS, Remote, download_corpus
 from alsweep.utils.downloads import data_folder, fetch
 from alsweep.utils.errors import InputError
 

@@ -1,12 +1,15 @@
 import csv
+import io
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import alsweep
+from alsweep.cli.main import main
 from alsweep.data.demo import DemoDocuments
 from alsweep.data.file import File
 from alsweep.storage.run_folder import find_runs
@@ -85,6 +88,20 @@ def test_predictions_keep_the_files_rows_columns_and_ids(saved, cli):
     ]
     assert (first.label, first.model_labelled, first.labelled_by) == ("positive", True, None)
     assert (blank.columns["record_id"], blank.label, blank.model_labelled) == ("B1", None, False)
+
+
+def test_predict_takes_the_settings_that_its_messages_name(saved, cli):
+    write("new.csv", "first,second\n" + "".join(f"one text {n},other text {n}\n" for n in range(5)))
+    setting = cli("predict model new.csv", status=2).splitlines()[1]
+    assert len(records(cli(f"predict model new.csv {setting}"))) == 5
+    assert "data.text_column" in cli("predict model new.csv data.labels=[a]", status=2)
+
+
+def test_predictions_are_printed_in_an_ascii_locale(saved, monkeypatch):
+    Path("new.txt").write_text("Très bon 🎉\n", "utf-8")
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["predict", "model", "new.txt"]) == 0
+    assert json.loads(terminal.buffer.getvalue())["text"] == "Très bon 🎉"
 
 
 def test_spans_count_the_characters_of_the_text_as_it_was_given(cli):

@@ -1,5 +1,6 @@
 """Finding a file's columns by name or by content, and making new ones from them."""
 
+import fnmatch
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
@@ -210,8 +211,11 @@ def _by_name(
 
 def with_nested(contents: Contents, wanted: Iterable[Column]) -> Contents:
     """With a column for each wanted name that is a path such as `a.b`, or names a question."""
-    for name in [folded(c) for c in wanted if isinstance(c, str) and c]:
-        if name in contents.columns:
+    given = [folded(column) for column in wanted if isinstance(column, str) and column]
+    patterns = [name for name in given if "*" in name]
+    given += [path for name in patterns for path in fnmatch.filter(_nested_columns(contents), name)]
+    for name in given:
+        if name in contents.columns or name in patterns:
             continue
         asked = (c for c in contents.columns if name in questions_in(contents, c))
         path = name if "." in name else next((f"{column}.{name}" for column in asked), None)

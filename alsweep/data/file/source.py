@@ -11,8 +11,10 @@ from annotated_types import Len
 from alsweep.config.settings import Neutral
 from alsweep.core.corpus import Corpus
 from alsweep.data.file.assembly import Assembly, Rows
+from alsweep.data.formats.delimited import DELIMITED
 from alsweep.data.formats.layout import Layout, Part, unread_files
 from alsweep.data.formats.reading import Format
+from alsweep.utils.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,14 @@ class File(Assembly):
 
         `remembered` names settings that were given for earlier files, whose columns these may lack.
         """
-        return self.rows_of(*self._parts(paths), remembered=remembered)
+        return self.rows_of(*self._parts(paths, remembered), remembered=remembered)
 
-    def _parts(self, paths: Sequence[Path]) -> tuple[str, list[Part], Counter[str]]:
+    def _parts(
+        self, paths: Sequence[Path], remembered: Collection[str] = ()
+    ) -> tuple[str, list[Part], Counter[str]]:
         layout = Layout(self.format, self.encoding, self.quote, self.column_names)
         parts = [part for path in paths for part in layout.parts(path)]
+        is_table = any(part.contents.kind.startswith(DELIMITED) for part in parts)
+        if self.quote and not is_table and "quote" not in remembered:
+            raise InputError(f"data.quote is for CSV and TSV, and {paths[0]} is neither. Unset it.")
         return " with ".join(map(str, paths)), parts, unread_files(paths, parts)

@@ -5,7 +5,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain, groupby, islice
 from pathlib import Path
 from statistics import mode
@@ -16,8 +15,11 @@ from alsweep.data.formats.names import BY_MODEL
 from alsweep.data.formats.record import MAX_CELL, Contents, error_at
 from alsweep.utils.errors import InputError
 
+DELIMITED = "cells between"  # begins the description of such a file
+
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _ROWS_COMPARED = 200
+_SINGLE_QUOTE = re.compile(r"(^|[,\t;|])'", re.MULTILINE)  # where a cell may begin
 # Not a number. Apostrophes before a formula get one more, so that taking one off is never wrong.
 _FORMULA = re.compile(r"'*(?![+-]?[\d.]+(e[+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r\n])")
 
@@ -33,14 +35,18 @@ def read_delimited(file: TextFile, expected: Collection[str], quote: str | None 
     grid = Grid.of(_without_guards(file.path, lines), expected)
     grid = grid._replace(top=list(_unshifted(file.path, grid, separator, grid.top)))
     grid = grid._replace(rest=_unshifted(file.path, grid, separator, grid.rest))
-    return grid.contents(file.path, f"cells between {_SEPARATORS[separator]}", expected)
+    return grid.contents(file.path, f"{DELIMITED} {_SEPARATORS[separator]}", expected)
 
 
 def _separator(file: TextFile, quote: str, expected: Collection[str]) -> str:
     """The one that best explains the top of the file. csv.Sniffer is misled by prose."""
 
     def fit(separator: str) -> tuple[float, ...]:
-        grid = Grid.of(_top(file, separator, quote, strict=False), expected)
+        lines = _parse(file, separator, quote, strict=False)
+        try:
+            grid = Grid.of(islice(lines, _ROWS_COMPARED), expected)
+        except InputError:
+            return ()
         if not (widths := [len(line.cells) for line in grid.top]):
             return (grid.recognised,)
         width = len(grid.header.cells) if grid.header else mode(widths)
@@ -50,31 +56,32 @@ def _separator(file: TextFile, quote: str, expected: Collection[str]) -> str:
     return max(_SEPARATORS, key=fit)
 
 
-def _top(file: TextFile, separator: str, quote: str, *, strict: bool) -> list[Line]:
-    """Empty if it cannot be read in this way."""
-    with suppress(InputError):
-        return list(islice(_parse(file, separator, quote, strict=strict), _ROWS_COMPARED))
-    return []
-
-
 def _refuse_single_quotes(file: TextFile, expected: Collection[str]) -> None:
     """If the table is regular when ' quotes its cells, and that seems to be no coincidence."""
-    if "'" not in file.top:
+    if not any(map(_SINGLE_QUOTE.search, file.blocks(longest_line=MAX_CELL))):
         return
     separator = _separator(file, "'", expected)
-    single, double = (_top(file, separator, quote, strict=quote == "'") for quote in "'\"")
-    if len({len(line.cells) for line in single}) != 1 or len(single[0].cells) < 2:
+    widths: Counter[int] = Counter()
+    quoted, is_needed = [], False  # the lines; whether some cell could not do without its marks
+    singles, doubles = _parse(file, separator, "'"), _parse(file, separator, '"', strict=False)
+    try:
+        for single, double in zip(singles, doubles, strict=False):
+            widths[len(single.cells)] += 1
+            if single.number == double.number and any(cell[:1] == "'" for cell in double.cells):
+                quoted.append(single.number)
+                inside = (c for c in single.cells if c not in double.cells and c[:1] != '"')
+                is_needed = is_needed or any({"'", separator, "\n"} & set(c) for c in inside)
+    except InputError:
         return
-    quoted = [line for line in double if any(cell[:1] == "'" for cell in line.cells)]
-    cells = set(chain.from_iterable(line.cells for line in single))
-    cells -= set(chain.from_iterable(line.cells for line in double))
-    needs_quotes = any({"'", separator, "\n"} & set(cell) for cell in cells if cell[:1] != '"')
-    if quoted and (needs_quotes or len(quoted) > max(1, 0.9 * len(double) - 1)):
+    [(width, rows)] = widths.most_common(1)
+    is_regular = width > 1 and rows > 0.9 * widths.total()
+    if is_regular and (is_needed or len(quoted) > max(1, 0.9 * rows - 1)):
         raise error_at(
             file.path,
-            quoted[0].number,
-            'cells seem to stand in single quotation marks. If they do, set data.quote="\'" '
-            "and if those marks are part of the text, set data.quote='\"' instead.",
+            quoted[0],
+            "cells seem to stand in single quotation marks. Add one of these settings:\n"
+            """  data.quote="'"  # if they do\n"""
+            """  data.quote='"'  # if those marks are part of the text""",
         )
 
 

@@ -82,6 +82,8 @@ def as_text(value: object) -> str:
     """A typed cell as it would stand in a CSV file."""
     if is_blank(value):
         return ""
+    if isinstance(value, str) and value.isascii():
+        return value
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):

@@ -1,7 +1,7 @@
 defaults:
   - _self_
   - data: demo
-  - recipe: paper  # chooses the next four for the corpus's task, unless you do
+  - recipe: null  # chooses the next four, unless you do; null: auto for your files, else paper
   - learner: null
   - encoding: null
   - warm_start: null

@@ -17,9 +17,8 @@ def data(arguments: Namespace) -> int:
         return 0
     planner, command = request(arguments)
     compositions = planner.compositions(command)
-    for encoded_corpus, choices in {
-        planner.encoded_corpus(c): c.choices for c in compositions
-    }.items():
+    corpora = {planner.corpus_in(c.resolved("data")): c.choices for c in compositions}
+    for encoded_corpus, choices in corpora.items():
         if arguments.json:
             print(json.dumps(describe(encoded_corpus.corpus), ensure_ascii=False))
         else:

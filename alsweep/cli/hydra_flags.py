@@ -29,10 +29,8 @@ def show_config(composition: Composition, arguments: Namespace) -> int:
 
 def hand_to_hydra(arguments: Namespace) -> int:
     """Not through `hydra.main`, whose argument parser Python 3.14 refuses."""
-    from hydra._internal.hydra import Hydra
-
     name = arguments.config_name
-    hydra = Hydra("alsweep", config_files(Catalogue(arguments.config_dir), name).loader)
+    hydra = config_files(Catalogue(arguments.config_dir), name).hydra
     with as_input_errors():
         if arguments.shell_completion:
             hydra.shell_completion(name, arguments.overrides)

@@ -17,7 +17,6 @@ def list_options(arguments: Namespace) -> int:
         for option in sorted(catalogue.options[group], key=lambda name: name not in defaults):
             mark = "*" if option in defaults else " "
             print(f" {mark} {option:<25} {catalogue.description(group, option)}".rstrip())
-    print(
-        "\n* the default, for its task. To see an option's settings: alsweep GROUP=OPTION --cfg job"
-    )
+    print("\n* the default, for its task or corpus")
+    print("To see an option's settings: alsweep GROUP=OPTION --cfg job")
     return 0

@@ -68,6 +68,7 @@ class Catalogue:
         """Each group with the option that holds unless one is named, or with one for each task."""
         config = yaml.safe_load((BUILT_IN / "config.yaml").read_bytes())
         choices = [*config["defaults"], *(task.defaults for task in TASKS.values())]
+        choices += [{"recipe": "paper"}, {"recipe": "auto"}]  # for named corpora, and for others
         return {pair for each in choices if isinstance(each, dict) for pair in each.items()}
 
     def description(self, group: str, option: str) -> str:

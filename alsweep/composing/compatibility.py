@@ -1,15 +1,22 @@
-"""Combinations that cannot work, refused before any work starts."""
+"""Options that cannot work together: refused, or left out if only a glob brought them in."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
-from alsweep.composing.misfits import as_misfit_of
+from alsweep.composing.grammar import Globbed
+from alsweep.composing.grid import Point
 from alsweep.core.needs import Need, misspellings, stated, states, tasks_of
 from alsweep.core.preflight import Checked
 from alsweep.core.tasks import TASKS, Task
 from alsweep.core.wrappers import layers
 from alsweep.loop.context import RunContext
 from alsweep.utils.errors import InputError
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
 
 _WANTED = {
     Need.DEV: "a dev set. Give a dev file, or set data.dev=0.1",
@@ -24,21 +31,37 @@ _NO_LABELS_FOR_DEV = (
 )
 
 
+class Incompatible(InputError):
+    """A group's option does not fit the rest of its run. A bad value is a plain InputError."""
+
+    def __init__(self, group: str, message: str) -> None:
+        super().__init__(message)
+        self.group = group
+
+
+@contextmanager
+def blamed_on(group: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise Incompatible(group, str(error)) from error
+
+
 def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
     """A component may state its `tasks` and its `needs`, and be `Checked`."""
     unmet = _unmet(context)
     for group, layer in _layers(context):
-        with as_misfit_of(group):
+        with blamed_on(group):
             _check_task(layer, group, context.corpus.task, choices)
             for need in stated(layer, "needs"):
                 if need in unmet:
                     raise InputError(f"{group}={choices[group]} needs {unmet[need]}.")
             if isinstance(layer, Checked):
                 layer.check(context.preflight)
-    with as_misfit_of("warm_start"):
+    with blamed_on("warm_start"):
         if isinstance(clustered := context.components.clustered_encoding, Checked):
             clustered.check(context.preflight)
-    with as_misfit_of("budget"):
+    with blamed_on("budget"):
         _check_allowance(context)
 
 
@@ -101,3 +124,40 @@ def _check_allowance(context: RunContext) -> None:
             f"budget.total={budget.total:g} may not pay for the first item: the dearest costs "
             f"{dearest:g}. Raise it."
         )
+
+
+def compatible(points: Sequence[Point], step: Callable[[int], T]) -> dict[int, T]:
+    """The step's result for each point that fits, by the point's number.
+
+    A point is dropped only if a glob brought in one of its options, and if what was named
+    outright still has a point that fits.
+    """
+    results: dict[int, T] = {}
+    refusals: dict[int, Incompatible] = {}
+    for number, point in enumerate(points):
+        try:
+            results[number] = step(number)
+        except Incompatible as error:
+            if not _globbed(point):
+                raise
+            refusals[number] = error
+    served = {_outright(points[number]) for number in results} if refusals else set()
+    lines = []
+    for number, refusal in refusals.items():
+        globbed = _globbed(points[number])
+        to_blame = [key for key in globbed if key.partition(".")[0] == refusal.group]
+        if not results or (not to_blame and _outright(points[number]) not in served):
+            raise refusal
+        names = " ".join(f"{key}={points[number][key]}" for key in to_blame or globbed)
+        lines.append(f"Left out {names}: {refusal}")
+    for line in dict.fromkeys(lines):
+        log.warning(line)
+    return results
+
+
+def _globbed(point: Point) -> list[str]:
+    return [key for key, value in point.items() if isinstance(value, Globbed)]
+
+
+def _outright(point: Point) -> str:
+    return repr({key: value for key, value in point.items() if not isinstance(value, Globbed)})

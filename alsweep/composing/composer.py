@@ -1,22 +1,24 @@
 """The config of one point of a sweep: the chosen options' files, and then its settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from alsweep.composing.assembly import OF_ANY_STRATEGY, Config, node_layers, node_of, slots_in
 from alsweep.composing.catalogue import Catalogue
-from alsweep.composing.config_files import config_files
+from alsweep.composing.compatibility import Incompatible
+from alsweep.composing.config_files import config_files, hydras_defaults
 from alsweep.composing.grammar import written
 from alsweep.composing.grid import DELETED, Point, as_overrides
 from alsweep.composing.hydra_settings import GRID, TABLES, filled_in, honoured, refuse_if_unused
 from alsweep.composing.interpolation import Interpolations, MissingValue
-from alsweep.composing.misfits import Misfit
-from alsweep.composing.spelling import TEXTS, Spelt, as_declared, type_within
+from alsweep.composing.scalars import TEXT_SETTINGS, RawScalar, as_declared, type_within
 from alsweep.config.building import TARGET, locate
 from alsweep.config.groups import GROUP_NAMES, GROUPS
 from alsweep.config.identity import parameters
-from alsweep.utils.errors import InputError
+from alsweep.utils.errors import InputError, suggest
+
+_NO_SETTINGS = ("corpus_budget", "hydra.runtime", "hydra.overrides", "hydra.run", "hydra.sweep")
 
 
 @dataclass
@@ -34,7 +36,7 @@ class Composition:
         if key.startswith(f"{GRID}."):  # whose own keys have dots
             path, last = GRID.split("."), key.removeprefix(f"{GRID}.")
         node: Any = self.config
-        declared: Any = TEXTS
+        declared: Any = TEXT_SETTINGS
         for depth, name in enumerate([*path, last]):
             place: Any = _place(node, path[:depth], name)
             if place is None:
@@ -56,7 +58,7 @@ class Composition:
         except MissingValue as missing:
             group = str(missing).partition(".")[0]
             owner = f"{group}={self.choices[group]}" if group in self.choices else "This config"
-            raise Misfit(group, f"{owner} needs a value: add {missing}=...") from None
+            raise Incompatible(group, f"{owner} needs a value: add {missing}=...") from None
 
     def job_config(self) -> Config:
         """Resolved, but for the variants: those are overrides still."""
@@ -87,9 +89,12 @@ class Composer:
         self.files = config_files(catalogue, config_name)
         self._interpolations = Interpolations()
 
-    def compose(self, point: Point, defaults: Point | None = None, number: int = 0) -> Composition:
-        """A group's value is an option's name, or a whole node from the Python API."""
-        chosen = (defaults or {}) | point
+    def compose(self, point: Point, implied: Point | None = None, number: int = 0) -> Composition:
+        """A group's value is an option's name, or a whole node from the Python API.
+
+        `implied` are options that follow from the point, such as those of its recipe.
+        """
+        chosen = point | (implied or {})
         groups = {key: value for key, value in chosen.items() if _is_group(key)}
         nodes = {group: node for group, node in groups.items() if isinstance(node, Mapping)}
         names = {group: name for group, name in groups.items() if group not in nodes}
@@ -107,10 +112,43 @@ class Composer:
         for key in composition.unused:
             refuse_if_unused(key)
         _lift_default_episodes(composition)
-        hydra = honoured(config.get("hydra"), self.files.hydras_defaults)
+        hydra = honoured(config.get("hydra"), hydras_defaults())
         overrides = as_overrides({key: [value] for key, value in point.items()})
         config["hydra"] = filled_in(hydra, self.files.config_name, choices, overrides, number)
         return composition
+
+    def check_keys(self, compositions: Sequence[Composition], given: Iterable[str]) -> None:
+        """Refuse a key that none of these runs has.
+
+        A key that was not `given` comes from a preset, and may be for an option that was overruled.
+        """
+        used = {key for c in compositions for key in c.point.keys() - c.unused}
+        of_presets = (key for c in compositions for key in c.unused if not self.owners(key))
+        for key in (*given, *of_presets):
+            if key not in used:
+                raise self.unknown_key(key, compositions)
+
+    def owners(self, key: str) -> list[str]:
+        """The options that have this setting."""
+        group, _, setting = key.partition(".")
+        return self.catalogue.options_with(group, setting)
+
+    def unknown_key(self, key: str, compositions: Sequence[Composition]) -> InputError:
+        group, first = key.partition(".")[0], compositions[0].config
+        if owners := self.owners(key):
+            chosen = ",".join(dict.fromkeys(str(c.choices[group]) for c in compositions))
+            return InputError(
+                f"{group}={chosen} has no setting {key}. These options have: {', '.join(owners)}."
+            )
+        if key.startswith("hydra.launcher.") and len(first["hydra"]["launcher"]) == 1:
+            return InputError(f"The local launcher has no setting {key}. Add launcher=slurm.")
+        known = {*GROUP_NAMES, *(key for c in compositions for key in _keys(c.config))}
+        same_name = [other for other in sorted(known) if other.endswith(f".{key}")]
+        advice = f"Did you mean '{same_name[0]}'?" if same_name else suggest(key, known)
+        if advice.startswith("Choose"):
+            part = "hydra" if group == "hydra" else "job"
+            advice = f"See every setting with alsweep --cfg {part}."
+        return InputError(f"There is no setting {key}. {advice}")
 
     def _wrap(self, node: Config, key: str, settings: Point) -> None:
         """A wrapper names options of its own group: put their nodes in their places."""
@@ -165,8 +203,18 @@ def _lift_default_episodes(composition: Composition) -> None:
 
 
 def is_no_option(option: Any) -> bool:
-    return (option.value if isinstance(option, Spelt) else option) in (None, DELETED)
+    return (option.value if isinstance(option, RawScalar) else option) in (None, DELETED)
 
 
 def _is_group(key: str) -> bool:
     return key in GROUP_NAMES or "/" in key.removeprefix(GRID).partition(".")[0]
+
+
+def _keys(node: Any, prefix: str = "") -> Iterator[str]:
+    if TARGET in node:
+        yield from (f"{prefix}{name}" for name in parameters(locate(node[TARGET], prefix)))
+    for name, value in node.items():
+        if f"{prefix}{name}" not in _NO_SETTINGS and name != TARGET:
+            yield f"{prefix}{name}"
+            if isinstance(value, dict):
+                yield from _keys(value, f"{prefix}{name}.")

@@ -9,7 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, Override, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
-from alsweep.composing.spelling import Spelt, with_spelling
+from alsweep.composing.scalars import RawScalar, with_raw_text
 from alsweep.utils.errors import InputError
 
 MAX_RUNS = 100_000
@@ -45,7 +45,7 @@ def values_of(key: str, text: str, options: Sequence[str]) -> list[Any]:
     listed = choice[1] if (choice := re.fullmatch(r"choice\((.*)\)", text)) else text
     if "(" in listed:  # what a function computes was never typed
         return _values(override)
-    return with_spelling(_values(override), _values(_parsed(listed, _FOREIGN_OR_WORD)))
+    return with_raw_text(_values(override), _values(_parsed(listed, _FOREIGN_OR_WORD)))
 
 
 def written(value: Any) -> str:
@@ -54,7 +54,7 @@ def written(value: Any) -> str:
         return "{" + ",".join(f"{written(k)}:{written(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
         return f"[{','.join(map(written, value))}]"
-    if isinstance(value, Spelt):
+    if isinstance(value, RawScalar):
         return value.text
     if isinstance(value, bool | None):
         return "null" if value is None else str(value).lower()

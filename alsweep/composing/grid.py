@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, get_args
 
 from alsweep.composing.catalogue import Catalogue
 from alsweep.composing.grammar import MAX_RUNS, check_size, values_of, written
-from alsweep.composing.spelling import as_declared
+from alsweep.composing.scalars import as_declared
 from alsweep.core.wrappers import Slot
 from alsweep.utils.errors import InputError
 from alsweep.utils.wording import without_passwords

@@ -1,4 +1,4 @@
-"""The `hydra` node. Each of its settings is honoured or refused; docs/hydra.md says which."""
+"""The `hydra` node. Each of its settings is honoured or refused; docs/usage.md says which."""
 
 import os
 import re
@@ -49,6 +49,8 @@ _UNUSED = {
     "overrides": _FILLED_IN,
     "runtime": _FILLED_IN,
 }
+# Hydra overwrites these as it composes, so only a file itself shows whether it sets one.
+_OVERWRITTEN = ("searchpath", "overrides", "runtime", "job.config_name", "job.override_dirname")
 # Beside Hydra's defaults, these values also say what happens anyway.
 _TRUE_ANYWAY: dict[str, Any] = {
     "run.dir": _SWEEP_FOLDER,
@@ -81,6 +83,29 @@ def _refusal(name: str) -> InputError:
     return InputError(f"hydra.{name} is not used: {_UNUSED[name]}.")
 
 
+def check_file(content: Any) -> None:
+    """Refuse what Hydra would overwrite in silence, or fail on with a traceback."""
+    for name in _OVERWRITTEN:
+        if value_at(content, "hydra", *name.split(".")) is not ABSENT:
+            raise _refusal(name)
+    _check_variables(value_at(content, "hydra", "job", "env_copy"))
+
+
+def _check_variables(names: Any) -> None:
+    for name in names if isinstance(names, list) else ():
+        if str(name) not in os.environ:
+            raise InputError(f"hydra.job.env_copy: the variable {name} is not set.")
+
+
+def without_filled_in(hydra: Config) -> Config:
+    """The node as the files have it, without what Hydra adds as it composes."""
+    job = hydra["job"]
+    # Every launcher passes the whole environment on, so no secret needs to be stored.
+    env_set = {name: value for name, value in job["env_set"].items() if name not in job["env_copy"]}
+    job = job | {"env_set": env_set, "config_name": None, "override_dirname": None}
+    return hydra | {"job": job, "runtime": {}, "overrides": {}}
+
+
 def honoured(hydra: Any, defaults: Config) -> Config:
     """The part of the node that has an effect. A change to any other part is refused."""
     if hydra is None:
@@ -97,9 +122,7 @@ def honoured(hydra: Any, defaults: Config) -> Config:
             converted(value, expected, f"hydra.{name}")
     if not re.fullmatch(r"\.[\w-]+", hydra["output_subdir"] or ".hydra"):
         raise InputError("hydra.output_subdir should be null or a hidden folder, such as .hydra.")
-    # Every launcher passes the whole environment on, so no secret needs to be stored.
-    if unset := [name for name in hydra["job"]["env_copy"] if name not in os.environ]:
-        raise InputError(f"hydra.job.env_copy: the variable {unset[0]} is not set.")
+    _check_variables(hydra["job"]["env_copy"])
     if (verbose := hydra.get("verbose", False)) is not False:
         verbose = converted(verbose, bool | str | list[str], "hydra.verbose")
     hydra["verbose"] = verbose

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from alsweep.composing.assembly import Config, component, node_layers
-from alsweep.composing.composer import Composition
+from alsweep.composing.configurator import Configurator
 from alsweep.composing.grid import Point, parse_overrides
-from alsweep.composing.unknown_keys import unknown_key
 from alsweep.config.building import TARGET
 from alsweep.config.groups import GROUPS
 from alsweep.core.needs import Need, states
@@ -19,7 +18,6 @@ from alsweep.project.intake import Intake
 from alsweep.project.kept import Kept, KeptCorpus
 from alsweep.project.settings import Settings
 from alsweep.study.planning.plan import PlannedRun
-from alsweep.study.planning.planner import Planner
 from alsweep.utils.errors import InputError
 
 _AUDIT = "it decides which items the estimate rests on"
@@ -46,11 +44,14 @@ def drafted(folder: ProjectFolder, overrides: Sequence[str], config_dirs: Sequen
     given = parse_overrides(overrides, settings.catalogue).keys()
     point = settings.point | {"output_dir": str(folder.path.parent), "name": folder.path.name}
     try:
-        intake = _intake(settings, point, given)
+        configurator = Configurator(settings.catalogue)
+        intake = _intake(configurator, point, given)
         kept = intake.into(before) if before else intake.first()
-        data = Kept.node(folder.corpus, like=intake.node)
-        planner = _KeptPlanner(settings.catalogue, data=data, kept=EncodedCorpus(kept.corpus))
-        (run,) = planner.plan({key: [value] for key, value in point.items()}, multirun=False).runs
+        corpus = EncodedCorpus(kept.corpus)
+        composition = configurator.compose(point, corpus)
+        configurator.composer.check_keys([composition], point)
+        composition.config["data"] = Kept.node(folder.corpus, like=intake.node)
+        run = configurator.freeze(composition, corpus, folder.path)
     except InputError as error:
         stale = [key for key in earlier.lines.keys() - given if f"no setting {key}." in str(error)]
         if not stale:
@@ -58,36 +59,19 @@ def drafted(folder: ProjectFolder, overrides: Sequence[str], config_dirs: Sequen
         raise InputError(f"{error} The project remembers it; add '~{stale[0]}'.") from error
     if folder.run.has_config():
         _check_fixed(folder.run.config(), run.config)
+    if point.get("recipe") == "auto":  # chosen once, so that new texts cannot change the encoder
+        settings = settings.changed_by([f"recipe={composition.choices['recipe']}"], [])
     settings = settings.with_paths_fixed(partial(_is_path, run.config), folder.path)
     return Draft(settings, kept, before, PlannedRun(folder.run, run.config, run.context))
 
 
-@dataclass(kw_only=True)
-class _KeptPlanner(Planner):
-    """Plans on the project's own copy of the corpus, whatever `data` first came from."""
-
-    data: Config
-    kept: EncodedCorpus
-
-    def encoded_corpus(self, composition: Composition) -> EncodedCorpus:
-        return self.kept
-
-    def _for_task(self, point: Point, number: int) -> Composition:
-        composition = super()._for_task(point, number)
-        composition.config["data"] = self.data
-        return composition
-
-
-def _intake(settings: Settings, point: Point, given: Collection[str]) -> Intake:
-    composition = Planner(settings.catalogue).composer.compose(point)
-    if unknown := [key for key in composition.unused if key.startswith(("data.", "oracle."))]:
-        raise unknown_key(unknown[0], [composition], settings.catalogue)
-    oracle = component({"oracle": composition.resolved("oracle")}, "oracle")
+def _intake(configurator: Configurator, point: Point, given: Collection[str]) -> Intake:
+    oracle = component({"oracle": configurator.node(point, "oracle")}, "oracle")
 
     def of_data(keys: Collection[str]) -> set[str]:
         return {key.split(".")[1] for key in keys if key.startswith("data.")}
 
-    node = composition.resolved("data")
+    node = configurator.node(point, "data")
     return Intake(node, of_data(point), of_data(given), states(oracle, Need.GOLD, "needs"))
 
 

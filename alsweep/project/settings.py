@@ -14,7 +14,7 @@ from alsweep.utils.files import write_atomically
 
 _DEFAULTS = (
     "data=file",
-    "recipe=quick",
+    "recipe=auto",
     "oracle=human",
     f"strategy.audit={DEFAULT_SHARE}",
     "budget.episodes=null",

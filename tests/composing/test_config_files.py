@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from alsweep.composing import defaults_lists, interpolation
 from alsweep.composing.catalogue import BUILT_IN, Catalogue
-from alsweep.composing.config_files import config_files
+from alsweep.composing.config_files import ConfigFiles, config_files
 from alsweep.composing.interpolation import Interpolations
 from alsweep.utils.errors import InputError
 from tests.helpers import DOCUMENTS, plan, write
@@ -30,13 +29,15 @@ FILES = {
     "grid",
     [
         {"strategy": ["random", "atlas", "based", "global"], "experiment": ["fixed"]},
-        {"learner": ["tuned"], "oracle": ["gold", "noisy"]},
+        {"strategy": ["margin", "bald"], "oracle": ["gold", "crowd"], "experiment": ["fixed"]},
+        {"learner": ["tuned"], "oracle": ["gold", "noisy"], "stop": ["never", "target"]},
         {"data": ["demo", "file"], "launcher": ["local", "slurm"], "experiment": ["strategies"]},
     ],
 )
 def test_each_choice_of_options_is_composed_as_hydra_composes_it(here, grid):
     for name, content in FILES.items():
-        write(f"conf/{name}.yaml", content)
+        if name != "learner/tuned" or "learner" in grid:  # with it, every choice goes to Hydra
+            write(f"conf/{name}.yaml", content)
     files = config_files(Catalogue(), "config")
     for options in product(*grid.values()):
         names = dict(zip(grid, options, strict=True))
@@ -50,7 +51,7 @@ def test_each_choice_of_options_is_composed_as_hydra_composes_it(here, grid):
         assert our_node["launcher"] == hydras_node["launcher"]
 
 
-def test_the_slow_libraries_are_asked_no_more_for_a_large_grid_than_for_one_run(here, monkeypatch):
+def test_hydra_is_asked_once_for_each_option_and_not_for_each_run(here, monkeypatch):
     write("conf/notes.txt", "With a folder of the user's, each plan starts anew.")
     questions = []
 
@@ -58,13 +59,20 @@ def test_the_slow_libraries_are_asked_no_more_for_a_large_grid_than_for_one_run(
         ask = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *given: questions.append(name) or ask(*given))
 
-    count(defaults_lists, "create_defaults_list")
-    count(interpolation.Interpolations, "_ask_omegaconf")
-    plan(f"{DOCUMENTS} strategy=random learner=logreg")
-    for_one = len(questions)
-    grid = "strategy=random,margin,entropy learner=logreg,mlp budget.batch=5,6 seed=0-4"
-    assert len(plan(f"{DOCUMENTS} {grid}").runs) == 60
-    assert len(questions) <= 2 * for_one
+    count(ConfigFiles, "_ask_hydra")
+    count(Interpolations, "_ask_omegaconf")
+    grid = "strategy=random,margin,entropy learner=logreg,mlp,kernel_ridge encoding=tfidf,hashing"
+    assert len(plan(f"{DOCUMENTS} {grid} seed=0-4").runs) == 90
+    assert questions.count("_ask_hydra") <= 2 + 3 + 3 + 2
+    assert questions.count("_ask_omegaconf") <= 2
+
+
+def test_the_hydra_of_an_app_that_calls_us_is_left_alone(here):
+    write("theirs/config.yaml", "answer: 42\n")
+    write("conf/strategy/based.yaml", FILES["strategy/based"])
+    with initialize_config_dir(str(here / "theirs"), version_base="1.3"):
+        assert plan(f"{DOCUMENTS} strategy=based").runs[0].config["strategy"]["subpool"] == 7
+        assert compose("config").answer == 42
 
 
 KEYS = st.sampled_from(["a", "b", "t", "t.x", "t.y", "t.0", "nowhere"])

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from alsweep.composing.catalogue import Catalogue
 from alsweep.composing.grid import parse_overrides, points_of, study_points
-from alsweep.composing.spelling import as_declared
+from alsweep.composing.scalars import as_declared
 from alsweep.utils.errors import InputError
 
 CATALOGUE = Catalogue()

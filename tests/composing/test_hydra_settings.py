@@ -7,8 +7,7 @@ import pytest
 import yaml
 from hydra.core.config_store import ConfigStore
 
-from alsweep.composing.catalogue import Catalogue
-from alsweep.composing.config_files import config_files
+from alsweep.composing.config_files import hydras_defaults
 from tests.helpers import DOCUMENTS, ROOT, plan, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -76,7 +75,7 @@ def test_the_folder_of_slurms_files_cannot_be_moved(cli):
 
 def test_the_manual_names_every_setting_that_hydra_has():
     manual = (ROOT / "docs/hydra.md").read_text()
-    tree = config_files(Catalogue(), "config").hydras_defaults
+    tree = hydras_defaults()
     for key, node in ((key, tree[key]) for key in tree.keys() - {"defaults"}):
         names = [f"{key}.{name}" for name in node] if key in ("job", "run", "sweep") else [key]
         assert all(re.search(f"`hydra[./]{name}", manual) for name in names), names

@@ -17,6 +17,7 @@ from tests.helpers import plan, write
 LABELS = Path("multirun/default/labels")
 COMMON = {
     "data": "file",
+    "recipe": "paper",
     "encoding": "hashing",
     "strategy": "margin",
     "budget.initial": 8,
@@ -226,6 +227,7 @@ def test_exports_of_doccano_and_label_studio_are_read(here):
 def test_the_command_waits_with_status_0_and_refuses_a_sweep(cli):
     write_lines("pool.jsonl", ({"text": text} for text in DOCUMENTS))
     command = "data=file data.path=pool.jsonl data.labels=[blue,green,red] tracking.enabled=false"
+    command += " recipe=paper"
     assert "oracle=human" in cli(command, status=2)
     assert "one run at a time" in cli(f"{command} oracle=human -m seed=0-1", status=2)
     assert "write one of: blue, green, red" in cli(f"{command} oracle=human")

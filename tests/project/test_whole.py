@@ -61,7 +61,7 @@ def test_raw_text_becomes_a_model_with_an_estimate(cli, here, task):
 @pytest.mark.slow
 def test_a_project_asks_what_the_simulation_asks(cli, here):
     settings = "data=demo_documents encoding=hashing budget.total=50 strategy.audit=0.3"
-    cli(f"{settings} recipe=quick full_data=false tracking.enabled=false")
+    cli(f"{settings} recipe=auto full_data=false tracking.enabled=false")
     cli(f"project new p {settings} oracle=gold")
     (simulated,) = find_runs(here / "multirun" / "default")
     assert [(line["queries"], line["test"]) for line in journal("p")] == [

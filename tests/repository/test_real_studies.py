@@ -125,10 +125,13 @@ def test_atlas_picks_aurc_sentences_that_the_learner_really_gets_wrong(corpora):
 @pytest.mark.parametrize(
     ("overrides", "least"),
     [
-        ("data=file data.path={}/waimai", 0.7),
+        ("data=file data.path={}/waimai recipe=paper", 0.7),
         ("data=goemotions", 0.1),
-        ("data=file data.path={}/germeval encoding=hashing learner=adaptive_crf", 0.1),
-        ("data=file data.path={}/weibo_ner encoding=hashing learner=adaptive_crf", 0.1),
+        ("data=file data.path={}/germeval recipe=paper encoding=hashing learner=adaptive_crf", 0.1),
+        (
+            "data=file data.path={}/weibo_ner recipe=paper encoding=hashing learner=adaptive_crf",
+            0.1,
+        ),
     ],
 )
 def test_other_scripts_and_several_labels_are_learnt(corpora, overrides, least):

@@ -130,7 +130,7 @@ def test_each_kind_stands_alone(cli, here, word_model, tmp_path_factory, monkeyp
         cli(
             f"name={number} data=file data.path={task}.jsonl data.task={task} learner={learner} "
             f"encoding={encoding} budget.initial=30 budget.batch=20 budget.episodes=2 "
-            f"full_data=false tracking.enabled=false {settings}"
+            f"recipe=paper full_data=false tracking.enabled=false {settings}"
         )
         assert "Warning" not in cli(f"save multirun/{number} -o model")
         shutil.move("model", kept / str(number))

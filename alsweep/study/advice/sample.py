@@ -1,14 +1,13 @@
 """The labelled sample: how it is split, how far it is labelled, and in which language it is."""
 
 from dataclasses import dataclass
-from math import ceil
 from typing import Any
 
 from alsweep.composing.grid import Axes, points_of
+from alsweep.composing.recipes import MULTILINGUAL, QUICK, english_share, recipe_for
 from alsweep.config.building import converted
 from alsweep.config.settings import Count
 from alsweep.core.corpus import Corpus
-from alsweep.core.words import words_of
 from alsweep.storage.factors import group_of
 from alsweep.study.advice.question import Question
 from alsweep.utils.errors import InputError
@@ -18,8 +17,6 @@ HELD_OUT = 0.2  # for dev, and again for test
 LABELS, LABELS_PER_KIND, BATCHES = 400, 10, 8
 
 _SHARES = ("data.dev", "data.test", "data.reserve")
-_ENGLISH = 0.25  # of the words; English prose has 0.3 to 0.6, and its neighbours under 0.15
-_TEXTS_READ, _CHARACTERS_READ = 500, 400
 
 
 @dataclass(frozen=True)
@@ -54,21 +51,15 @@ class Sample:
     @property
     def recipes(self) -> list[str]:
         """Those that suit its language. The first is the one to keep if time is short."""
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-        texts = self.corpus.texts.strings[:: ceil(len(self.corpus.items) / _TEXTS_READ)]
-        words = [word for text in texts for word in words_of(text[:_CHARACTERS_READ].lower())]
-        words = [word.strip(".,:;!?\"'()") for word in words if any(map(str.isalpha, word))]
-        if sum(word in ENGLISH_STOP_WORDS for word in words) > _ENGLISH * len(words):
-            return ["quick", "strong"]
-        # Titles and keywords may be English all the same, so the race decides.
-        is_latin = 2 * sum(map(str.isascii, words)) >= len(words)
-        return ["multilingual", "quick"] if is_latin else ["multilingual"]
+        texts = self.corpus.texts.take(self.corpus.ids("pool"))
+        if recipe_for(texts) == QUICK:
+            return [QUICK, "strong"]
+        # Where half of the texts may be English, the race decides.
+        return [MULTILINGUAL, QUICK] if english_share(texts) >= 0.5 else [MULTILINGUAL]
 
 
 def _read(question: Question, data: Axes) -> Corpus:
-    planner = question.planner
-    return planner.encoded_corpus(planner.composer.compose(points_of(data)[0])).corpus
+    return question.planner.corpus_of(points_of(data)[0]).corpus
 
 
 def _shares(items: int, given: Axes) -> dict[str, float]:

@@ -10,7 +10,7 @@ from annotated_types import Ge, Le
 from alsweep.composing.assembly import Config
 from alsweep.config.building import TARGET, build, converted
 from alsweep.config.groups import GROUPS
-from alsweep.config.settings import Count, NonNegative, Positive, Whole
+from alsweep.config.settings import Count, NonNegative, Positive
 from alsweep.study.tracking.location import uri_for
 from alsweep.utils.errors import InputError, suggest
 
@@ -56,10 +56,6 @@ class SweepOptions:
             )
         if files := [path for path in (self.folder, *self.folder.parents) if path.is_file()]:
             raise InputError(f"{files[0]} is a file. Choose another output_dir or name.")
-        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
-            raise InputError(
-                f"There is no device={self.device}. {suggest(self.device, ['auto', 'cpu', 'cuda'])}"
-            )
 
     @property
     def folder(self) -> Path:
@@ -96,8 +92,3 @@ class SweepOptions:
 def sweep_keys(config: Config) -> list[str]:
     """All but those that may differ between runs."""
     return [key for key in config if key not in (*_OF_A_RUN, "hydra")]
-
-
-def run_options(config: Config) -> dict[str, Any]:
-    types = {"seed": Whole, "full_data": bool, "price": dict[str, Any]}
-    return {key: converted(config.get(key), expected, key) for key, expected in types.items()}

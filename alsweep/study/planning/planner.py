@@ -1,43 +1,43 @@
 """Expand the grid, read the data, compose for its task, validate, and name each run."""
 
 import logging
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from alsweep.composing.assembly import Config, assemble, import_from, source_of
+from alsweep.composing.assembly import Config, source_of
 from alsweep.composing.catalogue import Catalogue
-from alsweep.composing.compatibility import check_compatible, warnings_on
-from alsweep.composing.composer import Composer, Composition, is_no_option
+from alsweep.composing.compatibility import Incompatible, blamed_on, compatible, warnings_on
+from alsweep.composing.composer import Composition, is_no_option
+from alsweep.composing.configurator import Configurator
 from alsweep.composing.grammar import Globbed
 from alsweep.composing.grid import (
     Axes,
     Point,
+    as_overrides,
     parse_overrides,
     points_of,
     study_points,
     variant_lists,
 )
 from alsweep.composing.hydra_settings import GRID
-from alsweep.composing.ids import identity_from, run_id
-from alsweep.composing.misfits import Misfit, as_misfit_of, fitting
-from alsweep.composing.parts import Parts
-from alsweep.composing.recipes import recipe_choices
-from alsweep.composing.unknown_keys import unknown_key
-from alsweep.config.groups import GROUPS
+from alsweep.composing.ids import run_id
 from alsweep.core.wrappers import in_role
 from alsweep.encodings.corpus import EncodedCorpus
-from alsweep.loop.context import RunContext
 from alsweep.oracles.base import AsksPeople
 from alsweep.storage.run_folder import RunFolder
-from alsweep.study.planning.command_line import command_line
 from alsweep.study.planning.hydra_jobs import as_hydra_job, for_the_command
-from alsweep.study.planning.options import Settle, SweepOptions, run_options, sweep_keys
+from alsweep.study.planning.options import Settle, SweepOptions, sweep_keys
 from alsweep.study.planning.plan import Plan, PlannedRun
 from alsweep.utils.errors import InputError
+from alsweep.utils.wording import seed_ranges
 
 log = logging.getLogger(__name__)
 
 AUTO = "auto"
+_NO_GRID = {"seed": 0, "hydra": {"mode": None, "sweeper": {"params": None}}}
+_OF_THIS_PLACE = ("fresh", "hydra", "hydra/launcher", "launcher", "output_dir", "tracking")
 _ONE_AT_A_TIME = "People label for one run at a time. Give one seed and one strategy."
 _UNREAD = (
     "Warning: %s has no effect, since the learner reads the texts and no strategy here compares "
@@ -51,8 +51,8 @@ class Planner:
     config_name: str = "config"
 
     def __post_init__(self) -> None:
-        import_from(self.catalogue.import_folders)
-        self.composer = Composer(self.catalogue, self.config_name)
+        self.configurator = Configurator(self.catalogue, self.config_name)
+        self.composer = self.configurator.composer
         self._corpora: dict[str, EncodedCorpus] = {}
 
     def plan(self, command: Axes, *, multirun: bool) -> Plan:
@@ -66,21 +66,24 @@ class Planner:
                 f"or write {swept[0]}=[a,b] if you mean one list."
             )
         compositions = self.compositions(command)
-        points, parts = [composition.point for composition in compositions], Parts()
+        points = [composition.point for composition in compositions]
         sweep, multirun = _sweep_options(compositions), multirun or len(points) > 1
 
-        line = command_line(command, self.catalogue.extra_folders, self.config_name)
+        line = _command_line(command, self.catalogue.extra_folders, self.config_name)
 
         def planned(number: int) -> PlannedRun:
-            run = self._planned(compositions[number], parts, sweep)
+            composition = compositions[number]
+            corpus = self.corpus_in(composition.resolved("data"))
+            config, context = self.configurator.freeze(composition, corpus, sweep.folder)
+            folder = RunFolder(sweep.folder / run_id(config["identity"]))
+            run = PlannedRun(folder, config, context, sweep.fresh)
             if isinstance(points[number].get("oracle"), Globbed) and _asks_people(run):
-                raise Misfit("oracle", _ONE_AT_A_TIME)
-            run.config["command"] = line
-            run.config.update(as_hydra_job(compositions[number], run.folder, multirun))
+                raise Incompatible("oracle", _ONE_AT_A_TIME)
+            config |= {"command": line} | as_hydra_job(composition, folder, multirun)
             return run
 
         runs: dict[str, PlannedRun] = {}
-        for run in fitting(points, planned).values():
+        for run in compatible(points, planned).values():
             # Points that differ only in what is not in the id are one run: the longest.
             if run.folder.id not in runs or _length(run) > _length(runs[run.folder.id]):
                 runs[run.folder.id] = run
@@ -97,24 +100,18 @@ class Planner:
     def compositions(self, command: Axes) -> list[Composition]:
         """A setting goes to the runs whose options have it, and is refused if none has."""
         points = list(self._points(command))
-        compositions = list(fitting(points, lambda n: self._for_task(points[n], n)).values())
-        used = {key for c in compositions for key in c.point.keys() - c.unused}
-        if unknown := [key for key in command if key not in used]:
-            raise unknown_key(unknown[0], compositions, self.catalogue)
-        # A preset's key may belong to an option that was overruled.
-        for key in dict.fromkeys(key for c in compositions for key in c.unused if key not in used):
-            if not self.catalogue.options_with(*key.partition(".")[::2]):
-                raise unknown_key(key, compositions, self.catalogue)
+        compositions = list(compatible(points, lambda n: self._composed(points[n], n)).values())
+        self.composer.check_keys(compositions, command)
         return compositions
 
-    def encoded_corpus(self, composition: Composition) -> EncodedCorpus:
-        for key in composition.unused:  # before a missing corpus can hide the mistake
-            if key.startswith("data.") and not self.catalogue.options_with(*key.split(".", 1)):
-                raise unknown_key(key, [composition], self.catalogue)
-        node = composition.resolved("data")
+    def corpus_of(self, point: Point) -> EncodedCorpus:
+        return self.corpus_in(self.configurator.node(point, "data"))
+
+    def corpus_in(self, node: Config) -> EncodedCorpus:
+        """Each is read once."""
         if repr(node) not in self._corpora:
             source = source_of({"data": node})
-            with as_misfit_of("data"):
+            with blamed_on("data"):
                 self._corpora[repr(node)] = EncodedCorpus(source.load())
         return self._corpora[repr(node)]
 
@@ -124,7 +121,8 @@ class Planner:
             key for key in command if key in ("experiment", "hydra.mode") or key.startswith(GRID)
         ]
         for preset in points_of({key: command[key] for key in keys}):
-            yield preset, self.composer.compose(preset).config
+            is_plain = not preset and self.config_name == "config"  # which saves composing it
+            yield preset, _NO_GRID if is_plain else self.composer.compose(preset).config
 
     def _implies_multirun(self, command: Axes) -> bool:
         return any(
@@ -155,40 +153,8 @@ class Planner:
             ]
             yield from study_points(axes, variants, command | {k: [v] for k, v in preset.items()})
 
-    def _for_task(self, point: Point, number: int) -> Composition:
-        composition = self.composer.compose(point, number=number)
-        defaults = recipe_choices(composition, self.encoded_corpus(composition).corpus.task)
-        missing = {
-            group: name for group, name in defaults.items() if not composition.choices[group]
-        }
-        return self.composer.compose(point, missing, number) if missing else composition
-
-    def _planned(self, composition: Composition, known: Parts, sweep: SweepOptions) -> PlannedRun:
-        resolved, encoded_corpus = composition.job_config(), self.encoded_corpus(composition)
-        corpus, options = encoded_corpus.corpus, run_options(resolved)
-        parts = known.of(resolved | options)
-        choices = {group: composition.choices[group] for group in GROUPS}
-        config = {
-            "name": sweep.name,
-            "device": sweep.device,
-            "precision": sweep.precision,
-            "threads": sweep.threads,
-            **options,
-            **{group: parts[group].node for group in GROUPS},
-            "import_from": self.catalogue.import_folders,
-            "recipe": {"name": composition.choices["recipe"]}
-            | recipe_choices(composition, corpus.task),
-        }
-        config["full_data"] &= corpus.pool_is_labelled and bool(
-            corpus.sizes["dev"] or corpus.sizes["test"]
-        )
-        made = {group: part.made for group, part in parts.items() if group != "data"}
-        context = RunContext(assemble(made, config), encoded_corpus, sweep.folder)
-        check_compatible(context, choices)
-        descriptions = [part.description for part in parts.values()]
-        config["identity"] = identity_from(descriptions, config, choices, corpus)
-        folder = RunFolder(sweep.folder / run_id(config["identity"]))
-        return PlannedRun(folder, config, context, sweep.fresh)
+    def _composed(self, point: Point, number: int) -> Composition:
+        return self.configurator.compose(point, self.corpus_of(point), number)
 
 
 def _length(run: PlannedRun) -> tuple[int, float]:
@@ -211,3 +177,18 @@ def _sweep_options(compositions: list[Composition]) -> SweepOptions:
                 f"{differing[0]} must be the same for the whole sweep. Use a command for each."
             )
     return first
+
+
+def _command_line(command: Axes, config_dirs: Sequence[Path], config_name: str) -> str:
+    """The command that repeats the study, without where its runs go and who carries them out."""
+    study = {
+        key: values
+        for key, values in command.items()
+        if key.startswith(GRID) or key.partition(".")[0] not in _OF_THIS_PLACE
+    }
+    words = as_overrides(study)
+    if all(isinstance(seed, int) for seed in study.get("seed", [None])):
+        words[list(study).index("seed")] = f"seed={seed_ranges(study['seed'])}"
+    words += [f"--config-dir={folder}" for folder in config_dirs]
+    words += [f"--config-name={config_name}"] * (config_name != "config")
+    return shlex.join(["alsweep", *words, "-m"])

@@ -22,8 +22,8 @@ def question(text, count=120, *overrides):
     ("text", "recipes"),
     [
         ("The room was clean, but it had no window.", ["quick", "strong"]),
-        ("Das Zimmer war sauber, hatte aber kein Fenster.", ["multilingual", "quick"]),
-        ("stainless steel kettle 1.7l", ["multilingual", "quick"]),
+        ("Das Zimmer war sauber, hatte aber kein Fenster.", ["multilingual"]),
+        ("stainless steel kettle 1.7l", ["quick", "strong"]),
         ("房间很干净，但是没有窗户。", ["multilingual"]),
         ("Номер чистый, но без окна.", ["multilingual"]),
     ],

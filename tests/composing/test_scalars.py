@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alsweep.composing.grammar import values_of, written
-from alsweep.composing.spelling import as_declared
+from alsweep.composing.scalars import as_declared
 from tests.helpers import DOCUMENTS, plan, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -39,7 +39,7 @@ def test_so_are_paths_and_labels(here, preset):
     corpus("2024.10", ["1.10", "true"])
     write("conf/experiment/mine.yaml", PRESET + preset)
     node = plan("data=file data.format=csv experiment=mine").runs[0].config["data"]
-    assert (node["path"], node["labels"]) == (str(here / "2024.10"), ["1.10", True])
+    assert (node["path"], node["labels"]) == (str(here / "2024.10"), ["1.10", "true"])
 
 
 def test_a_choice_keeps_its_spelling():

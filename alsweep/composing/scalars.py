@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, NewType, Union, get_args, get_origin
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import yaml
 
@@ -14,12 +14,11 @@ from alsweep.config.identity import parameters
 from alsweep.utils.errors import InputError
 
 _SLURM_NAMES = dict.fromkeys(("partition", "account", "qos", "constraint"), str | None)
-_Label = NewType("_Label", str)  # but a number where that loses nothing, as run ids have it
 # The settings that are text without a component that declares them so.
-TEXTS = {
+TEXT_SETTINGS = {
     "name": str,
     "output_dir": Path,
-    "data": {"labels": list[_Label]},
+    "data": {"labels": list[str]},
     "price": {"unit": str | None},
     "launcher": _SLURM_NAMES,
     "hydra": {
@@ -31,8 +30,8 @@ TEXTS = {
 
 
 @dataclass(frozen=True)
-class Spelt:
-    """A value whose text cannot be had back from it."""
+class RawScalar:
+    """A YAML value such as 1.10, whose spelling is lost when it is parsed."""
 
     text: str
     value: Any
@@ -47,31 +46,34 @@ class _TextLoader(yaml.SafeLoader):
         )
 
 
-def yaml_as_typed(source: bytes) -> Any:
+def raw_yaml(source: bytes) -> Any:
+    """With every scalar as a string."""
     with suppress(yaml.YAMLError):  # at a tag that only OmegaConf knows
         return yaml.load(source, _TextLoader)
     return None
 
 
-def with_spelling(value: Any, texts: Any) -> Any:
-    """`texts` is the same source, read with every scalar as a string."""
+def with_raw_text(value: Any, texts: Any) -> Any:
+    """With a RawScalar wherever parsing lost the text. `texts` is the same source, unparsed."""
     if isinstance(value, dict) and isinstance(texts, dict):
-        return dict(_entry_with_spelling(key, part, texts) for key, part in value.items())
+        return dict(_entry_with_raw_text(key, part, texts) for key, part in value.items())
     if isinstance(value, list) and isinstance(texts, list) and len(value) == len(texts):
-        return list(map(with_spelling, value, texts))
+        return list(map(with_raw_text, value, texts))
     if isinstance(value, dict | list) or not isinstance(texts, str) or texts == "???":
         return value
-    value = value.value if isinstance(value, Spelt) else value
+    value = value.value if isinstance(value, RawScalar) else value
     return (
-        value if texts == str(value) and not isinstance(value, bool | None) else Spelt(texts, value)
+        value
+        if texts == str(value) and not isinstance(value, bool | None)
+        else RawScalar(texts, value)
     )
 
 
-def _entry_with_spelling(key: Any, value: Any, texts: dict[str, Any]) -> tuple[Any, Any]:
+def _entry_with_raw_text(key: Any, value: Any, texts: dict[str, Any]) -> tuple[Any, Any]:
     if isinstance(key, str):
-        return key, with_spelling(value, texts.get(key))
+        return key, with_raw_text(value, texts.get(key))
     text = next((text for text in texts if _reads_as(text, as_declared(key))), None)
-    return with_spelling(key, text), with_spelling(value, texts.get(text or ""))
+    return with_raw_text(key, text), with_raw_text(value, texts.get(text or ""))
 
 
 def _reads_as(text: str, value: Any) -> bool:
@@ -91,12 +93,9 @@ def as_declared(value: Any, declared: Any = Any) -> Any:
     if isinstance(value, list):
         return [as_declared(part, _type_of_items(declared)) for part in value]
     if type(value) in (int, float):
-        value = Spelt(str(value), value)
-    if not isinstance(value, Spelt):
+        value = RawScalar(str(value), value)
+    if not isinstance(value, RawScalar):
         return value
-    if declared is _Label:
-        reads_back = isinstance(value.value, bool) or value.text == str(value.value)
-        return value.value if reads_back else value.text
     kinds = _kinds(declared)
     is_text = all(kind in (str, Path, NoneType) for kind in kinds)
     return (

@@ -41,7 +41,12 @@ class Reserve(NamedTuple):
 
 @dataclass(frozen=True)
 class Abstaining(Wrapper, Checked):
-    """Each annotator is an L1 logistic regression. Where it is sure, `inner` answers."""
+    """Simulates annotators who abstain when the prefix that they are shown is too little.
+
+    Each is an L1 logistic regression on TF-IDF, trained on a random `subset` of the reserve. It
+    abstains where its uncertainty, 1 minus its highest probability, is above the `percentile` of
+    its uncertainty on whole documents. Otherwise `inner` answers.
+    """
 
     tasks: ClassVar = (CLASSIFICATION,)
     needs: ClassVar = (Need.GOLD,)
@@ -76,7 +81,7 @@ class Abstaining(Wrapper, Checked):
         return [answers.get(query) for query in queries]
 
     def _unsure(self, desk: Desk, size: float) -> Mask:
-        """Whether each annotator abstains on each item's prefix."""
+        """Whether each annotator abstains on each item's prefix, as (annotators, items)."""
 
         def compute() -> dict[str, Mask]:
             whole, threshold_ids = desk.prefixes(1.0), Reserve.of(desk.corpus).threshold

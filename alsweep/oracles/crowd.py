@@ -16,9 +16,10 @@ from alsweep.utils.errors import InputError
 
 @dataclass(frozen=True)
 class Crowd(BuysVotes, Checked):
-    """Buys `votes` random opinions, each at the item's cost, and merges them label by label.
+    """Takes the majority of `votes` random opinions on an item, each bought at the item's cost.
 
-    A tie goes to the opinion drawn first.
+    The vote is on each word's tag, or on each label of a document. A tie goes to the opinion
+    drawn first.
     """
 
     def check(self, preflight: Preflight) -> None:

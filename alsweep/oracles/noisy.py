@@ -24,12 +24,16 @@ Mistake = Literal["missed", "shifted", "mislabelled"]
 
 @dataclass(frozen=True)
 class Noisy(Wrapper, Checked):
-    """A mistake hits a document's label, a whole span, or a word where every word has a tag."""
+    """Adds label noise to the answers of `inner`, uniform at `rate` or by a confusion matrix.
+
+    A mistake changes a document's label or a whole span. Where every word has a tag, as with parts
+    of speech, it changes single words.
+    """
 
     rate: Share = 0.1
     confusion: Mapping[str, Mapping[str, Share]] | None = None
     mistakes: Annotated[tuple[Mistake, ...], MinLen(1)] = ("missed", "shifted", "mislabelled")
-    abstain: bool = False  # short for an inner `Abstaining` with the next four settings
+    abstain: bool = False  # wrap `inner` in an `Abstaining` with the next four settings
     annotators: Count = Abstaining.annotators
     subset: Size = Abstaining.subset
     percentile: Percent = Abstaining.percentile
@@ -49,6 +53,17 @@ class Noisy(Wrapper, Checked):
                 f"{preflight.corpus.task.purpose}."
             )
         kinds, outside = preflight.corpus.kinds, preflight.corpus.outside
+        unused: dict[str, str] = {}
+        if not self.abstain:
+            names = ("annotators", "subset", "percentile", "C")
+            unused |= dict.fromkeys(names, "without oracle.abstain=true")
+        if outside is None:
+            unused["mistakes"] = "in a corpus without spans"
+        if self.confusion is not None:
+            unused |= dict.fromkeys(("rate", "mistakes"), "beside oracle.confusion")
+        for name, when in unused.items():
+            if getattr(self, name) != getattr(Noisy, name):
+                raise InputError(f"oracle.{name} does nothing {when}. Leave it out.")
         for true, row in (self.confusion or {}).items():
             for label in (true, *(said for said in row if said != outside)):
                 if label not in kinds:

@@ -15,7 +15,8 @@ from alsweep.oracles.crowd import Crowd
 from alsweep.oracles.noisy import Noisy
 from alsweep.testing import check_oracle
 from alsweep.testing.corpora import planted_corpus
-from tests.helpers import context_of, history_of
+from alsweep.utils.errors import InputError
+from tests.helpers import context_of, history_of, plan
 
 DOCUMENTS = planted_corpus(CLASSIFICATION, pool=1500)
 TAGS = ("O", "B-PER", "I-PER", "O", "O", "O", "B-LOC", "O")
@@ -96,6 +97,14 @@ def test_noise_follows_its_rate_or_its_confusion_matrix():
     matrix = {"blue": {"red": 0.4}, "red": {"red": 0.8, "green": 0.2}}
     expected = [[0.6, 0, 0.4], [0, 1, 0], [0, 0.2, 0.8]]
     np.testing.assert_allclose(confusions(Noisy(confusion=matrix)), expected, atol=0.05)
+
+
+@pytest.mark.parametrize(
+    "settings", ["percentile=50", "mistakes=[missed]", "rate=0.3 oracle.confusion={}"]
+)
+def test_a_setting_of_noise_that_would_do_nothing_is_refused(settings):
+    with pytest.raises(InputError, match=f"oracle.{settings.partition('=')[0]} does nothing"):
+        plan(f"data=demo_documents oracle=noisy oracle.{settings}")
 
 
 def test_noise_combines_with_abstention():

@@ -1,57 +1,84 @@
-"""What chat servers will cost, and have cost."""
+"""What a plan's runs will pay to chat servers, and have paid."""
 
-from collections import Counter
+import math
+from collections.abc import Iterator, Sequence
 
 from alsweep.cli.output import shown
-from alsweep.oracles.models.kept import KeptReplies
+from alsweep.core.needs import Need
+from alsweep.core.query import Query
+from alsweep.core.wrappers import layers
+from alsweep.oracles.abstaining import Reserve
+from alsweep.oracles.models.costs import forecast_cost, money, spending_in_words
 from alsweep.oracles.models.llm import Llm
-from alsweep.study.planning.plan import Plan
-from alsweep.study.planning.quotation import chat_annotators, quotations
-from alsweep.utils.wording import amount, counted, listed
+from alsweep.study.planning.plan import Plan, PlannedRun
+from alsweep.utils.files import digest
 
 
 def print_estimate(plan: Plan) -> None:
-    offers = quotations(plan.to_do)
-    for offer in offers:
-        llm, (sent, received) = offer.annotator, offer.tokens
-        price = f"a price of about {_money(offer.price, plan)}"
-        print(
-            f"{llm.model} at {llm.url}: up to {counted(offer.items, 'new item')}, with about "
-            f"{sent:,.0f} tokens sent and {received:,.0f} received, at "
-            f"{price if llm.has_prices else 'no known price (give oracle.price_in and price_out)'}."
+    """A line for each set of runs that share their answers, if no two ask for the same item."""
+    sharing: dict[object, list[tuple[Llm, PlannedRun]]] = {}
+    for llm, run in _chat_annotators(plan.to_do):
+        corpus = run.context.corpus
+        key = (corpus.fingerprint, llm.model, digest(llm.prompt_key(corpus)), llm.answers)
+        sharing.setdefault(key, []).append((llm, run))
+    due: dict[object, float] = {}
+    for pairs in sharing.values():
+        (llm, first), runs = pairs[0], [run for _, run in pairs]
+        forecast = forecast_cost(
+            llm,
+            first.context.corpus,
+            plan.options.folder,
+            sizes={size for run in runs for size in run.context.sizes},
+            items=sum(map(_items_left, runs)),
+            also={query for pair in pairs for query in _outside_the_budget(*pair)},
         )
-    for llm, kept in _accounts(plan):
-        due = sum(offer.price for offer in offers if offer.annotator.answers == llm.answers)
-        if due and llm.cap is not None and kept.spent + due > llm.cap:
-            left = _money(max(0, llm.cap - kept.spent), plan)
-            print(f"oracle.cap={llm.cap:g} leaves {left}, so the sweep may stop short.")
+        due[llm.answers] = due.get(llm.answers, 0) + (forecast.price or 0)
+        print(f"{llm.model} at {llm.url}: up to {forecast.in_words(_unit(plan))}.")
+    for llm in _one_for_each_cache(plan):
+        left = (
+            math.inf if llm.cap is None else max(0, llm.cap - llm.cache(plan.options.folder).spent)
+        )
+        if due.get(llm.answers, 0) > left:
+            rest = money(left, _unit(plan))
+            print(f"oracle.cap={llm.cap:g} leaves {rest}, so the sweep may stop short.")
     print_spent(plan)
 
 
 def print_spent(plan: Plan) -> None:
-    for _, kept in _accounts(plan):
-        if not (replies := list(kept)):
-            continue
-        sent, received = sum(r.tokens_in for r in replies), sum(r.tokens_out for r in replies)
-        price = f", at a price of {_money(kept.spent, plan)}" * bool(kept.spent)
-        print(
-            f"\n{shown(kept.file)} keeps {counted(len(replies), 'request')} so far, with "
-            f"{sent:,} tokens sent and {received:,} received{price}."
-        )
-        if others := sorted({reply.other_model for reply in replies} - {""}):
-            print(f"The server says that {listed(others)} answered. Is that your oracle.model?")
-        if faults := Counter(reply.fault for reply in replies if reply.is_final and reply.fault):
-            print(
-                f"The model abstained on {counted(faults.total(), 'item')}. Most often its reply "
-                f"was refused because {faults.most_common(1)[0][0]}."
-            )
+    for llm in _one_for_each_cache(plan):
+        cache = llm.cache(plan.options.folder)
+        if lines := "\n".join(spending_in_words(cache, _unit(plan))):
+            print(f"\n{shown(cache.file)} keeps {lines}")
 
 
-def _accounts(plan: Plan) -> list[tuple[Llm, KeptReplies]]:
-    """Each file of kept replies, with an annotator that adds to it."""
-    users = {llm.answers: llm for run in plan.runs for llm in chat_annotators(run)}
-    return [(llm, llm.kept(plan.options.folder)) for llm in users.values()]
+def _chat_annotators(runs: Sequence[PlannedRun]) -> Iterator[tuple[Llm, PlannedRun]]:
+    for run in runs:
+        yield from ((x, run) for x in layers(run.context.components.oracle) if isinstance(x, Llm))
 
 
-def _money(price: float, plan: Plan) -> str:
-    return f"{amount(price)} {plan.runs[0].context.components.price.unit or ''}".rstrip()
+def _one_for_each_cache(plan: Plan) -> list[Llm]:
+    return list({llm.answers: llm for llm, _ in _chat_annotators(plan.runs)}.values())
+
+
+def _items_left(run: PlannedRun) -> int:
+    """If it asks for items of the mean length, at the smallest size that it can."""
+    context, budget = run.context, run.context.components.budget
+    pool, first = context.corpus.ids("pool"), context.first_allowance.total
+    spent = first * context.allowance.costs(pool).mean()
+    later = min((run.episodes - 1) * budget.batch, max(0, budget.left(spent)))
+    items = first + later / context.allowance.costs(pool, context.sizes[0]).mean()
+    history = [] if run.fresh else run.folder.episodes()
+    return max(0, math.ceil(items) - sum(len(episode["queries"]) for episode in history))
+
+
+def _outside_the_budget(llm: Llm, run: PlannedRun) -> Iterator[Query]:
+    """Its test items, and the reserve items on which a strategy learns when it abstains."""
+    corpus = run.context.corpus
+    yield from (Query(item, 1, 0) for item in llm.test_sample(corpus))
+    if run.context.components.needs(Need.NEUTRALITY):
+        for size in run.context.allowance.sizes:
+            yield from (Query(item, size, 0) for item in Reserve.of(corpus).neutrality)
+
+
+def _unit(plan: Plan) -> str | None:
+    return plan.runs[0].context.components.price.unit

@@ -1,15 +1,25 @@
 """A chat server on loopback that knows a corpus's gold labels, and misbehaves on demand."""
 
 import json
+import math
 import threading
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import Item
 from alsweep.core.spans import spans_of
+from alsweep.core.tasks import CLASSIFICATION
 
+ITEMS = [Item(str(n), f"text {n}", ("ab"[n % 2],)) for n in range(12)]
+CORPUS = Corpus(CLASSIFICATION, {"pool": ITEMS})
+GOLD = [item.labels for item in ITEMS]
+KEY = "sk-test-0123456789abcdef"
 TOKENS_IN, TOKENS_OUT = 100, 10
+PRICES = {"price_in": 2000, "price_out": 5000}
+PRICE = 0.25  # of one request at those prices
 
 
 @dataclass
@@ -19,16 +29,26 @@ class Raw:
     status: int = 200
     body: object = ""
     headers: dict = field(default_factory=dict)
+    drips: str = ""  # from the "head" or the "body" on, a byte at a time
 
 
-def error(status, message, **headers):
-    return Raw(status, {"error": {"message": message, "code": None}}, headers)
+DROPPED = Raw(status=0)  # the connection is closed without a response
+
+
+def error(status, message, code=None, **headers):
+    return Raw(status, {"error": {"message": message, "code": code}}, headers)
 
 
 def completion(content, **choice):
     message = {"content": content if isinstance(content, str) else json.dumps(content)}
     usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT}
     return Raw(body={"choices": [{"message": message, **choice}], "usage": usage})
+
+
+def rated(label, confidence):
+    chances = {'{"label":"': 1, label: confidence, '"}': 1}
+    tokens = [{"token": token, "logprob": math.log(p)} for token, p in chances.items()]
+    return completion("".join(chances), logprobs={"content": tokens})
 
 
 def gold_reply(item, corpus):
@@ -54,7 +74,7 @@ class ChatServer(ThreadingHTTPServer):
         self.replies, self.requests, self.keys, self.asked = {}, [], set(), Counter()
         self.fault = lambda text, tries: None
         self.closing, self.lock = threading.Event(), threading.Lock()
-        self.at_once = self.most_at_once = 0
+        self.at_once = self.most_at_once = self.hung_up = 0
 
     def knows(self, corpus):
         for item in corpus.items:
@@ -87,12 +107,19 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             raw = error(404, "File Not Found")
         body = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
-        with suppress(ConnectionError):
-            self.send_response(raw.status)
-            for name, value in ({"Content-Length": len(body)} | raw.headers).items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body)
+        headers = {"Content-Length": len(body)} | raw.headers
+        status = f"HTTP/1.0 {raw.status} {self.responses.get(raw.status, [''])[0]}"
+        lines = [status, *(f"{name}: {value}" for name, value in headers.items()), "", ""]
+        head = "\r\n".join(lines).encode()
+        whole = head + body if raw.status else b""
+        at_once = {"": len(whole), "body": len(head), "head": 0}[raw.drips]
+        try:
+            self.wfile.write(whole[:at_once])
+            for place in range(at_once, len(whole)):
+                self.server.closing.wait(0.05)
+                self.wfile.write(whole[place : place + 1])
+        except ConnectionError:
+            self.server.hung_up += 1
 
     def log_message(self, *_):
         pass

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from alsweep.oracles.models.confidence import Token, confidence_in
+from alsweep.oracles.models.completions import Token, confidence_in
 
 
 def token(text, chance, others=None):

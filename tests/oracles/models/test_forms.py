@@ -9,8 +9,7 @@ from alsweep.core.items import Item
 from alsweep.core.spans import spans_of, tags_of
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING
 from alsweep.oracles.models.completions import Completion
-from alsweep.oracles.models.forms import Invalid, form_for
-from alsweep.oracles.models.prompts import Prompt
+from alsweep.oracles.models.prompts import Invalid, Prompt, form_for
 from tests.oracles.models.server import gold_reply
 
 BIO = ("O", "B-X", "I-X", "B-Y", "I-Y")

@@ -12,13 +12,14 @@ from alsweep.core.items import Item
 from alsweep.core.query import Query
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING
 from alsweep.data.demo import DemoDocuments
-from alsweep.oracles.models.chat import ChatServer
+from alsweep.oracles.models.chat import ChatClient
 from alsweep.oracles.models.llm import Llm
 from alsweep.oracles.models.prompts import likely_tokens, most_tokens
 from alsweep.storage.run_folder import find_runs
 from alsweep.utils.errors import OracleError
 from tests.helpers import DOCUMENTS
 from tests.oracles.models.llama import CONTEXT, llama_server, write_gguf
+from tests.oracles.models.server import KEY
 
 pytestmark = [
     pytest.mark.llama,
@@ -26,14 +27,12 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama-server on the PATH"),
 ]
 
-KEY = "sk-test-0123456789abcdef"
-
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
     write_gguf(model := tmp_path_factory.mktemp("llama") / "smol.gguf")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OPENAI_API_KEY", KEY)
+        patch.setenv("MY_KEY", KEY)
         patch.setenv("no_proxy", "*")
         with llama_server(model, KEY) as url:
             yield url
@@ -45,10 +44,13 @@ def ask(url, tmp_path):
 
     def ask(task, labels, texts):
         items = [Item(text, text, None) for text in texts]
-        corpus, llm = Corpus(task, {"pool": items}, labels), Llm(url=url, model="smol")
+        corpus, llm = (
+            Corpus(task, {"pool": items}, labels),
+            Llm(url=url, model="smol", key_variable="MY_KEY"),
+        )
         queries = [Query(item, 1, 1) for item in range(len(items))]
         llm.answer(queries, Desk(corpus, 0, tmp_path, None))
-        return [llm.kept(tmp_path).to(each.key) for each in llm.questions(queries, corpus)]
+        return [llm.cache(tmp_path).to(each.key) for each in llm.questions(queries, corpus)]
 
     return ask
 
@@ -62,11 +64,12 @@ def test_the_converted_model_makes_sense(url):
 
 def test_a_sweep_gets_labels_confidences_and_the_tokens_that_were_planned(url, cli, here):
     small = "budget.initial=2 budget.batch=1 full_data=false"
-    printed = cli(f"{DOCUMENTS} {small} oracle=llm oracle.url={url} oracle.model=large")
+    server = f"oracle.url={url} oracle.model=large oracle.key_variable=MY_KEY"
+    printed = cli(f"{DOCUMENTS} {small} oracle=llm {server}")
     assert "keeps 4 requests" in printed and "says that smol.gguf answered" in printed
 
     corpus = DemoDocuments().load()
-    prompt = Llm(url=url, model="large").prompt_for(corpus)
+    prompt = Llm(url=url, model="large").prompt(corpus)
     (run,) = find_runs(here / "multirun/default")
     for query in (query for line in run.episodes() for query in line["queries"]):
         (judgement,), request = (
@@ -87,8 +90,9 @@ def test_the_schema_of_spans_is_obeyed(url):
     """Only as far as the first span, since this model does not know when to stop."""
     item = Item("0", "Paris", None, ("Paris",))
     corpus = Corpus(TAGGING, {"pool": [item]}, ("O", "B-city", "I-city"))
-    prompt = Llm(url=url, model="smol", request={"max_tokens": 50}).prompt_for(corpus)
-    content = ChatServer(url, timeout=300, retries=0).complete(prompt.request(item)).content
+    llm = Llm(url=url, model="smol", key_variable="MY_KEY", request={"max_tokens": 50})
+    client = ChatClient(llm.endpoint, timeout=300, retries=0)
+    content = client.complete(llm.prompt(corpus).request(item)).content
     span = r'{"spans":\[{"text":"[^"]*","occurrence":\d+,"label":"city"}'
     assert re.match(span, "".join(content.split()))
 
@@ -100,10 +104,10 @@ def test_a_mark_of_the_chat_template_stays_text(ask):
 
 def test_a_text_that_is_too_long_is_an_abstention(ask):
     (short,), long = ask(CLASSIFICATION, ("a", "b"), ["Hello", "word " * CONTEXT])
-    assert short.labels and not long
+    assert short.labels and long[-1].abstains and long[-1].is_unread
 
 
 def test_a_wrong_key_is_refused(ask, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-wrong")
-    with pytest.raises(OracleError, match=r"answered 401: Invalid API Key. Check OPENAI_API_KEY"):
+    monkeypatch.setenv("MY_KEY", "sk-wrong")
+    with pytest.raises(OracleError, match=r"answered 401: Invalid API Key. Check MY_KEY"):
         ask(CLASSIFICATION, ("a", "b"), ["Hello"])

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from alsweep.storage.run_folder import find_runs
-from tests.helpers import DOCUMENTS, plan, start, wait_for
-from tests.oracles.models.server import TOKENS_IN, error
+from alsweep.utils.errors import InputError
+from alsweep.utils.wording import amount
+from tests.helpers import DOCUMENTS, plan, start, wait_for, write
+from tests.oracles.models.server import KEY, TOKENS_IN, completion, error
 
-KEY = "sk-test-0123456789abcdef"
 SWEEP = Path("multirun/default")
 
 
@@ -51,6 +52,48 @@ def test_the_plan_estimates_tokens_and_price_and_sends_nothing(llm, server, cli)
     _, items, sent, *_ = estimate("seed=0-3")
     assert items == context.corpus.sizes["pool"] - len(server.requests)
     assert sent == pytest.approx(items * TOKENS_IN, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "oracle",
+    ["", "oracle=noisy oracle.inner=llm", "oracle=escalation oracle.first=noisy oracle.second=llm"],
+)
+def test_a_run_without_a_limit_is_refused_with_the_price_of_the_pool(oracle, llm, server):
+    endless = f"{llm} {oracle} budget.episodes=null oracle.price_item=0.5 price.unit=USD"
+    pool = plan(llm).runs[0].context.corpus.sizes["pool"]
+    with pytest.raises(InputError, match=f"{pool} new items.*about {amount(pool / 2)} USD"):
+        plan(endless)
+    for limit in ("budget.total=50", "budget.episodes=2", "oracle.cap=5"):
+        assert plan(f"{endless} {limit}").runs
+    assert not server.requests
+
+
+def test_a_project_without_a_limit_is_refused(server, cli, here):
+    write("texts.txt", "\n".join(f"text {n}" for n in range(40)))
+    model = f"oracle=llm oracle.url={server.url} oracle.model=m"
+    printed = cli(f"project new p data.path=texts.txt data.labels=[a,b] {model}", status=2)
+    assert "40 new items" in printed and "budget.total" in printed
+    assert not server.requests and not (here / "p").exists()
+
+
+def test_cut_replies_fail_the_command_and_a_repeat_goes_on(llm, server, cli):
+    server.fault = lambda *_: completion("", finish_reason="length")
+    assert "cut off at max_tokens" in cli(llm, status=1)
+    assert len(server.asked) < 10
+    server.fault = lambda *_: None
+    cli(llm)
+    (run,) = find_runs(SWEEP)
+    assert [line["abstained"] for line in run.episodes()] == [0, 0, 0]
+
+
+def test_the_plan_counts_what_a_strategy_asks_outside_the_budget(llm, cli):
+    prefixes = f"{llm} budget=prefix budget.episodes=1 data.reserve=0.4"
+
+    def items(strategy):
+        return int(re.search(r"up to (\d+) new", cli(f"plan {prefixes} strategy={strategy}"))[1])
+
+    reserve = plan(prefixes).runs[0].context.corpus.sizes["reserve"]
+    assert items("subinstance_greedy") - items("random") == pytest.approx(5 * reserve / 4, abs=10)
 
 
 @pytest.mark.slow
@@ -94,7 +137,8 @@ def test_workers_a_kill_a_cap_and_a_fresh_start_pay_for_each_answer_once(
 def test_a_wrong_key_fails_all_runs_at_once_and_no_key_is_stored(
     llm, server, cli, here, monkeypatch
 ):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("MY_KEY", KEY)
+    llm += " oracle.key_variable=MY_KEY"
     command = f"{llm} tracking.enabled=true hydra.verbose=true oracle.parallel=1 launcher.workers=1"
     server.fault = lambda *_: error(401, f"Incorrect API key provided: {KEY}")
     printed = cli(f"{command} oracle=llm,gold seed=0-2 -m", status=1)

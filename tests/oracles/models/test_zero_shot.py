@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL
-from alsweep.oracles.models.zero_shot import ZeroShot
+from alsweep.oracles.models.zero_shot import MAX_PIECES, Entailment, ZeroShot, loaded
 from alsweep.testing.corpora import planted_corpus
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
@@ -59,6 +59,35 @@ def test_it_answers_as_the_pipeline_of_transformers_does(task, entailment_model,
             expected, confidence = names[chances > 0.5], np.maximum(chances, 1 - chances).prod()
         assert set(labels) == set(expected)
         assert judgement.confidence == pytest.approx(confidence, abs=1e-4)
+
+
+def test_a_long_text_is_read_to_its_end(entailment_model):
+    """Against the model itself, on windows that are cut here by hand."""
+    import torch
+
+    checkpoint, hypotheses = ZeroShot(model=entailment_model).checkpoint(), ("a b", "a c c d")
+    tokenizer, model = loaded(checkpoint, "cpu", "float32")
+    limit = min(tokenizer.model_max_length, MAX_PIECES)
+    words = [*"a" * 2 * limit, *"b" * limit, *"c" * limit]
+    assert len(tokenizer.tokenize(" ".join(words))) == len(words)
+    entailed, denied = Entailment(checkpoint, hypotheses, Hardware()).logits([" ".join(words)])
+
+    best = []
+    for column, hypothesis in enumerate(hypotheses):
+        width = limit - len(tokenizer("a", hypothesis)["input_ids"]) + 1
+        starts = range(0, len(words) - limit // 8, width - limit // 8)
+        pairs = (tokenizer(" ".join(words[at : at + width]), hypothesis) for at in starts)
+        inputs = ({name: torch.tensor([ids]) for name, ids in pair.items()} for pair in pairs)
+        margins = [(model(**x).logits[0] @ torch.tensor([-1.0, 0, 1])).item() for x in inputs]
+        assert (entailed - denied)[0, column] == pytest.approx(max(margins), abs=1e-3)
+        best.append(max(margins) - margins[0])
+    assert max(best) > 0.01  # so the first window alone would have given another answer
+
+
+def test_a_hypothesis_that_leaves_no_room_for_the_text_is_refused(entailment_model, tmp_path):
+    oracle = ZeroShot(model=entailment_model, hypothesis="a " * MAX_PIECES + "{}")
+    with pytest.raises(InputError, match="Shorten them"):
+        asked(oracle, named(CLASSIFICATION), tmp_path)
 
 
 def test_answers_are_kept_by_model_hypothesis_and_text(entailment_model, tmp_path):

@@ -13,6 +13,7 @@ from alsweep.core.tasks import TASKS
 from alsweep.saving import pretrained
 from alsweep.saving.packing import ARRAYS, STATE
 from alsweep.saving.trust import Trust
+from alsweep.storage.migrations.classes import upgraded_object
 from alsweep.utils.hardware import Hardware
 
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (tuple, set, frozenset, dict)}
@@ -54,7 +55,7 @@ class _Unpacker:
             case "estimator":
                 return self._estimator(self._path(node["file"]))
             case "object":
-                return self._object(node)
+                return self._object(upgraded_object(node))
             case kind:
                 return pretrained.read(kind, self._path(node["file"]), self.trust, self.device)
 

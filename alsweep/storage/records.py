@@ -104,9 +104,9 @@ class Summary(TypedDict):
     choices: dict[str, str]
     version: str
     device: str
-    precision: NotRequired[Precision]  # release 1 left it out; see `precision_of`
-    uses_precision: NotRequired[bool]  # false where no component has a choice
-    model_commits: NotRequired[dict[str, str]]  # of each model from the hub, by name[@revision]
+    precision: Precision
+    uses_precision: bool  # false where no component has a choice
+    model_commits: dict[str, str]  # of each model from the hub, by name[@revision]
     threads: int
     host: str
     environment: NotRequired[dict[str, str | None]]  # libraries, processor, GPU and git commit
@@ -125,18 +125,18 @@ class Summary(TypedDict):
     cost_to: dict[str, dict[str, float | None]] | None
 
 
-def precision_of(summary: Summary) -> Precision:
-    return summary.get("precision", "float32")
-
-
 class ClusterRecord(TypedDict):
     """shared/clusters-*.json: the pool in two dimensions, in the order of `ids`."""
 
     algorithm: str
     embedding: str
-    model_commits: NotRequired[dict[str, str]]  # release 1 did not record them
+    model_commits: dict[str, str]
     parameter: str  # k, eps or distance
     value: float
     ids: list[str]
     points: list[list[float]]
     labels: list[int]
+
+
+def precision_of(summary: Summary) -> Precision:
+    return summary["precision"]

@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 from filelock import FileLock
 
+from alsweep.storage.migrations.runs import CONFIG_LAYOUT, upgraded_config, upgraded_summary
 from alsweep.storage.records import FORMAT, Episode, Identity, Summary
 from alsweep.utils.errors import InputError
 from alsweep.utils.files import is_held, lock, read_json, write_atomically, write_json
@@ -57,7 +58,7 @@ class RunFolder:
             raise InputError(
                 f"{file} is missing or damaged. Repeat the sweep's command to mend it."
             )
-        return config
+        return upgraded_config(config)
 
     def has_config(self) -> bool:
         try:
@@ -72,7 +73,7 @@ class RunFolder:
         summary = read_json(self.path / "summary.json")
         if summary is not None and summary["format"] > FORMAT:
             raise InputError(f"{self.path} was written by a newer alsweep. Upgrade to open it.")
-        return summary
+        return summary and upgraded_summary(summary)
 
     def episodes(self) -> list[Episode]:
         """Every whole line. One that a crash or a full disk tore is not part of the record."""
@@ -91,7 +92,9 @@ class RunFolder:
         return self._whole_lines().count(b"\n")
 
     def write_config(self, config: dict[str, Any]) -> None:
-        text = yaml.dump(config, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+        text = yaml.dump(
+            config | {"layout": CONFIG_LAYOUT}, Dumper=_Dumper, sort_keys=False, allow_unicode=True
+        )
         write_atomically(self.path / "config.yaml", text)
 
     def write_summary(self, summary: Summary) -> None:

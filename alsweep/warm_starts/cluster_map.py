@@ -9,6 +9,7 @@ import numpy as np
 
 from alsweep.config.identity import content_key
 from alsweep.encodings.checkpoints import Commits
+from alsweep.storage.migrations.runs import upgraded_cluster_map
 from alsweep.storage.records import ClusterRecord
 from alsweep.utils.arrays import Floats, Ints, Matrix
 from alsweep.utils.cache import cached_arrays
@@ -76,9 +77,8 @@ def cluster_map(
         }
 
     file = folder / f"clusters-{digest([method_key, names])[:12]}.json"
-    record = shared_json(file, compute)
-    # The first map has no commits in its name, so that release 1's runs go on with their own.
-    if record.get("model_commits", commits) != commits:
+    record = upgraded_cluster_map(shared_json(file, compute), commits)
+    if record["model_commits"] != commits:  # a model was updated after the first map was made
         file = file.with_stem(f"{file.stem}-{digest(commits)[:12]}")
         record = shared_json(file, compute)
     return ClusterMap(method, np.array(record["points"]), record["value"], file)

@@ -15,7 +15,7 @@ from alsweep.loop.journal import held_out_records
 from alsweep.oracles.base import Waiting
 from alsweep.storage.marks import store_marks
 from alsweep.storage.predictions import store_held_out, store_predictions
-from alsweep.storage.records import Episode, Summary, precision_of
+from alsweep.storage.records import Episode, Summary
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.runs.full_data import full_data_scores
 from alsweep.study.runs.hydra_hooks import in_hydra_job, log_levels
@@ -94,10 +94,10 @@ def _corpus_key(config: Config) -> str:
 def hardware_of(config: Config, components: Components, begun: Summary | None) -> Hardware:
     """A run keeps the precision, and the models' commits, that it began with."""
     device = chosen_device(config["device"])
-    commits = begun.get("model_commits", {}) if begun else {}
+    commits = begun["model_commits"] if begun else {}
     if not components.uses(Need.PRECISION):
         return Hardware(device, "float32", commits)
-    wanted = precision_of(begun) if begun else config.get("precision", "float32")
+    wanted = begun["precision"] if begun else config["precision"]
     return Hardware(device, chosen_precision(wanted, device), commits)
 
 

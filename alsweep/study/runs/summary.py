@@ -14,7 +14,7 @@ from alsweep.loop.context import RunContext
 from alsweep.loop.journal import now
 from alsweep.oracles.abstaining import Reserve
 from alsweep.storage.milestones import crossings
-from alsweep.storage.records import FORMAT, CorpusRecord, Episode, Scores, Summary, precision_of
+from alsweep.storage.records import FORMAT, CorpusRecord, Episode, Scores, Summary
 from alsweep.study.runs.environment import environment
 
 
@@ -27,6 +27,9 @@ def opening_summary(config: Config, earlier: Summary | None) -> Summary:
         "choices": config["identity"]["choices"],
         "version": __version__,
         "device": config["device"],
+        "precision": "float32",
+        "uses_precision": False,
+        "model_commits": {},
         "threads": config["threads"],
         "host": socket.gethostname(),
         "created": now(),
@@ -49,8 +52,8 @@ def opening_summary(config: Config, earlier: Summary | None) -> Summary:
     }
     if earlier:
         blank["created"], blank["full_data"] = earlier["created"], earlier["full_data"]
-        blank["precision"] = precision_of(earlier)
-        blank["model_commits"] = earlier.get("model_commits", {})
+        blank["precision"] = earlier["precision"]
+        blank["model_commits"] = earlier["model_commits"]
     return blank
 
 

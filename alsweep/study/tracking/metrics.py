@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from alsweep.storage.milestones import crossings
-from alsweep.storage.records import Episode, Identity, Summary, precision_of
+from alsweep.storage.records import Episode, Identity, Summary
 
 _LONGEST_PARAM = 6000
 
@@ -68,7 +68,7 @@ def params_of(identity: Identity) -> dict[str, str]:
 def tags_of(summary: Summary) -> dict[str, str]:
     record: Any = summary
     keys = ("status", "version", "device", "threads", "host", "ended", "message")
-    values = {key: record[key] or "" for key in keys} | {"precision": precision_of(summary)}
+    values = {key: record[key] or "" for key in keys} | {"precision": summary["precision"]}
     values |= {k: json.dumps(record[k]) for k in ("environment", "model_commits") if record.get(k)}
     return {f"alsweep.{key}": str(value)[:1000] for key, value in values.items()}
 

@@ -1,0 +1,24 @@
+"""A run's files, with the keys that earlier releases left out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from alsweep.storage.migrations.classes import with_moved_targets
+
+# A config's `layout`. The first two releases wrote none, and only the second recorded a recipe.
+FIRST_RELEASE, SECOND_RELEASE, CONFIG_LAYOUT = 1, 2, 3
+
+
+def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
+    layout = SECOND_RELEASE if "recipe" in config else FIRST_RELEASE
+    defaults = {"layout": layout, "recipe": {"name": "paper"}, "precision": "float32"}
+    return defaults | with_moved_targets(config)
+
+
+def upgraded_summary(summary: dict[str, Any]) -> Any:
+    return {"precision": "float32", "uses_precision": True, "model_commits": {}} | summary
+
+
+def upgraded_cluster_map(record: Any, commits: Mapping[str, str]) -> Any:
+    """One that names no commits is taken to be of the models that are there now."""
+    return {"model_commits": commits} | record

@@ -1,4 +1,4 @@
-"""The one loop: ask, get answers, fit, score, record."""
+"""A study's loop over a session: ask, get answers, fit, score, record."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,17 +6,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from alsweep.core.model import LabelFrequencies
-from alsweep.core.pool import Pool
-from alsweep.core.query import Answer, Query
+from alsweep.core.query import Query
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import answers_in, episode_record
+from alsweep.loop.session import Session
 from alsweep.oracles.base import open_questions
 from alsweep.stops.rules import Evidence
 from alsweep.storage.milestones import ending_of
 from alsweep.storage.records import Ending, Episode
-from alsweep.strategies.base import NothingLeftToAsk, check_batch
+from alsweep.strategies.base import NothingLeftToAsk
 from alsweep.utils.arrays import Ints
-from alsweep.utils.streams import stream
 
 STAND_IN = "The answers hold fewer than two labels, so their frequencies stood in for the model."
 
@@ -34,74 +33,47 @@ def run_episodes(
     history, budget = list(done), context.components.budget
     if ending := ending_of(history, budget.episodes, budget.total):
         return ending  # before the refit, which only a further episode needs
-    answers = answers_in(history, context.corpus)
-    model = context.fit(context.examples(answers))
-
+    session = Session(context, answers_in(history, context.corpus))
     while not (ending := ending_of(history, budget.episodes, budget.total)):
         seconds: dict[str, float] = {}
-        pool = context.pool(answers, model, len(history))
-        left = budget.left(history[-1]["cost"] if history else 0)
-        if history and not context.can_ask(pool.ids, left):
-            return "total" if context.can_ask(pool.ids) else "pool"
+        episode, previous = len(history), session.model
         with _timed(seconds, "query"):
             try:
-                queries = _choose(pool, context, left)
+                queries = _next_batch(session, episode, budget.left(_spent(history)))
             except NothingLeftToAsk:
                 return "strategy"
-        bought = _ask(queries, pool, context)
-        answers += bought
-
+        if not queries:
+            return "total" if context.can_ask(session.unasked.ids) else "pool"
+        session.tell(bought := session.consult(queries, episode, context.desk))
         with _timed(seconds, "train"):
-            model = context.fit(context.examples(answers))
-        if isinstance(model, LabelFrequencies):
-            pool.note(STAND_IN)
+            model = session.refit()
         with _timed(seconds, "score"):
             predictions = context.predictions(model)
             scores = context.scores_of(predictions)
             earlier = [line["stop"] for line in history if "stop" in line]
-            previous = pool.model if history else None
-            evidence = Evidence(model, previous, context.unasked(answers), scores["dev"], earlier)
-            stop = context.components.stop.judge(evidence)
-
-        history.append(
-            episode_record(
-                context, history, bought, scores, seconds, model.epochs, stop, pool.notes
+            stop = context.components.stop.judge(
+                Evidence(
+                    model, previous if history else None, session.unasked, scores["dev"], earlier
+                )
             )
+        notes = session.notes + [STAND_IN] * isinstance(model, LabelFrequencies)
+        history.append(
+            episode_record(context, history, bought, scores, seconds, model.epochs, stop, notes)
         )
         keep(history[-1], predictions)
         record(history[-1])
     return ending
 
 
-def _choose(pool: Pool, context: RunContext, left: float) -> list[Query]:
-    """The next batch, cut to what is `left` of the total."""
-    components, priced = context.components, replace(context.allowance, total=left)
-    if queries := priced.fill(open_questions(components.oracle, pool.ids, context.desk)):
-        return queries
-    picker, allowance = components.strategy, context.allowance.at_most(left)
-    if pool.episode == 0:
-        picker, allowance = components.warm_start, context.first_allowance
-    queries = picker.select(pool, allowance, stream(components.seed, "strategy", pool.episode))
-    check_batch(queries, pool, allowance, "The strategy" if pool.episode else "The warm start")
-    return priced.fill([query.item for query in queries], [query.size for query in queries])
+def _next_batch(session: Session, episode: int, left: float) -> list[Query]:
+    """What an earlier command sent to people comes before anything new."""
+    context, session.notes = session.context, []
+    sent = open_questions(context.components.oracle, session.unasked.ids, context.desk)
+    return replace(context.allowance, total=left).fill(sent) or session.ask(episode, left)
 
 
-def _ask(queries: list[Query], pool: Pool, context: RunContext) -> list[Answer]:
-    desk = replace(context.desk, may_abstain=pool.episode > 0, judgements={})
-    if pool.episode:
-        desk = replace(
-            desk, suggest=lambda ids: context.predicted_labels(pool.model, context.inputs(ids))
-        )
-    answers, corpus = [], context.corpus
-    for query, labels in zip(queries, context.components.oracle.answer(queries, desk), strict=True):
-        wanted = corpus.texts.positions[query.item]
-        if labels is not None and not corpus.task.is_answer(labels, wanted, corpus.labels):
-            raise ValueError(f"The oracle answered {labels!r}, not {wanted} of the corpus's labels")
-        said = None if labels is None else tuple(labels)
-        answers.append(
-            Answer(query, said, pool.episode, tuple(desk.judgements.get(query.item, ())))
-        )
-    return answers
+def _spent(history: Sequence[Episode]) -> float:
+    return history[-1]["cost"] if history else 0
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from alsweep.budgets.options import Price
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING
 from alsweep.loop.episodes import run_episodes
 from alsweep.loop.journal import answers_in
+from alsweep.loop.session import Session
 from alsweep.oracles.base import Gold, Waiting
 from alsweep.oracles.crowd import Crowd
 from alsweep.oracles.escalation import Escalation
@@ -68,8 +69,8 @@ def test_what_the_learner_disputes_goes_to_the_second(tmp_path):
     assert all(answer.is_model_labelled for answer in answers[:10])
     assert len({answer.is_model_labelled for answer in answers[10:]}) == 2
     for start in (10, 20):
-        learner, batch = context.fit(context.examples(answers[:start])), answers[start : start + 10]
-        predicted = context.predicted_labels(learner, context.inputs(a.query.item for a in batch))
+        batch = answers[start : start + 10]
+        predicted = Session(context, answers[:start]).predict(a.query.item for a in batch)
         for answer, labels in zip(batch, predicted, strict=True):
             assert answer.is_model_labelled == (answer.judgements[0].said == labels)
 

@@ -1,0 +1,109 @@
+"""Active learning on one corpus, for a caller that owns the loop."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from alsweep.core.desk import Desk
+from alsweep.core.inputs import Inputs
+from alsweep.core.items import Labels
+from alsweep.core.model import Model
+from alsweep.core.pool import Pool
+from alsweep.core.query import Answer, Query
+from alsweep.loop.context import RunContext
+from alsweep.strategies.base import check_batch
+from alsweep.utils.streams import stream
+
+
+class Session:
+    """The encoded corpus, the answers so far, and the model that was last fitted on them.
+
+    The caller asks for queries, tells their answers, and has the model refitted when it likes.
+    A study does that in `episodes`, and a project whenever people have answered. Items go by
+    their corpus-wide ids. Nothing is stored: a session with the same answers does the same.
+    """
+
+    def __init__(self, context: RunContext, answers: Iterable[Answer] = ()) -> None:
+        self.context = context
+        self.notes: list[str] = []  # on the fallbacks that the last `ask` took
+        self._answers: dict[int, Answer] = {}
+        self._model: Model | None = None
+        self.tell(answers)
+
+    @property
+    def answers(self) -> list[Answer]:
+        """The latest for each item, in the order in which the items were first answered."""
+        return list(self._answers.values())
+
+    @property
+    def model(self) -> Model:
+        """As of the last `refit`. The first fit happens when it is first needed."""
+        return self._model or self.refit()
+
+    @property
+    def unasked(self) -> Inputs:
+        return self.context.unasked(self._answers.values())
+
+    def tell(self, answers: Iterable[Answer]) -> None:
+        """A second answer for an item corrects the first."""
+        self._answers |= {answer.query.item: answer for answer in answers}
+
+    def withdraw(self, items: Iterable[int]) -> None:
+        """Forget their answers, so that they can be asked about again."""
+        for item in items:
+            del self._answers[item]
+
+    def refit(self) -> Model:
+        self._model = self.context.fit(self.context.examples(self._answers.values()))
+        return self._model
+
+    def predict(self, items: Iterable[int]) -> list[Labels]:
+        return self.context.predicted_labels(self.model, self.context.inputs(items))
+
+    def ask(
+        self, episode: int, left: float = math.inf, pending: Collection[int] = ()
+    ) -> list[Query]:
+        """The next batch, at a cost of at most `left`. It is empty if no item is affordable.
+
+        The warm start chooses while there is no answer, and then the strategy. `pending` items
+        are with an annotator already. `episode` numbers the batch, and seeds its random draws.
+        """
+        context, components = self.context, self.context.components
+        pool = self._pool(episode, pending)
+        self.notes = pool.notes
+        if not (context.can_ask(pool.ids, left) if self._answers else len(pool) and left > 0):
+            return []
+        picker, allowance = components.strategy, context.allowance.at_most(left)
+        if not self._answers:
+            picker, allowance = components.warm_start, context.first_allowance
+        queries = picker.select(pool, allowance, stream(components.seed, "strategy", episode))
+        check_batch(queries, pool, allowance, "The strategy" if self._answers else "The warm start")
+        priced = replace(context.allowance, total=left)
+        return priced.fill([query.item for query in queries], [query.size for query in queries])
+
+    def consult(self, queries: Sequence[Query], episode: int, desk: Desk) -> list[Answer]:
+        """What the oracle says. The caller decides whether to `tell` it."""
+        corpus, has_answers = self.context.corpus, bool(self._answers)
+        suggest = self.predict if has_answers else None
+        desk = replace(desk, may_abstain=has_answers, judgements={}, suggest=suggest)
+        said = self.context.components.oracle.answer(queries, desk)
+        answers = []
+        for query, labels in zip(queries, said, strict=True):
+            wanted = corpus.texts.positions[query.item]
+            if labels is not None and not corpus.task.is_answer(labels, wanted, corpus.labels):
+                raise ValueError(
+                    f"The oracle answered {labels!r}, not {wanted} of the corpus's labels"
+                )
+            judgements = tuple(desk.judgements.get(query.item, ()))
+            answers.append(
+                Answer(query, None if labels is None else tuple(labels), episode, judgements)
+            )
+        return answers
+
+    def _pool(self, episode: int, pending: Collection[int]) -> Pool:
+        pool = self.context.pool(self.answers, self.model, episode)
+        if pending:
+            return pool.subset(np.flatnonzero(~np.isin(pool.ids, list(pending))))
+        return pool

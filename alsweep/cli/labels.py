@@ -19,6 +19,7 @@ from alsweep.saving.card import card_of
 from alsweep.saving.folder import ModelFolder
 from alsweep.saving.loading import load_model
 from alsweep.saving.refit import Refit, reading_of
+from alsweep.saving.serving import copy_model
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.runs.products import Products
 from alsweep.utils.errors import InputError
@@ -62,6 +63,10 @@ def predict(arguments: Namespace) -> int:
 def save(arguments: Namespace) -> int:
     folder = ModelFolder(arguments.output)
     folder.check_vacant(overwrite=arguments.overwrite)
+    if (saved := ModelFolder(arguments.run)).exists():
+        copy_model(saved, folder, overwrite=arguments.overwrite)
+        log.info("Saved the model to %s, with this version of alsweep.", shown(folder.path))
+        return 0
     refit = Refit.of(_products(arguments.run))
     project = ProjectFolder(refit.products.run.sweep)
     status = read_json(project.status) if project.exists() else None

@@ -1,7 +1,10 @@
 """A saved model's folder: complete or not there, and checked before it is read."""
 
 import hashlib
+import logging
 import os
+import re
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +14,8 @@ from pathlib import Path
 from alsweep import __version__
 from alsweep.utils.errors import InputError
 from alsweep.utils.files import is_held, lock, read_json, scratch_name, write_json
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 
@@ -55,6 +60,18 @@ class ModelFolder:
             if promised.get(name) != found.get(name):
                 fault = "has changed" if name in promised else "does not belong to it"
                 raise self.damaged(f"{name} {fault if name in found else 'is missing'}")
+
+    def warn_of_requirements(self) -> None:
+        """MLflow would ask a public index for alsweep, where that name may be anybody's."""
+        file = self.path / "requirements.txt"
+        if file.is_file() and re.search(rb"^alsweep\s*==", file.read_bytes(), re.MULTILINE):
+            command = shlex.join(["alsweep", "save", str(self.path), "-o", str(self.path)])
+            log.warning(
+                "Warning: %s asks a package index for alsweep, which is not published there. "
+                "Before you serve this model, run: %s --overwrite",
+                file,
+                command,
+            )
 
     def damaged(self, how: str) -> InputError:
         return InputError(f"The model in {self.path} is damaged: {how}. Copy or save it again.")

@@ -15,6 +15,7 @@ def load_model(folder: str | PathLike[str], *, trust: bool = False) -> Predictor
     """What `alsweep save` wrote. Only with `trust` is any code run that the folder names."""
     saved = ModelFolder(Path(folder).expanduser())
     saved.check()
+    saved.warn_of_requirements()
     try:
         predictor = unpack(saved.parts, Trust(saved.path, trust), chosen_device("auto"))
     except (InputError, MemoryError):

@@ -1,7 +1,6 @@
 """Opening an MLflow store, which several processes may be creating at the same moment."""
 
 import logging
-import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -15,21 +14,11 @@ from alsweep.study.tracking.location import (
     sqlite_uri,
 )
 from alsweep.utils.files import lock, scratch_name
-
-# Each yields to a value that the user has set.
-QUIET_AND_QUICK = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_MODEL_CATALOG_URI": "",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",  # we try again ourselves, from the journal
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
-}
+from alsweep.utils.mlflow_settings import configure_mlflow
 
 
 def open_client(uri: str) -> Any:
-    for name, value in QUIET_AND_QUICK.items():
-        os.environ.setdefault(name, value)
+    configure_mlflow()
     from mlflow import MlflowClient
     from mlflow.tracking import _get_store
 

@@ -17,8 +17,8 @@ from typing import IO
 from uuid import uuid4
 
 from alsweep.study.tracking.location import artifact_root, is_sqlite, sqlite_file
-from alsweep.study.tracking.store import QUIET_AND_QUICK
 from alsweep.utils.errors import InputError
+from alsweep.utils.mlflow_settings import MLFLOW_SETTINGS
 from alsweep.utils.wording import without_passwords
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def _running(
     uri: str, port: int, mark: str, output: IO[bytes]
 ) -> Iterator[subprocess.Popen[bytes]]:
     environment = {
-        **QUIET_AND_QUICK,
+        **MLFLOW_SETTINGS,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # 2 processes instead of 16
         **os.environ,
         "MLFLOW_BACKEND_STORE_URI": uri,  # not an argument, where all users could read a password

@@ -1,11 +1,11 @@
 """`alsweep data inspect` and `alsweep data download`."""
 
-import json
 from argparse import Namespace
 
 from alsweep.cli.sweep import request
 from alsweep.data.download import download_corpus
 from alsweep.data.inspection import describe, summary_lines
+from alsweep.data.writing import print_records
 from alsweep.utils.errors import InputError
 
 
@@ -20,7 +20,7 @@ def data(arguments: Namespace) -> int:
     corpora = {planner.corpus_in(c.resolved("data")): c.choices for c in compositions}
     for encoded_corpus, choices in corpora.items():
         if arguments.json:
-            print(json.dumps(describe(encoded_corpus.corpus), ensure_ascii=False))
+            print_records([describe(encoded_corpus.corpus)])
         else:
             print(*summary_lines(encoded_corpus.corpus), sep="\n")
             models = f"learner={choices['learner']} encoding={choices['encoding']}"

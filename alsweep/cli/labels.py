@@ -1,7 +1,6 @@
 """`alsweep export`, `alsweep predict` and `alsweep save`."""
 
 import logging
-import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from alsweep.composing.grammar import values_of
 from alsweep.config.building import TARGET, build
 from alsweep.data.file import File
 from alsweep.data.spool import Spool
-from alsweep.data.writing import Records, as_json_lines, check_suffix, write_records
+from alsweep.data.writing import Records, check_suffix, print_records, write_records
 from alsweep.project.folder import ProjectFolder, run_of
 from alsweep.saving import saving
 from alsweep.saving.card import card_of
@@ -110,7 +109,5 @@ def _check_output(output: Path | None, inputs: Sequence[Path]) -> None:
 def _write(records: Records, output: Path | None) -> None:
     if output:
         log.info("Wrote %s to %s.", counted(write_records(records, output), "row"), shown(output))
-        return
-    is_unicode = "utf" in (sys.stdout.encoding or "utf-8").lower()
-    for record in records:
-        print(as_json_lines([record], ensure_ascii=not is_unicode), end="")
+    else:
+        print_records(records)

@@ -1,6 +1,7 @@
 """The entry point: it turns a command's outcome into an exit status."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -32,6 +33,8 @@ _HANDLERS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(50_000)  # by default, a third of a large plan's time goes to collecting
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("alsweep")
     handler = TerminalHandler()
     logger.addHandler(handler)

@@ -26,6 +26,8 @@ class Globbed(str):
 
 def values_of(key: str, text: str, options: Sequence[str]) -> list[Any]:
     """`options` are what a glob chooses from."""
+    if text in ("'", '"'):  # what a shell leaves of data.quote="'"
+        return [text]
     try:
         override = _parsed(text, _FOREIGN)
     except HydraException as error:

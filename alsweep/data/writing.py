@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -53,6 +54,13 @@ def write_records(records: Records, path: Path) -> int:
     with replacing(path) as file:
         _WRITERS[path.suffix.lower()](spool, file)
     return len(spool)
+
+
+def print_records(records: Records) -> None:
+    """As JSON Lines, which are valid whatever the terminal's encoding."""
+    is_unicode = "utf" in (sys.stdout.encoding or "utf-8").lower()
+    for record in records:
+        print(as_json_lines([record], ensure_ascii=not is_unicode), end="")
 
 
 def as_json_lines(records: Iterable[object], *, ensure_ascii: bool = False) -> str:

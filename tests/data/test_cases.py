@@ -16,7 +16,7 @@ from alsweep.data.writing import as_csv, write_records
 from alsweep.utils.errors import InputError
 
 CASES = Path(__file__).parent / "cases"
-INSPECT = "data inspect data=file data.dev=0 data.test=0"
+INSPECT = "data inspect data=file recipe=paper data.dev=0 data.test=0"
 
 
 def case(name, **settings):
@@ -289,7 +289,7 @@ def test_one_question_is_chosen_by_its_name_and_a_taxonomy_by_its_paths():
 def test_a_reference_is_its_title_and_its_abstract(load, name):
     content = (CASES / "ris_as_lines/refs.ris").read_text()
     corpus = load(
-        name, content.replace("ER  -", "AB  - More.\nLB  - x1\nER  -"), labels=["in", "out"]
+        name, content.replace("ER  -", "AB\xa0 – More.\nLB  - x1\nER  -"), labels=["in", "out"]
     )
     assert [item.labels for item in corpus.items] == [None] * 4
     assert corpus.items[0].text == (
@@ -317,7 +317,7 @@ def test_other_tagged_records_are_not_read_as_a_text_to_a_line(load, content):
 @pytest.mark.parametrize("has_ids", [True, False], ids=["CSV", "as in its xlsx"])
 def test_the_further_header_rows_of_qualtrics_are_no_texts(load, has_ids):
     lines = (CASES / "qualtrics_header_rows/survey.csv").read_text().splitlines()
-    content = "\n".join(line for line in lines if has_ids or "ImportId" not in line)
+    content = "My survey\n" + "\n".join(line for line in lines if has_ids or "ImportId" not in line)
     corpus = load("a.csv", content, text_column="Q2", label_column="Q1")
     assert (len(corpus.items), len(corpus.labels)) == (24, 3)
 
@@ -328,7 +328,10 @@ def test_a_sentence_that_prodigy_accepted_without_spans_has_none():
 
 
 @pytest.mark.parametrize("name", ["articles", "apostrophes"])
-def test_single_quotation_marks_stop_until_the_mark_is_named(name):
+def test_single_quotation_marks_stop_until_the_mark_is_named(cli, name):
+    command = f"{INSPECT} data.path={CASES}/single_quoted_csv/{name}.csv"
+    setting, described = next(pasted(cli, command, cli(command, status=2)))
+    assert (setting, described["items"]["pool"]) == ("data.quote='", 24)
     with pytest.raises(InputError, match=r"""line 3: .*\n  data\.quote="'" """):
         case(f"single_quoted_csv/{name}.csv")
     texts = [item.text for item in case(f"single_quoted_csv/{name}.csv", quote="'").items]

@@ -95,8 +95,9 @@ def test_only_remembered_settings_may_name_a_column_that_no_file_has(save):
 def test_a_column_that_is_not_named_like_a_label_is_never_taken_unasked(save):
     dates = CASES / "date_as_label/messages.csv"
     assert {row.label for row in rows_of(dates, labels=["billing", "other"])} == {None}
-    with pytest.raises(InputError, match="has no labels"):
-        rows_of(dates)
+    for reading in (lambda: rows_of(dates), File(dates).load):
+        with pytest.raises(InputError, match="has no labels"):
+            reading()
     path = save("a.csv", "text,gpt\n" + "fun,a\ndull,b\n" * 2)
     rows = rows_of(path, labels=["a", "b"])
     assert {row.label for row in rows} == {None}
@@ -104,9 +105,16 @@ def test_a_column_that_is_not_named_like_a_label_is_never_taken_unasked(save):
     assert {row.label for row in rows_of(path, label_column="gpt")} == {"a", "b"}
 
 
-GUESSED = (
-    "text,label,gpt label,sure\nfun,pos,POS.,0.9\ndull,neg,pos,40%\nodd,neg,no idea,1\nok,,neg,\n"
-)
+def test_advice_is_not_given_on_such_a_column_either(cli):
+    Path("a.csv").write_text(
+        "text,region\n" + "".join(f"text {n},{'ns'[n % 2]}\n" for n in range(9))
+    )
+    assert cli("advise a.csv", status=2).endswith("data.label_column=region\n")
+    assert "no labels to judge by" in cli("advise a.csv data.labels=[n,s]", status=2)
+
+
+GUESSED = "text,label,gpt label,sure\nfun,pos,POS.,0.9\ndull,neg,pos,40%\nodd,neg,no idea,1\n"
+GUESSED += "ok,,neg,NaN\n"
 GUESS = {"guess_column": "gpt label", "guess_confidence_column": "sure"}
 
 

@@ -36,6 +36,7 @@ TABS = "{word}\t{tag}"
 FILES = {
     "tabs.conll": lines(TABS),
     "tabs.tsv": lines(TABS) + "\t\n",
+    "quoted.tsv": lines('"{word}"\t"{tag}"'),
     "header.tsv": "Token\tTag\n" + lines(TABS),
     "columns.txt": "-DOCSTART- -X- -X- O\n\n" + lines("{word}  NNP B-NP {tag} "),
     "numbered.iob2": "# sent_id = 1\n" + lines("{n}\t{word}\t{tag}\t-\t-"),

@@ -22,7 +22,9 @@ _NUMPY_ARRAY = re.compile(rf"\[\s*+(?:(?:{_ENTRY.pattern})\s*+)++\]", re.VERBOSE
 def annotation(record: Record, column: str) -> list[Any] | None:
     """A cell without its tool's wrapping: a list of labels or of spans. None if nobody answered."""
     tools = {} if names.BY_MODEL in record.fields else record.fields  # what they say is older
-    verdict = tools.get("answer") if "_task_hash" in tools else None  # Prodigy's
+    verdict = (
+        names.folded(as_text(tools.get("answer"))) if "_task_hash" in tools else ""
+    )  # Prodigy's
     if verdict in ("reject", "ignore"):
         return None
     match value := unpacked(record.fields.get(column)):

@@ -24,6 +24,7 @@ Column: TypeAlias = str | int  # a name, or a number from 1
 Columns: TypeAlias = Column | list[Column]
 
 _SAMPLE, _CHOICES_SHOWN = 1000, 12
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}")
 _FLAGS = dict.fromkeys(["1", "1.0", "true", "yes", "x"], True)
 _FLAGS |= dict.fromkeys(["0", "0.0", "false", "no", ""], False)
 _WITH_POSITION = re.compile(r"(\d|(\D)\2*)\d{1,2}")  # a broken character is several U+FFFD
@@ -88,7 +89,7 @@ def label_like_columns(
         parts = {part.strip() for cell in distinct for part in re.split("[#|;,]", cell)}
         if known:  # the pool may have no labels, so a look-alike will not do
             return bool(distinct) and (distinct <= known or parts <= known)
-        return 1 < len(distinct) <= count / 2
+        return 1 < len(distinct) <= count / 2 and not all(map(_DATE.match, distinct))
 
     named_text = {name for group in names.TEXT for name in group}
     return [column for column in free if column not in named_text and holds_labels(column)]

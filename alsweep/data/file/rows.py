@@ -15,6 +15,7 @@ from alsweep.core.tasks import MULTILABEL, TAGGING, Task
 from alsweep.core.words import normalised
 from alsweep.data.file.annotations import annotation, is_span, marked_spans, unpacked
 from alsweep.data.file.label_sets import LabelSets
+from alsweep.data.file.labels import MAYBE_MISSING
 from alsweep.data.file.offsets import Annotated, Counting, counting_of, in_characters
 from alsweep.data.formats import names
 from alsweep.data.formats.record import (
@@ -195,7 +196,8 @@ class RowReader:
         return names.SPLIT_NAMES.get(name)
 
     def _confidence(self, record: Record) -> float | None:
-        if not (cell := as_text(record.fields.get(self.guess_confidence_column or "")).strip()):
+        cell = names.folded(as_text(record.fields.get(self.guess_confidence_column or "")))
+        if cell in ("", *MAYBE_MISSING):
             return None
         with suppress(ValueError):
             number = float(cell.removesuffix("%").replace(",", ".")) / (100 if "%" in cell else 1)

@@ -122,6 +122,8 @@ def _sentences(lines: Iterable[str], passed_over: Counter[str]) -> Iterator[list
 def _cells(line: str) -> list[str]:
     """Only tabs and plain spaces part columns: a word may be, or hold, a no-break space."""
     cells = line.split("\t") if "\t" in line.strip(" \t") else line.strip("\t").split(" ")
+    if all(len(cell) > 2 and cell[0] == cell[-1] == '"' for cell in cells):  # as R writes a table
+        cells = [cell[1:-1].replace('""', '"') for cell in cells]
     return [word for cell in cells if (word := cell.strip(" "))] if line.strip() else []
 
 

@@ -16,7 +16,7 @@ from alsweep.data.spool import Spool
 _ROWS_SAMPLED, _ROWS_SEARCHED_FOR_HEADER = 1000, 30
 _TOTALS = re.compile(r"(grand )?(totals?|sum):?[\d\s.,]*\d", re.IGNORECASE)
 _NUMBERS = re.compile(r"\d+(,\d+)*")
-_QUALTRICS_HEADING = re.compile(r"""Response ?ID$|\{["']ImportId""")
+_QUALTRICS_ID = re.compile(r"""\{["']ImportId""")
 
 
 class Line(NamedTuple):
@@ -63,8 +63,9 @@ class Grid(NamedTuple):
                 for column, cell in enumerate(line.cells)
             )
 
-        if headings := _qualtrics_headings(top):
-            return cls(top[0], recognised(top[0]) + 1, top[1 + headings :], rest, headings)
+        if headings := _qualtrics_headings(sample[:_ROWS_SEARCHED_FOR_HEADER]):
+            body, above = top[top.index(headings[-1]) + 1 :], sample.index(headings[-1])
+            return cls(headings[0], recognised(headings[0]) + 1, body, rest, above)
         best = max(sample[:_ROWS_SEARCHED_FOR_HEADER], key=recognised)
         if not recognised(best):
             best = next(line for line in sample if line.filled > usual / 2)
@@ -125,14 +126,17 @@ class Grid(NamedTuple):
         return Contents(path, kind, list(columns), spool, skipped, warnings, above)
 
 
-def _qualtrics_headings(top: Sequence[Line]) -> int:
+def _qualtrics_headings(lines: Sequence[Line]) -> Sequence[Line]:
     """Under its columns' names, Qualtrics puts a row of questions, and in CSV one of their ids."""
-    if not {"responseid", "startdate"} & set(map(folded, top[0].cells)):
-        return 0
-    below = enumerate(top[1:3], 1)
-    return max(
-        (n for n, line in below if any(map(_QUALTRICS_HEADING.match, line.cells))), default=0
-    )
+    for end, line in enumerate(lines[2:], 3):
+        if _QUALTRICS_ID.match(line.cells[0]):
+            return lines[end - 3 : end]
+    for names, questions in pairwise(lines):
+        if "responseid" in map(folded, names.cells) and "response id" in map(
+            folded, questions.cells
+        ):
+            return [names, questions]
+    return []
 
 
 def _is_item(line: Line, lines: Sequence[Line]) -> bool:

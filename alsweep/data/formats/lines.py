@@ -11,6 +11,7 @@ from alsweep.data.spool import Spool
 
 RIS_OPENING = re.compile(r"^TY  - ", re.MULTILINE)
 
+_RIS_TAG = re.compile(r"^([A-Z][A-Z\d])[ \xa0]{2}[-–—][ \xa0]?", re.MULTILINE)  # after autocorrect
 _MARKED = re.compile(r"(?<!\S)__label__(\S+)\s*")  # fastText takes them anywhere in the line
 _COARSE_AND_FINE = re.compile(r"([A-Z]+):[a-z]+")
 _DIGIT = re.compile(r"[+-]?\d")
@@ -44,9 +45,10 @@ def read_ris(file: TextFile) -> Contents:
     """The text of a reference is its title and its abstract."""
     import rispy
 
-    starts = [number for number, line in _filled_lines(file) if RIS_OPENING.match(line)]
+    text = _RIS_TAG.sub(r"\1  - ", file.text)
+    starts = [number for number, line in enumerate(text.split("\n"), 1) if RIS_OPENING.match(line)]
     try:
-        references = rispy.loads(file.text, enforce_list_tags=False)  # a repeated tag gives a list
+        references = rispy.loads(text, enforce_list_tags=False)  # a repeated tag gives a list
     except (KeyError, TypeError) as error:
         raise error_at(file.path, 1, f"this is not RIS ({error}). Export it again.") from error
     if len(references) != len(starts):

@@ -5,9 +5,10 @@ from typing import Any
 
 from alsweep.composing.grid import Axes, points_of
 from alsweep.composing.recipes import MULTILINGUAL, QUICK, english_share, recipe_for
-from alsweep.config.building import converted
+from alsweep.config.building import build, converted
 from alsweep.config.settings import Count
 from alsweep.core.corpus import Corpus
+from alsweep.data.file import File
 from alsweep.storage.factors import group_of
 from alsweep.study.advice.question import Question
 from alsweep.utils.errors import InputError
@@ -31,11 +32,12 @@ class Sample:
         data = {key: values for key, values in given.items() if group_of(key) == "data"}
         data = question.parsed(["data=file", question.path_override]) | data
         undivided = data | _axes(dict.fromkeys(_SHARES, 0))
-        whole = _read(question, undivided)
-        if not whole.pool_is_labelled:
+        whole = _read(question, undivided) if _has_labels(question, undivided) else None
+        if whole is None or not whole.pool_is_labelled:
             raise InputError(
-                f"{question.file} has no labels to judge by. Label {FEWEST_ITEMS} or more random "
-                "items first, or begin without advice: see alsweep project --help."
+                f"{question.file} has no labels to judge by. Name their column with "
+                f"data.label_column, label {FEWEST_ITEMS} or more random items first, or begin "
+                "without advice: see alsweep project --help."
             )
         if whole.sizes["pool"] < FEWEST_ITEMS:
             return cls(whole, undivided, is_too_small=True)
@@ -56,6 +58,13 @@ class Sample:
             return [QUICK, "strong"]
         # Where half of the texts may be English, the race decides.
         return [MULTILINGUAL, QUICK] if english_share(texts) >= 0.5 else [MULTILINGUAL]
+
+
+def _has_labels(question: Question, data: Axes) -> bool:
+    """As the advised project would read the file: no column counts for its values alone."""
+    node = question.planner.configurator.node(points_of(data)[0], "data")
+    file: File = build(node, "data")
+    return any(row.label is not None for row in file.rows([file.path]))
 
 
 def _read(question: Question, data: Axes) -> Corpus:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
@@ -81,15 +81,21 @@ def compare(
     split: str = "test",
     metric: str = "f1",
     axis: str | None = None,
+    variants: Iterable[str] | Mapping[str, str | None] | None = None,
+    at: Iterable[float] | None = None,
 ) -> dict[str, "DataFrame"]:
-    """The report's tables, by the names of its CSV files. The options are the report's."""
+    """The report's tables, by the names of its CSV files. The options are the report's.
+
+    `variants` picks and orders them; as a mapping it also gives their new names.
+    """
     from pandas import DataFrame
 
     from alsweep.study.report.exports import exports
-    from alsweep.study.report.options import ReportOptions
+    from alsweep.study.report.options import ReportOptions, budgets, picks
     from alsweep.study.report.verdict import judge
 
-    tables = exports(judge(_runs_in(folder), ReportOptions(baseline, split, metric, axis)))
+    options = ReportOptions(baseline, split, metric, axis, picks(variants), budgets(at))
+    tables = exports(judge(_runs_in(folder), options))
     return {name: DataFrame(table.rows, columns=table.header) for name, table in tables.items()}
 
 

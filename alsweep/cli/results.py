@@ -17,8 +17,15 @@ def status(arguments: Namespace) -> int:
 def report(arguments: Namespace) -> int:
     sweep = Place.of(arguments.where).sweep()
     from alsweep.study.report.build import write_report
-    from alsweep.study.report.options import ReportOptions
+    from alsweep.study.report.options import ReportOptions, budgets, picks
 
-    options = ReportOptions(arguments.baseline, arguments.split, arguments.metric, arguments.axis)
+    options = ReportOptions(
+        arguments.baseline,
+        arguments.split,
+        arguments.metric,
+        arguments.axis,
+        picks(arguments.variant),
+        budgets(arguments.at),
+    )
     print(*write_report(sweep, options), sep="\n")
     return 0

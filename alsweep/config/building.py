@@ -15,6 +15,7 @@ from alsweep.config.identity import parameters, settings_of
 from alsweep.utils.errors import InputError, one_line, suggest
 
 TARGET = "_target_"
+CITATION = "_citation_"  # BibTeX for the report; no setting of the component
 
 
 def build(node: Any, key: str) -> Any:
@@ -80,7 +81,7 @@ def checked_settings(node: Mapping[str, Any], key: str) -> dict[str, Any]:
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared)
     settings = {}
     for name, value in node.items():
-        if name == TARGET:
+        if name in (TARGET, CITATION):
             continue
         if name not in types and not takes_any:
             known = [f"{key}.{other}" for other in types]

@@ -1,11 +1,13 @@
 """A table as LaTeX or terminal lines. Whatever a cell holds stays text."""
 
+import re
 from dataclasses import dataclass
 
 from alsweep.utils.terminal import aligned, printable
 
 NONE = "n/a"
 
+_MINUS = re.compile(r"(?<![\w=])-(?=\d)")
 _LATEX = str.maketrans(
     {character: rf"\{character}" for character in "&%$#_{}"}
     | {
@@ -15,16 +17,13 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
-        # At the start of a row, these would be read as an argument of the line break before it.
-        "[": "{[}",
-        "*": "{*}",
     }
 )
 
 
 @dataclass(frozen=True)
 class Table:
-    """As it is shown to a reader."""
+    """As it is shown to a reader. A number's second line is a detail, which LaTeX leaves out."""
 
     name: str  # of its files
     caption: str
@@ -33,10 +32,19 @@ class Table:
     text_columns: int = 1  # the first few, set flush left; numbers follow
 
 
+def escaped_for_latex(text: str) -> str:
+    return printable(text).translate(_LATEX)
+
+
 def as_latex(table: Table) -> str:
+    def cell(text: str, column: int) -> str:
+        if column < table.text_columns:
+            # At the start of a row, these would be an argument of the line break before it.
+            return re.sub(r"^\s*([\[*])", r"{\1}", escaped_for_latex(text))
+        return _MINUS.sub("$-$", escaped_for_latex(text.partition("\n")[0]))
+
     header, *rows = (
-        " & ".join(printable(cell).translate(_LATEX) for cell in row) + r" \\"
-        for row in (table.header, *table.rows)
+        " & ".join(map(cell, row, range(len(row)))) + r" \\" for row in (table.header, *table.rows)
     )
     alignment = ("l" * table.text_columns).ljust(len(table.header), "r")
     lines = [

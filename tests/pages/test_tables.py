@@ -22,7 +22,7 @@ def test_numbers_and_plain_text_are_left_alone(cell):
 
 
 def test_latex_holds_no_command_of_the_users():
-    table = Table("t", "a\n\\end", ["90%", "x"], [["[a]_\\input{b}$&#", "> 9\n\n~^"]])
+    table = Table("t", "a\n\\end", ["90%", "x"], [["[a]_\\input{b}$&#", "> -9 ~^\ndetail"]])
     assert as_latex(table).splitlines() == [
         r"% a \end",
         r"% Needs \usepackage{booktabs}.",
@@ -31,7 +31,7 @@ def test_latex_holds_no_command_of_the_users():
         r"90\% & x \\",
         r"\midrule",
         r"{[}a]\_\textbackslash{}input\{b\}\$\&\# & "
-        r"\textgreater{} 9  \textasciitilde{}\textasciicircum{} \\",
+        r"\textgreater{} $-$9 \textasciitilde{}\textasciicircum{} \\",
         r"\bottomrule",
         r"\end{tabular}",
     ]

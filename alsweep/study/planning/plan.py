@@ -12,6 +12,7 @@ from alsweep.core.needs import Need
 from alsweep.loop.context import RunContext
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.planning.options import SweepOptions
+from alsweep.study.report.citations import store_citations
 from alsweep.study.runs.execution import hardware_of
 from alsweep.study.runs.full_data import forget_full_data
 from alsweep.study.runs.state import is_done, states_of
@@ -62,6 +63,7 @@ class Plan:
 
     def freeze(self, runs: Sequence[PlannedRun]) -> None:
         """From here on, nothing that happens to a YAML file changes these runs."""
+        store_citations(self.options.folder, (run.config for run in self.runs))
         if self.options.fresh:
             states = states_of(run.folder for run in runs)
             if busy := [run.id for run, state in states.items() if state.is_active]:

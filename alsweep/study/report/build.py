@@ -13,18 +13,21 @@ from alsweep.pages.fonts import fonts_for
 from alsweep.pages.frame import filled
 from alsweep.pages.tables import Table, as_latex, as_lines
 from alsweep.storage.run_folder import find_runs
+from alsweep.study.report.budgets import budget_table
 from alsweep.study.report.clusters import cluster_pictures
-from alsweep.study.report.comparisons import comparison_table
+from alsweep.study.report.comparisons import comparison_table, pair_table
 from alsweep.study.report.curves import COST
-from alsweep.study.report.exports import exports
+from alsweep.study.report.exports import OPTIONAL, exports
 from alsweep.study.report.figures import (
+    budget_pictures,
     curve_pictures,
     difference_picture,
     overall_picture,
+    pair_picture,
     price_picture,
 )
-from alsweep.study.report.findings import Findings, score_table
-from alsweep.study.report.method import commands, method
+from alsweep.study.report.findings import MOST_IN_PAIRS, Findings, score_table
+from alsweep.study.report.method import Method, commands, method
 from alsweep.study.report.options import ReportOptions
 from alsweep.study.report.overall import overall_table
 from alsweep.study.report.predicted import label_table
@@ -54,6 +57,7 @@ class Section:
     table: Table | None = None
     notes: list[str] = field(default_factory=list)
     folded: bool = False  # the table only gives the pictures' numbers, so it starts closed
+    method: Method | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,8 @@ class Chapter:
             for picture in section.pictures:
                 yield f"figures/{self.folder}{picture.name}.png", picture.png
                 yield f"figures/{self.folder}{picture.name}.pdf", picture.pdf
+            if section.method:
+                yield f"tables/{self.folder}method.tex", section.method.latex
             if table := section.table:
                 yield f"tables/{self.folder}{table.name}.csv", as_csv(table.header, table.rows)
                 yield f"tables/{self.folder}{table.name}.tex", as_latex(table)
@@ -79,6 +85,9 @@ def write_report(sweep: Path, options: ReportOptions) -> list[str]:
     verdict = judge(find_runs(sweep), options)
     chapters = [_chapter(each, verdict) for each in verdict.in_reading_order]
     data = {f"{name}.csv": as_csv(*table) for name, table in exports(verdict).items()}
+    methods = (section.method for each in chapters for section in each.sections if section.method)
+    if cited := {each.key: each.bibtex for found in methods for each in found.references}:
+        data["references.bib"] = "\n\n".join(cited.values()) + "\n"
     page = filled(
         Path(__file__).with_name("page.html.jinja"),
         title=sweep.resolve().name,
@@ -92,7 +101,9 @@ def write_report(sweep: Path, options: ReportOptions) -> list[str]:
     lines = verdict.lines()
     for findings in verdict.findings:
         table = score_table(findings, brief=True)
-        if findings.has_thresholds:
+        if findings.at:
+            table = budget_table(findings.at_budgets, findings.view, findings.results.name)
+        elif findings.has_thresholds:
             corpus = findings.results.name
             table = threshold_table(findings.crossings, findings.view, corpus, brief=True)
         lines += ["", *as_lines(table)]
@@ -111,7 +122,7 @@ def _replace(report: Path, files: dict[str, str | bytes]) -> None:
     for folder in ("figures", "tables"):  # an earlier report's must not pass for this one's
         shutil.rmtree(report / folder, ignore_errors=True)
     try:
-        for name in ("labels.csv", "overall.csv", "prices.csv", "annotators.csv"):
+        for name in ("references.bib", *(f"{table}.csv" for table in OPTIONAL)):
             (report / name).unlink(missing_ok=True)
         for name, content in files.items():
             write_atomically(report / name, content)
@@ -130,8 +141,7 @@ def sections(verdict: Verdict) -> list[Section]:
         if findings is None:
             found = list(_on_runs(results.variants))
         else:
-            ranked = [each.variant for each in findings.standings]
-            found = [*_on_scores(findings), *_on_runs(ranked), _on_method(findings)]
+            found = [*_on_scores(findings), *_on_runs(findings.order), _on_method(findings)]
     if fonts.missing:
         found[0].notes.append(
             f"No font on this machine has '{min(fonts.missing)}', so the figures show boxes; the "
@@ -149,14 +159,16 @@ def overall_sections(verdict: SweepVerdict) -> list[Section]:
 
 def _on_method(findings: Findings) -> Section:
     repeats = [f"To repeat it: {command}" for command in commands(findings.results)]
-    return Section("Method", notes=[method(findings), *repeats])
+    found = method(findings)
+    return Section("Method", notes=[found.text, *repeats], method=found)
 
 
 def _names_in(results: CorpusResults) -> str:
     """All of the user's text that a figure may show."""
     corpus = results.runs[0].summary["corpus"]
     settings = (value for variant in results.variants for value in variant.factors.values())
-    return "".join([results.name, *corpus["labels"], *corpus["pool"]["topics"], *settings])
+    names = (variant.name for variant in results.variants)
+    return "".join([results.name, *names, *corpus["labels"], *corpus["pool"]["topics"], *settings])
 
 
 def _on_scores(findings: Findings) -> Iterator[Section]:
@@ -164,10 +176,19 @@ def _on_scores(findings: Findings) -> Iterator[Section]:
     cost = "Cost is what the budget charged for all queries, answered or not, and for every vote."
     notes = [cost] if findings.view.axis is COST else []
     yield Section(title, curve_pictures(findings), score_table(findings), notes)
+    if any(any(row.values()) for row in findings.at_budgets.values()):
+        table = budget_table(findings.at_budgets, findings.view, findings.results.name)
+        yield Section("Scores at budgets", budget_pictures(findings), table)
     yield from _on_annotators(findings)
     if findings.comparisons:
         table = comparison_table(findings.comparisons, findings.view)
         yield Section("Differences from the baseline", [difference_picture(findings)], table)
+    if findings.pairs:
+        table = pair_table(findings.order, findings.pairs, findings.view)
+        yield Section("All pairs", [pair_picture(findings)], table, folded=True)
+    elif len(findings.order) > MOST_IN_PAIRS:
+        note = f"For a matrix of all pairs, pick up to {MOST_IN_PAIRS} variants with --variant."
+        yield Section("All pairs", notes=[note])
     if findings.has_thresholds:
         table = threshold_table(findings.crossings, findings.view, findings.results.name)
         yield Section("Reaching the full-data score", table=table)

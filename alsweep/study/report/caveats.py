@@ -8,9 +8,9 @@ from itertools import groupby
 
 from alsweep.storage.factors import group_of
 from alsweep.storage.records import precision_of
-from alsweep.study.report.comparisons import Comparison, compare, leader, mean_difference
+from alsweep.study.report.comparisons import Comparison, leader, mean_difference
 from alsweep.study.report.curves import View, shared_axes
-from alsweep.study.report.findings import Findings
+from alsweep.study.report.findings import MOST_IN_PAIRS, Findings
 from alsweep.study.report.method import environments
 from alsweep.study.report.options import ReportOptions
 from alsweep.study.report.prices import ended_early, is_unpriced
@@ -80,7 +80,7 @@ def _reversals(findings: Findings, other: View) -> Iterator[str]:
         if each.verdict != "inconclusive"
     ):
         return
-    there = compare(findings.baselines, other, findings.settling)
+    there = replace(findings, view=other).comparisons
     for old, new in (("better", "worse"), ("worse", "better")):
         turned = (each.variant for each in there if each.verdict == new)
         if names := [variant.name for variant in turned if before.get(variant) == old]:
@@ -103,8 +103,11 @@ def _mixed_changes(comparisons: Sequence[Comparison]) -> Iterator[str]:
 def _other_baselines(findings: Findings, options: ReportOptions) -> Iterator[str]:
     better = [each for each in findings.comparisons if each.verdict == "better"]
     if len({each.baseline for each in better}) < len(better):
-        best = shlex.quote(max(better, key=lambda each: each.difference.mean).variant.name)
-        yield f"Winners are not tested against each other. For that, use --baseline {best}."
+        if len(findings.order) <= MOST_IN_PAIRS:
+            yield "To compare the winners with each other, see the report's table of all pairs."
+        else:
+            best = shlex.quote(max(better, key=lambda each: each.difference.mean).variant.name)
+            yield f"Winners are not tested against each other. For that, use --baseline {best}."
     elif (
         options.baseline is None
         and not (findings.settling and findings.settling.baseline)
@@ -118,8 +121,9 @@ def _other_baselines(findings: Findings, options: ReportOptions) -> Iterator[str
 
 def _uncompared(findings: Findings) -> Iterator[str]:
     if len(findings.results.variants) == 1:
-        yield "Only one variant has a finished run, so there is nothing to compare it with."
-    elif not findings.baselines:
+        state = "is shown" if findings.results.hidden else "has a finished run"
+        yield f"Only one variant {state}, so there is nothing to compare it with."
+    elif not findings.baselines.keys() - set(findings.results.hidden):
         example = shlex.quote(findings.results.variants[0].name)
         yield (
             "No finished variant serves as a baseline, so this is a ranking and no test. "
@@ -127,7 +131,7 @@ def _uncompared(findings: Findings) -> Iterator[str]:
         )
     compared = {comparison.variant for comparison in findings.comparisons}
     for variant, baseline in findings.baselines.items():
-        if variant not in compared:
+        if variant not in compared and variant in findings.results.variants:
             shares_seeds = variant.runs.keys() & baseline.runs.keys()
             lack = f"range of {findings.view.axis.name}" if shares_seeds else "finished seed"
             yield f"{variant.name} and {baseline.name} share no {lack}, so they are not compared."
@@ -217,7 +221,7 @@ def scope(findings: Findings) -> str:
         sentences = [f"No predictions were stored, so intervals {seeds_alone}"]
     elif without:
         sentences.append(f"For {listed(without)} no predictions were stored, so they {seeds_alone}")
-    if (tests := sum(each.p_adjusted is not None for each in comparisons)) > 1:
+    if (tests := sum(each.p_adjusted is not None for each in findings.tests)) > 1:
         sentences.append(f"Verdicts allow for {tests} comparisons (Holm).")
     if findings.settling:
         sentences.append("Both are stricter than usual, since seed=auto looked several times.")

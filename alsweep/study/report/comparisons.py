@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from math import isinf
 from typing import Literal
 
@@ -14,7 +15,6 @@ from alsweep.study.report.estimates import (
     ALPHA,
     ONE_POINT,
     ROUNDING,
-    SEEDS_FOR_SPREAD,
     Estimate,
     Judged,
     evidence,
@@ -28,7 +28,7 @@ from alsweep.study.report.settling import Settling, share_of_look
 from alsweep.study.report.thresholds import race
 from alsweep.study.report.variants import Run, Variant, paired_runs
 from alsweep.utils.arrays import Floats, Ints
-from alsweep.utils.wording import amount, points
+from alsweep.utils.wording import amount, counted, points
 
 _MOST_SEEDS = 40  # for the parts that seeds share: more would only take longer to give the same
 _SAME_MODEL = ("strategy", "warm_start", "budget", "stop")  # these only change what is labelled
@@ -49,7 +49,7 @@ class Comparison:
 
     @property
     def outcome(self) -> Literal["better", "worse", "equal", "limited", "open"]:
-        """All but the last are settled. `limited` means by the size of the corpus."""
+        """All but the last are settled. `limited` means by the corpus, not by the seeds."""
         if self.verdict != "inconclusive":
             return self.verdict
         if not (interval := self.difference.interval):
@@ -57,6 +57,11 @@ class Comparison:
         if max(map(abs, interval)) <= self.negligible:
             return "equal"
         return "limited" if self.difference.is_limited_by_corpus(self.negligible) else "open"
+
+    @property
+    def reversed(self) -> "Comparison":
+        difference = replace(self.difference, mean=0.0 - self.difference.mean)  # no -0.0
+        return replace(self, variant=self.baseline, baseline=self.variant, difference=difference)
 
     @property
     def changes(self) -> dict[str, str]:
@@ -74,6 +79,14 @@ def compare(
     """The best first. A pair that shares no seed, or no range of the axis, gives none."""
     found = [each for pair in baselines.items() if (each := _compare_pair(*pair, view, settling))]
     return sorted(with_holm(found), key=lambda each: (each.baseline.name, -each.difference.mean))
+
+
+def all_pairs(
+    variants: Sequence[Variant], view: View, settling: Settling | None
+) -> list[Comparison]:
+    """Each variant against each later one, corrected as one family of tests."""
+    found = (_compare_pair(*pair, view, settling) for pair in combinations(variants, 2))
+    return with_holm([each for each in found if each])
 
 
 def with_holm(comparisons: Sequence[Comparison]) -> list[Comparison]:
@@ -193,16 +206,14 @@ def _doubt(comparison: Comparison, view: View) -> str:
     if comparison.outcome == "limited":
         limit = "is what limits this: more seeds are unlikely to help"
         if (items := difference.items_needed(comparison.negligible)) is None:
-            return f". The size of the corpus {limit}"
+            return f". The luck of this one pool {limit}"
         test_set = f"The {view.split} set of {difference.items:,} items"
         return f". {test_set} {limit}, but about {items:,} items would"
     if difference.p_value is not None and difference.p_value < ALPHA:
         return ", which could be chance among this many comparisons"
-    if 1 < difference.seeds < SEEDS_FOR_SPREAD:
-        return "; more seeds may settle it"
     if (needed := difference.seeds_for_one_point) and needed > difference.seeds:
         return f"; about {needed:,} seeds would narrow that to one point"
-    return ""
+    return "; more seeds may settle it" if difference.seeds > 1 else ""
 
 
 def _race(comparison: Comparison, view: View) -> str:
@@ -229,36 +240,52 @@ def _race(comparison: Comparison, view: View) -> str:
 
 
 def comparison_table(comparisons: Sequence[Comparison], view: View) -> Table:
+    """What all rows share is said in the caption, so that the table fits a paper's page."""
+    columns = {
+        "Variant": [each.variant.name for each in comparisons],
+        "Baseline": [each.baseline.name for each in comparisons],
+        "Verdict": [str(each.verdict) for each in comparisons],
+        "Difference": [points(each.difference.mean, "+") for each in comparisons],
+        "95% interval": [interval_cell(each.difference) or NONE for each in comparisons],
+        "p": [p_value_cell(each.p_adjusted) for each in comparisons],
+        "Range": [view.axis.quantity(*each.span) for each in comparisons],
+        "Seeds": [str(each.difference.seeds) for each in comparisons],
+    }
+    caption = f"The variant's mean {view.score_name} minus the baseline's, in points"
+    for title, words in (("Range", ", over {}"), ("Seeds", ", paired by seed (n = {})")):
+        if len(set(columns[title])) == 1:
+            caption += words.format(columns.pop(title)[0])
     return Table(
         "comparisons",
-        f"The variant's mean {view.score_name} minus the baseline's, in points, over the "
-        "range that both cover. The p-values are corrected for the number of comparisons (Holm); "
-        "the intervals are not. The last column counts the seeds for an interval one point wide, "
-        "if any number would do; that takes five seeds to estimate.",
-        [
-            *(
-                "Variant",
-                "Baseline",
-                "Verdict",
-                "Difference",
-                "95% interval",
-                "Over seeds alone",
-                "p",
-            ),
-            *("Range", "Seeds", "Seeds for one point"),
-        ],
-        [
-            [
-                *(each.variant.name, each.baseline.name, each.verdict),
-                points(each.difference.mean, "+"),
-                interval_cell(each.difference) or NONE,
-                interval_cell(each.difference.over_seeds_alone) or NONE,
-                p_value_cell(each.p_adjusted),
-                view.axis.quantity(*each.span),
-                str(each.difference.seeds),
-                str(each.difference.seeds_for_one_point or NONE),
-            ]
-            for each in comparisons
-        ],
+        f"{caption}. The p-values are corrected for the number of comparisons (Holm); the "
+        "intervals are not.",
+        list(columns),
+        [list(row) for row in zip(*columns.values(), strict=True)],
         text_columns=3,
+    )
+
+
+def pair_matrix(
+    variants: Sequence[Variant], pairs: Sequence[Comparison]
+) -> list[list[Comparison | None]]:
+    """Each row's variant against each column's."""
+    both = {(c.variant, c.baseline): c for each in pairs for c in (each, each.reversed)}
+    return [[both.get((row, column)) for column in variants] for row in variants]
+
+
+def pair_cell(pair: Comparison) -> str:
+    return points(pair.difference.mean, "+") + "*" * (pair.verdict != "inconclusive")
+
+
+def pair_table(variants: Sequence[Variant], pairs: Sequence[Comparison], view: View) -> Table:
+    rows = zip(variants, pair_matrix(variants, pairs), strict=True)
+    return Table(
+        "pairs",
+        f"The row's mean {view.score_name} minus the column's, in points. A star marks p < 0.05 "
+        f"after Holm's correction for the {counted(len(pairs), 'pair')} shown.",
+        ["Variant", *(f"({number})" for number in range(1, len(variants) + 1))],
+        [
+            [f"({number}) {variant.name}", *(pair_cell(each) if each else "" for each in row)]
+            for number, (variant, row) in enumerate(rows, start=1)
+        ],
     )

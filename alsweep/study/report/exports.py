@@ -5,6 +5,7 @@ from itertools import product
 from math import isinf
 from typing import NamedTuple, TypeAlias
 
+from alsweep.study.report.comparisons import Comparison, pair_matrix
 from alsweep.study.report.findings import Findings
 from alsweep.study.report.overall import Overall
 from alsweep.study.report.variants import Variant
@@ -13,6 +14,7 @@ from alsweep.study.report.verdict import SweepVerdict
 _Rows: TypeAlias = Iterator[tuple[Variant, list[object]]]
 _COMMON = "corpus variant strategy metric split axis"
 _NO_INTERVAL = (None, None)
+OPTIONAL = ("budgets", "pairs", "labels", "prices", "annotators", "overall")
 
 
 class Export(NamedTuple):
@@ -21,9 +23,7 @@ class Export(NamedTuple):
 
 
 def exports(verdict: SweepVerdict) -> dict[str, Export]:
-    """By name. `labels` needs stored predictions, `overall` several corpora, and `prices` and
-    `annotators` a model annotator.
-    """
+    """By name. The first three are always there, and the others where they have rows."""
 
     def export(columns: str, rows_of: Callable[[Findings], _Rows], axis: str = "") -> Export:
         rows = [
@@ -42,6 +42,12 @@ def exports(verdict: SweepVerdict) -> dict[str, Export]:
             _comparisons,
         ),
     }
+    if any(findings.at_budgets for findings in verdict.findings):
+        tables["budgets"] = export("budget seeds mean low high", _budgets)
+    if any(findings.pairs for findings in verdict.findings):
+        tables["pairs"] = export(
+            "other start end seeds difference low high p p_adjusted verdict", _pairs
+        )
     if any(findings.label_scores for findings in verdict.findings):
         tables["labels"] = export("label count f1", _labels)
     if any(findings.markets for findings in verdict.findings):
@@ -86,13 +92,32 @@ def _comparisons(findings: Findings) -> _Rows:
     for each in findings.comparisons:
         difference = each.difference
         values: list[object] = [
-            *(each.baseline.name, "; ".join(each.changes.values()), *each.span),
-            *(difference.seeds, difference.mean, *(difference.interval or _NO_INTERVAL)),
-            *(difference.p_value, each.p_adjusted, each.verdict, difference.seeds_for_one_point),
+            *(each.baseline.name, "; ".join(each.changes.values()), *_test(each)),
+            difference.seeds_for_one_point,
             *(difference.over_seeds_alone.interval or _NO_INTERVAL),
             *(difference.items or None, each.outcome),
         ]
         yield each.variant, values
+
+
+def _budgets(findings: Findings) -> _Rows:
+    for variant, scores in findings.at_budgets.items():
+        for budget, score in scores.items():
+            if score:
+                yield variant, [budget, score.seeds, score.mean, *(score.interval or _NO_INTERVAL)]
+
+
+def _pairs(findings: Findings) -> _Rows:
+    for row in pair_matrix(findings.order, findings.pairs):
+        yield from ((each.variant, [each.baseline.name, *_test(each)]) for each in row if each)
+
+
+def _test(each: Comparison) -> list[object]:
+    difference = each.difference
+    return [
+        *(*each.span, difference.seeds, difference.mean, *(difference.interval or _NO_INTERVAL)),
+        *(difference.p_value, each.p_adjusted, each.verdict),
+    ]
 
 
 def _labels(findings: Findings) -> _Rows:

@@ -24,8 +24,9 @@ from alsweep.pages.canvas import (
     wrapped,
 )
 from alsweep.storage.records import THRESHOLDS
+from alsweep.study.report.comparisons import pair_cell, pair_matrix
 from alsweep.study.report.curves import View
-from alsweep.study.report.estimates import Estimate
+from alsweep.study.report.estimates import ONE_POINT, Estimate
 from alsweep.study.report.findings import Findings, VariantScores
 from alsweep.study.report.overall import Overall
 from alsweep.study.report.prices import Market
@@ -34,6 +35,7 @@ from alsweep.utils.terminal import printable
 from alsweep.utils.wording import amount
 
 _MOST_BANDS = 4  # more than these hide each other, so each variant then gets a panel too
+_MOST_PANELS = 6  # side by side; for more budgets, the learning curves are the figure
 _MARKERS = "os^Dv"  # five of these and six colours give thirty looks
 _DASHES = ("-", "--", "-.")
 _FULL_DATA_DASH = (0, (6, 3))
@@ -52,7 +54,7 @@ def curve_pictures(findings: Findings) -> list[Picture]:
 def _overview(findings: Findings, bands: bool) -> Picture:
     standings, looks = findings.standings, looks_of(findings)
     names = [wrapped(standing.variant.name, 60) for standing in standings]
-    columns = max(1, min(4, 125 // (8 + max(map(len, names)))))
+    columns = max(1, min(6, 125 // (8 + max(map(len, names)))))
     figure = new_figure(4.4 + 0.2 * ceil(len(names) / columns))
     axes = figure.subplots()
     lines = [_curve(axes, each, looks[each.variant], bands) for each in standings]
@@ -115,8 +117,27 @@ def _single_scores(findings: Findings) -> Picture:
     return render(figure, "scores", "Each variant's mean score over seeds, with a 95% interval.")
 
 
+def budget_pictures(findings: Findings) -> list[Picture]:
+    scores, looks = findings.at_budgets, looks_of(findings)
+    budgets = [x for x in scores[findings.order[0]] if any(row[x] for row in scores.values())]
+    if len(budgets) > _MOST_PANELS:
+        return []
+    figure, panels = row_chart([variant.name for variant in scores], len(budgets), extra=0.4)
+    for axes, budget in zip(panels, budgets, strict=True):
+        for row, (variant, by_budget) in enumerate(scores.items()):
+            if score := by_budget[budget]:
+                whisker(
+                    axes, row, score, looks[variant]["color"], looks[variant].get("marker", "o")
+                )
+        axes.set_title(printable(findings.view.axis.quantity(budget)))
+        axes.locator_params(axis="x", nbins=3)
+    figure.supxlabel(score_label(findings), fontsize="medium")
+    caption = "Mean scores with 95% intervals over seeds. Each budget has a scale of its own."
+    return [render(figure, "budgets", caption)]
+
+
 def looks_of(findings: Findings) -> dict[Variant, dict[str, Any]]:
-    """By name, not by rank, so that a variant keeps its look under another metric or axis."""
+    """By name or in the user's order, not by rank, so that another metric changes no look."""
     baselines = set(findings.baselines.values())
     plain = baselines if len(baselines) == 1 else set()
     others = [variant for variant in findings.results.variants if variant not in plain]
@@ -175,6 +196,29 @@ def difference_picture(findings: Findings) -> Picture:
         rows += [_Row(each.variant.name, each.difference, each.verdict) for each in comparisons]
     caption = "Each variant's difference from its baseline, seed by seed, with a 95% interval."
     return _picture(rows, findings.view, "differences", caption)
+
+
+def pair_picture(findings: Findings) -> Picture:
+    variants, matrix = findings.order, pair_matrix(findings.order, findings.pairs)
+    numbers = [f"({number})" for number in range(1, len(variants) + 1)]
+    names = [f"{variant.name} {number}" for variant, number in zip(variants, numbers, strict=True)]
+    figure, (axes,) = row_chart(names, extra=0.08 * len(names))
+    shades = np.full((len(names), len(names)), np.nan)
+    for row, column in np.ndindex(shades.shape):
+        if pair := matrix[row][column]:
+            shades[row, column] = pair.difference.mean
+            weight = "normal" if pair.verdict == "inconclusive" else "bold"
+            axes.text(column, row, pair_cell(pair), ha="center", va="center", weight=weight)
+    # Only the paler middle of the colour map is used, so that black text stays legible.
+    reach = 2 * max(np.nanmax(shades), ONE_POINT)
+    axes.imshow(shades, cmap="RdBu", vmin=-reach, vmax=reach, aspect="auto")
+    axes.set_xticks(range(len(names)), numbers)
+    axes.tick_params(axis="x", length=0, labeltop=True, labelbottom=False)
+    axes.set_xlabel(printable(f"Points of {findings.view.score_name}: row minus column"))
+    axes.grid(visible=False)
+    axes.spines[:].set_visible(False)
+    caption = "Blue: the row is ahead of the column. A star marks a clear difference."
+    return render(figure, "pairs", caption)
 
 
 def overall_picture(everything: Sequence[Overall], view: View) -> Picture:

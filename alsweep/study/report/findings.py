@@ -7,8 +7,9 @@ from functools import cached_property
 from statistics import fmean
 
 from alsweep.pages.tables import Table
-from alsweep.study.report.baselines import find_baselines, pair_with_baselines
-from alsweep.study.report.comparisons import Comparison, compare
+from alsweep.study.report.baselines import find_variants, pair_with_baselines
+from alsweep.study.report.budgets import score_at, usual_budgets
+from alsweep.study.report.comparisons import Comparison, all_pairs, compare
 from alsweep.study.report.curves import SeedCurves, Span, View, choose_view, common_span
 from alsweep.study.report.estimates import Estimate, estimate_cell, evidence
 from alsweep.study.report.options import ReportOptions
@@ -21,6 +22,8 @@ from alsweep.study.report.thresholds import Crossing, crossings
 from alsweep.study.report.variants import CorpusResults, Variant
 from alsweep.utils.errors import InputError
 from alsweep.utils.wording import points
+
+MOST_IN_PAIRS = 12  # variants; a larger matrix cannot be read, and its tests would find little
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,40 @@ class Findings:
     view: View
     baselines: dict[Variant, Variant]
     settling: Settling | None = None
+    at: Sequence[float] = ()  # the budgets that the user asked for
+
+    @cached_property
+    def tests(self) -> list[Comparison]:
+        """Those of hidden variants too, or showing only the winners would ease the correction."""
+        on_axis = {
+            variant: baseline
+            for variant, baseline in self.baselines.items()
+            if self.view.axis.field in variant.first_run.episodes[0]
+        }
+        return compare(on_axis, self.view, self.settling)
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        return compare(self.baselines, self.view, self.settling)
+        """Grouped by baseline, and then in the user's order or the best first."""
+        order = self.results.variants
+        shown = [each for each in self.tests if each.variant in order]
+        if self.results.is_picked:
+            shown.sort(key=lambda each: (order.index(each.baseline), order.index(each.variant)))
+        return shown
+
+    @cached_property
+    def pairs(self) -> list[Comparison]:
+        """Nothing where there are too many, or where the only pair is a comparison already."""
+        if len(self.order) > MOST_IN_PAIRS or (len(self.order) == 2 and self.comparisons):
+            return []
+        return all_pairs(self.order, self.view, self.settling)
+
+    @cached_property
+    def at_budgets(self) -> dict[Variant, dict[float, Estimate | None]]:
+        budgets = self.at or usual_budgets(self.view.curves(self.results.runs))
+        if not (self.at or (budgets and self.has_curves)):
+            return {}
+        return {v: {x: score_at(x, v, self.view) for x in budgets} for v in self.order}
 
     @cached_property
     def span(self) -> Span | None:
@@ -64,8 +97,13 @@ class Findings:
 
     @cached_property
     def standings(self) -> list[VariantScores]:
-        """The best first."""
-        return sorted(map(self._standing, self.results.variants), key=lambda each: -each.score.mean)
+        """In the user's order, or else the best first."""
+        found = list(map(self._standing, self.results.variants))
+        return found if self.results.is_picked else sorted(found, key=lambda each: -each.score.mean)
+
+    @property
+    def order(self) -> list[Variant]:
+        return [each.variant for each in self.standings]
 
     @property
     def shared_full_score(self) -> float | None:
@@ -80,12 +118,11 @@ class Findings:
 
     @cached_property
     def crossings(self) -> dict[Variant, list[Crossing]]:
-        ranked = (standing.variant for standing in self.standings)
-        return {variant: found for variant in ranked if (found := crossings(variant, self.view))}
+        return {v: found for v in self.order if (found := crossings(v, self.view))}
 
     @cached_property
     def label_scores(self) -> LabelScores | None:
-        return label_scores([each.variant for each in self.standings], self.view.split)
+        return label_scores(self.order, self.view.split)
 
     @cached_property
     def stoppings(self) -> list[Stopping]:
@@ -119,16 +156,31 @@ def examine(corpora: Sequence[CorpusResults], options: ReportOptions) -> list[Fi
     everyone = [variant for results in corpora for variant in results.planned]
     runs = [run for results in corpora for run in results.runs]
     settling = Settling.of(runs[0].folder.sweep) if runs else None
-    chosen = find_baselines(options.baseline, everyone) if options.baseline and everyone else None
+    chosen = None
+    if options.baseline and everyone:
+        chosen = find_variants(options.baseline, everyone, "--baseline")
     if not chosen and settling and settling.baseline:
         with suppress(InputError):  # these may be other runs in the same folder
-            chosen = find_baselines(settling.baseline, everyone)
-    return [
-        Findings(results, view, pair_with_baselines(results, chosen), settling)
+            chosen = find_variants(settling.baseline, everyone, "--baseline")
+    found = [
+        Findings(results, view, pair_with_baselines(results, chosen), settling, options.at)
         if (view := choose_view(results, options))
         else None
         for results in corpora
     ]
+    _require_budgets(options.at, [each for each in found if each])
+    return found
+
+
+def _require_budgets(budgets: Sequence[float], everything: Sequence[Findings]) -> None:
+    for budget in budgets if everything else ():
+        if not any(row[budget] for each in everything for row in each.at_budgets.values()):
+            view, runs = everything[0].view, everything[0].results.runs
+            x = [value for run in runs for value in view.axis.values(run)]
+            raise InputError(
+                f"--at: no variant has a score at {view.axis.quantity(budget)} for all its seeds. "
+                f"The runs cover {view.axis.quantity(min(x), max(x))}."
+            )
 
 
 def score_predicate(standing: VariantScores, view: View) -> str:

@@ -69,19 +69,22 @@ class Overall:
 
 
 def overall(everything: Sequence[Findings]) -> list[Overall]:
-    """The best first; nothing for one corpus. A variant is known across corpora by its name."""
+    """In the user's order, or the best first. A variant is known across corpora by its name."""
     corpora = _by_source(everything)
     pairs: dict[tuple[str, str], dict[str, list[Comparison]]] = defaultdict(dict)
     for corpus, splits in corpora.items():
-        for each in (each for findings in splits for each in findings.comparisons):
+        for each in (each for findings in splits for each in findings.tests):
             pairs[each.variant.name, each.baseline.name].setdefault(corpus, []).append(each)
     ranks = mean_ranks(everything)
     found = [Overall(*names, by, ranks.get(names[0])) for names, by in pairs.items() if len(by) > 1]
     adjusted = holm([each.difference.p_value or 0.0 for each in found])
-    return sorted(
-        (replace(each, p_adjusted=p) for each, p in zip(found, adjusted, strict=True)),
-        key=lambda each: (each.baseline, -each.difference.mean),
-    )
+    found = [replace(each, p_adjusted=p) for each, p in zip(found, adjusted, strict=True)]
+    if not any(findings.results.is_picked for findings in everything):
+        return sorted(found, key=lambda each: (each.baseline, -each.difference.mean))
+    by_names = {(each.variant, each.baseline): each for each in found}
+    shown = (each for findings in everything for each in findings.comparisons)
+    order = dict.fromkeys((each.variant.name, each.baseline.name) for each in shown)
+    return [by_names[names] for names in order if names in by_names]
 
 
 def mean_ranks(everything: Sequence[Findings]) -> dict[str, float]:

@@ -92,6 +92,7 @@ class Variant:
     factors: Factors
     runs: dict[int, Run] = field(default_factory=dict)  # by seed
     left_out: dict[int, str] = field(default_factory=dict)  # seed: why
+    was: str | None = None  # its own name, if the user has picked it
 
     @property
     def first_run(self) -> Run:
@@ -116,6 +117,8 @@ class CorpusResults:
     name: str
     planned: list[Variant]
     source: str = ""  # the same for other splits of the corpus
+    is_picked: bool = False  # `planned` is then the user's choice, in their order
+    hidden: Sequence[Variant] = ()  # the finished variants that they did not pick
 
     @property
     def variants(self) -> list[Variant]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from alsweep.storage.run_folder import RunFolder
+from alsweep.study.report.baselines import picked
 from alsweep.study.report.caveats import caveats, left_out
 from alsweep.study.report.comparisons import comparison_predicate
 from alsweep.study.report.curves import Span
@@ -69,11 +70,12 @@ class SweepVerdict:
         if not self.overall:
             return None
         view, ranks = self.findings[0].view, mean_ranks(self.findings)
+        statements = [overall_statement(each, view) for each in self.overall]
         return Verdict(
             CorpusResults("all corpora", []),
             None,
             f"Over all corpora, by mean {view.score_name} along the learning curves:",
-            _decided_first([overall_statement(each, view) for each in self.overall]),
+            statements if self.findings[0].results.is_picked else _decided_first(statements),
             overall_caveats(self.overall, ranks),
             [],
         )
@@ -101,6 +103,7 @@ def verdict_lines(runs: Sequence[RunFolder], options: ReportOptions) -> list[str
 
 def judge(runs: Sequence[RunFolder], options: ReportOptions) -> SweepVerdict:
     corpora, unreadable = read_results(runs)
+    corpora = picked(corpora, options.variants)
     verdicts = [
         _verdict(results, findings, options)
         for results, findings in zip(corpora, examine(corpora, options), strict=True)
@@ -153,13 +156,15 @@ def statements(findings: Findings) -> list[Statement]:
         )
         for each in findings.comparisons
     ]
+    if not findings.results.is_picked:
+        compared = _decided_first(compared)
     ranked = [
         Statement(each.variant.name, score_predicate(each, view)) for each in findings.standings
     ]
     stopped = [
         Statement(each.variant.name, stopping_predicate(each, view)) for each in findings.stoppings
     ]
-    return (_decided_first(compared) or ranked) + stopped
+    return (compared or ranked) + stopped
 
 
 def _decided_first(statements: list[Statement]) -> list[Statement]:

@@ -72,6 +72,9 @@ def test_its_figures_are_the_reports_on_the_test_set(cli, carried_out):
     said, words = advise(cli, command)
     assert "Use recipe=quick encoding=points learner=logreg warm_start=random strategy=r" in said
     assert "Active learning does not help here" in said
+    expected = re.search(r"Expect an F1 of (\S+) \(95% interval (\S+) to (\S+)\)", said)
+    mean, low, high = map(float, expected.groups())
+    assert low < 98 <= mean <= high <= 100, "a small test set neither proves nor passes 100"
     assert words[3:6] == ["a-project", "data.path=a.csv", "recipe=quick"]
     assert words[-2:] == ["budget.batch=10", "budget.total=20"]
 

@@ -75,7 +75,8 @@ def test_old_figures_go_and_the_users_files_stay(plain_report):
 
 
 def test_every_figure_is_written_and_every_link_leads_to_a_file(hostile_report):
-    names = "curves curves-by-variant differences labels topics lengths prefixes clusters-1 time"
+    names = "curves curves-by-variant budgets differences pairs labels topics lengths prefixes"
+    names += " clusters-1 time"
     expected = {f"{name}.{kind}" for name in names.split() for kind in ("png", "pdf")}
     assert {file.name for file in (hostile_report / "figures").iterdir()} == expected
     links = re.findall(r'href="([^#"]+)"', (hostile_report / "index.html").read_text())
@@ -89,7 +90,8 @@ def test_names_and_labels_stay_text(hostile_report):
     assert escape(HOSTILE[0]) in page
     for file in hostile_report.rglob("*.csv"):
         cells = [cell for row in rows(file) for cell in row.values()]
-        assert f"'{HOSTILE[1]}" in cells and HOSTILE[1] not in cells
+        assert any(HOSTILE[1] in cell for cell in cells)
+        assert not any(cell.startswith("=") for cell in cells)
     assert all(r"\nope" not in file.read_text() for file in hostile_report.rglob("*.tex"))
 
 
@@ -106,7 +108,7 @@ def test_thin_results_share_one_report(tmp_path):
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize("width", [1200, 400])
+@pytest.mark.parametrize("width", [1200, 390])
 def test_the_page_stands_alone_in_a_browser(hostile_report, tmp_path, width):
     from playwright.sync_api import sync_playwright
 
@@ -125,7 +127,9 @@ def test_the_page_stands_alone_in_a_browser(hostile_report, tmp_path, width):
         assert page.title() == "<i>laptop: alsweep report"
         assert page.locator("h2").first.inner_text() == "Verdict"
         assert HOSTILE[0] in page.locator("#verdict").inner_text()
-        assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 9
+        assert (
+            page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 11
+        )
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         page.locator("summary").first.click()
         assert page.locator("details table").first.is_visible()

@@ -229,4 +229,6 @@ def test_the_verdict_imports_nothing_slow():
     code = "import sys, alsweep.study.report.verdict; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "alsweep.study.report.verdict" in modules.split()
-    assert not {"matplotlib", "pandas", "scipy.stats", "jinja2"} & set(modules.split())
+    assert not {"matplotlib", "pandas", "scipy.stats", "jinja2", "bibtexparser"} & set(
+        modules.split()
+    )

@@ -100,7 +100,7 @@ def unsettled(field: Field, so_far: Plan) -> list[Comparison]:
 
 
 def with_full_data(contender: Contender) -> Plan:
-    """Its first run, which now also fits on the whole pool. That is too dear for every run."""
+    """Its first run, now with a fit on the whole pool too. That is too slow to do for all."""
     run = contender.first_run
     run = replace(run, config=run.config | {"full_data": True}, fresh=False)
     return Plan(replace(contender.plan.options, fresh=False), [run])

@@ -211,7 +211,7 @@ def _corpus_names(corpora: Sequence[list[_Planned]]) -> list[str]:
 
 def _variants(planned: Sequence[_Planned]) -> list[Variant]:
     groups = _grouped(planned, lambda run: method_key(run.identity))
-    everyone = [factors_of(runs[0].identity, runs[0].config.get("recipe")) for runs in groups]
+    everyone = [factors_of(runs[0].identity, runs[0].config["recipe"]) for runs in groups]
     for factors in everyone:
         factors.pop(SPLIT_SEED, None)
     variants = []

@@ -109,7 +109,8 @@ def write_run(
     }
     folder = RunFolder(sweep / f"run-{digest(identity)[:12]}")
     folder.path.mkdir(parents=True)
-    (folder.path / "config.yaml").write_text(json.dumps({"identity": identity, "recipe": recipe}))
+    config = {"identity": identity, "recipe": recipe or {"name": "paper"}}
+    (folder.path / "config.yaml").write_text(json.dumps(config))
     (folder.path / "summary.json").write_text(json.dumps(record | (summary or {})))
     folder.journal.write_text("".join(json.dumps(episode) + "\n" for episode in episodes))
     return folder

@@ -109,7 +109,7 @@ def test_another_learner_is_raced_to_what_the_baseline_ends_with(tmp_path):
     assert race in verdict_of(tmp_path, baseline="learner=lin_crf")
 
 
-def test_recipes_go_by_their_names_and_release_1_had_the_papers(tmp_path):
+def test_recipes_go_by_their_names(tmp_path):
     quick = {"learner": "ridge", "encoding": "layers", "warm_start": "herding"}
     recipe = {"name": "quick", **quick, "strategy": "herding"}
     write_variant(tmp_path, [0, 0, 0], full=None)

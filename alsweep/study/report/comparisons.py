@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from math import isinf
+from math import inf, isinf
 from typing import Literal
 
 import numpy as np
@@ -143,28 +143,40 @@ def _with_shared_luck(
         pulls.append((ours[0], ours[1] - theirs[1]))
     keys = differing_keys(variant.factors, baseline.factors)
     is_same_model = all(group_of(key) in _SAME_MODEL for key in keys)
-    overlap = _overlap(pairs, view, span, is_same_model)
+    overlap = _overlap([_items_of_pair(pair, view, span, is_same_model) for pair in pairs])
+    if difference.deviation:  # a side that scores the same whatever it labels has no luck to share
+        most = sum(_most_shared(runs, view, span) for runs in zip(*pairs, strict=True))
+        overlap = min(overlap, most / difference.deviation**2)
     return replace(with_items(difference, pulls), overlap=overlap)
 
 
-def _overlap(
-    pairs: Sequence[tuple[Run, Run]], view: View, span: Span, is_same_model: bool
-) -> float:
-    """The share of a seed's difference that rests on items which another seed labelled too.
+def _items_of_pair(
+    pair: tuple[Run, Run], view: View, span: Span, is_same_model: bool
+) -> tuple[Ints, Floats]:
+    """The labelled items that a seed's difference rests on, and how much on each.
 
     An item that both sides label cancels out if they train the same model. Otherwise it may do
     more for one side than for the other, so it counts once for each.
     """
-    by_seed = []
-    for pair in pairs:
-        (ours, our_shares), (theirs, their_shares) = (view.labelled(run, span) for run in pair)
-        items = np.append(ours, theirs if is_same_model else ~theirs)
-        by_seed.append(_summed(items, np.append(our_shares, -their_shares)))
+    (ours, our_shares), (theirs, their_shares) = (view.labelled(run, span) for run in pair)
+    items = np.append(ours, theirs if is_same_model else ~theirs)
+    return _summed(items, np.append(our_shares, -their_shares))
+
+
+def _most_shared(runs: Sequence[Run], view: View, span: Span) -> float:
+    """A bound on the variance that one variant's seeds share, from that in which they differ."""
+    overlap = _overlap([view.labelled(run, span) for run in runs])
+    variance = Estimate.of([view.curve(run).mean_over(span) for run in runs]).deviation ** 2
+    return variance * overlap / (1 - overlap) if overlap < 1 - 1e-6 else inf
+
+
+def _overlap(by_seed: Sequence[tuple[Ints, Floats]]) -> float:
+    """The share of a seed's weighted items that another seed has too, on average."""
     own = sum(shares @ shares for _, shares in by_seed)
-    if len(pairs) < 2 or own < ROUNDING:
+    if len(by_seed) < 2 or own < ROUNDING:
         return 0.0
     _, totals = _summed(*map(np.concatenate, zip(*by_seed, strict=True)))
-    return max(float((totals @ totals - own) / (len(pairs) - 1) / own), 0.0)
+    return max(float((totals @ totals - own) / (len(by_seed) - 1) / own), 0.0)
 
 
 def _summed(items: Ints, shares: Floats) -> tuple[Ints, Floats]:

@@ -118,6 +118,20 @@ def test_seeds_share_the_luck_of_the_items_that_they_share(tmp_path, rival, item
     assert comparison.difference.overlap == pytest.approx(expected, abs=0.03)
 
 
+def test_a_strategy_that_always_does_well_is_not_doubted_for_its_baselines_luck(tmp_path):
+    rng, gold = np.random.default_rng(0), np.zeros(100, int)
+    for seed in range(10):
+        first, lucky = rng.permutation(900)[:5], np.arange(100) < 40 * (seed % 3 > 0)
+        for strategy, later, predicted in (
+            ("random", rng.permutation(900)[:20], lucky.astype(int)),
+            ("coreset", range(900, 920), gold),
+        ):
+            batch = [*map(query, [*first, *later])]
+            write_predicted(tmp_path, seed, gold, [predicted], batches=[batch], strategy=strategy)
+    (comparison,) = findings_of(tmp_path, metric="accuracy").comparisons
+    assert comparison.difference.overlap < 0.05 and comparison.verdict == "better"
+
+
 def test_a_torn_or_abandoned_line_is_passed_over(tmp_path):
     run = write_predicted(tmp_path, 0, np.zeros(3, int), [[0, 0, 1]])
     first, second = run.episodes()[0], {"episode": 1, "time": 9}

@@ -13,6 +13,8 @@ from alsweep.core.scoring import Scorer
 from alsweep.utils.arrays import Floats, Ints, Mask, Matrix, read_only
 from alsweep.utils.streams import stream
 
+CELLS_PER_CHUNK = 2**21  # 16 MB of probabilities
+
 
 @dataclass(frozen=True)
 class PoolFeatures:
@@ -64,6 +66,16 @@ class Pool:
         if len(np.unique(clusters)) < 2:
             self.note("The pool forms a single cluster, so clustering did not shape this batch.")
         return clusters
+
+    def scores(self, score: Callable[[Inputs], Floats]) -> Floats:
+        """A number for each item, from a function that is given a chunk of the pool at a time.
+
+        So a model's probabilities for the whole pool, of positions × labels, are never in memory.
+        """
+        cells = np.cumsum(self.inputs.positions) * len(self.scorer.labels)
+        starts = np.flatnonzero(np.diff((cells - 1) // CELLS_PER_CHUNK)) + 1
+        chunks = np.split(np.arange(len(self)), starts)
+        return np.concatenate([score(self.inputs.subset(places)) for places in chunks])
 
     def ranked_by(self, scores: Floats | Ints) -> Ints:
         """The ids, highest score first. Ties fall at random, since files are often sorted."""

@@ -19,6 +19,7 @@ from alsweep.utils.kernels import Directions, cosines, gaussian
 
 ITEMS_PER_CHUNK = 1024
 SENTENCES_PER_CHUNK = 32
+FIRST_SHARE = 2 / 3  # of the items beyond the first batch, at most this share are its candidates
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,17 @@ class Coverage:
     weights: Floats  # what covering a reference is worth
 
     def greedy(self, candidates: Ints, allowance: Allowance) -> list[Query]:
-        """Again and again, the candidate that adds most, among those that still fit."""
+        """Repeatedly pick the candidate that adds most coverage, among those that still fit."""
         covered, left = self.covered, allowance.left([])
         queries: list[Query] = []
-        # A gain can only shrink, so only the leader's is ever brought up to date.
+        # Lazy greedy: a gain can only shrink, so only the leader's needs to be computed again.
         leaders = [(-np.inf, place, -1) for place in range(len(candidates))]
         while leaders:
-            _, place, reckoned_after = heapq.heappop(leaders)
+            _, place, computed_at = heapq.heappop(leaders)
             query = allowance.query(candidates[place])
             if query.cost > left:
                 continue
-            if reckoned_after == len(queries):
+            if computed_at == len(queries):
                 queries.append(query)
                 covered, left = np.maximum(covered, self.offered[place]), left - query.cost
             else:
@@ -51,7 +52,13 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Herding:
-    """As a warm start it has no doubts to go by, and covers the pool as a whole."""
+    """Uncertainty herding (Bae et al.).
+
+    It greedily picks the items that best cover the pool under a Gaussian kernel, where each item
+    of the pool counts by how unsure the model is of it. The `candidates` least sure items are
+    compared with `references` random ones, in an array of (candidates, references). As a warm start
+    it has no model, and covers all items alike.
+    """
 
     uses: ClassVar = (Need.VECTORS,)
 
@@ -63,8 +70,7 @@ class Herding:
         doubt = _doubt(pool)
         ranked = pool.ranked_by(doubt)
         ranked = ranked[allowance.within_reach(ranked, [])]
-        # A batch as large as the shortlist would leave nothing to choose.
-        candidates = ranked[: max(self.candidates, 2 * len(allowance.fill(ranked)))]
+        candidates = ranked[: self._candidate_count(pool, len(allowance.fill(ranked)))]
         shortlist = Inputs(pool.inputs.corpus, candidates)
         if pool.inputs.task.labels_words and not len(pool.labelled):
             coverage = self._of_words(shortlist, pool.inputs, rng)
@@ -72,6 +78,14 @@ class Herding:
             coverage = self._of_items(shortlist, pool, doubt, rng)
         queries = coverage.greedy(candidates, allowance)
         return queries + allowance.fill(ranked, after=queries)
+
+    def _candidate_count(self, pool: Pool, batch: int) -> int:
+        count = max(self.candidates, 2 * batch)  # or there might be nothing to choose
+        if len(pool.labelled) or pool.inputs.task.labels_words:
+            return count
+        # The first candidates are random. If they were the whole of a small pool, every seed would
+        # give the same run. In tagging the words to cover are drawn at random, which is enough.
+        return min(count, batch + int((len(pool) - batch) * FIRST_SHARE))
 
     def _of_items(self, shortlist: Inputs, pool: Pool, doubt: Floats, rng: Generator) -> Coverage:
         places = rng.permutation(len(pool))[: self.references]
@@ -109,12 +123,15 @@ class Herding:
 def _doubt(pool: Pool) -> Floats:
     if not len(pool.labelled):
         return np.ones(len(pool))
-    by_position = doubts(_closeness, pool.model.probabilities(pool.inputs), pool.inputs.task)
-    return pool.inputs.item_means(by_position)
+
+    def score(items: Inputs) -> Floats:
+        return items.item_means(doubts(_closeness, pool.model.probabilities(items), items.task))
+
+    return pool.scores(score)
 
 
 def _closeness(probabilities: Floats) -> Floats:
-    """Of the runner-up to the likeliest label. A ratio, since among many labels all are small."""
+    """The second probability divided by the first. Among many labels, differences are tiny."""
     leading = np.sort(probabilities, axis=-1)[..., -2:]
     return leading[..., 0] / leading[..., -1]
 

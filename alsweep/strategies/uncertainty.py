@@ -73,8 +73,11 @@ class _Uncertainty(Ranking):
 
     def gains(self, pool: Pool, rng: Generator) -> Floats:
         believe = pool.model.marginals if self.marginals else pool.model.probabilities
-        by_position = doubts(self.measure, believe(pool.inputs), pool.inputs.task)
-        return pooled(by_position, pool.inputs, self.pooling)
+
+        def score(items: Inputs) -> Floats:
+            return pooled(doubts(self.measure, believe(items), items.task), items, self.pooling)
+
+        return pool.scores(score)
 
 
 class LeastConfidence(_Uncertainty):
@@ -97,7 +100,7 @@ class Mnlp(Ranking):
     """Maximum normalised log-probability (Shen et al. 2018): of the best path, per word."""
 
     def gains(self, pool: Pool, rng: Generator) -> Floats:
-        return -pool.model.best_log_probability(pool.inputs) / pool.inputs.positions
+        return -pool.scores(pool.model.best_log_probability) / pool.inputs.positions
 
 
 @dataclass(frozen=True)
@@ -110,8 +113,9 @@ class Bald(Ranking):
     passes: Count = 10
 
     def gains(self, pool: Pool, rng: Generator) -> Floats:
-        samples = np.stack([pool.model.sample(pool.inputs, rng) for _ in range(self.passes)])
-        of_mean, of_each = (
-            doubts(entropy, p, pool.inputs.task) for p in (samples.mean(0), samples)
-        )
-        return pooled(of_mean - of_each.mean(axis=0), pool.inputs, self.pooling)
+        def score(items: Inputs) -> Floats:
+            samples = np.stack([pool.model.sample(items, rng) for _ in range(self.passes)])
+            of_mean, of_each = (doubts(entropy, p, items.task) for p in (samples.mean(0), samples))
+            return pooled(of_mean - of_each.mean(axis=0), items, self.pooling)
+
+        return pool.scores(score)

@@ -1,4 +1,5 @@
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -47,7 +48,8 @@ def test_it_picks_what_the_definition_picks(seed, labelled, dearest):
     points, probabilities = 3 + rng.normal(size=(30, 4)), rng.dirichlet([1, 1, 1], 30)
     costs, labelled = rng.integers(1, dearest + 1, 30).astype(float), list(range(labelled))
     context = context_of(corpus_of_points(points), encoding=Coordinates())
-    ours = asked(Herding(), context, Fixed(probabilities), labelled, Allowance(5, {1.0: costs}))
+    with patch("alsweep.strategies.herding.FIRST_SHARE", 1):  # every item is a candidate
+        ours = asked(Herding(), context, Fixed(probabilities), labelled, Allowance(5, {1.0: costs}))
     assert ours == plain_herding(points, probabilities, labelled, costs, 5)
 
 
@@ -81,3 +83,11 @@ def test_the_first_sentences_hold_the_rarer_words():
     context = context_of(corpus, encoding=Hashing(64))
     picks = asked(Herding(), context, None, [], context.allowance)
     assert Counter(item % 10 for item in picks)[0] >= 9
+
+
+@pytest.mark.parametrize("count", [30, 300])
+def test_seeds_differ_on_a_small_pool(count):
+    corpus = corpus_of_points(np.random.default_rng(0).normal(size=(count, 3)))
+    contexts = (context_of(corpus, encoding=Coordinates(), seed=seed) for seed in range(5))
+    batches = {frozenset(asked(Herding(), c, Fixed(None), [], c.allowance)) for c in contexts}
+    assert len(batches) == 5

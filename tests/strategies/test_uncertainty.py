@@ -1,4 +1,5 @@
-from itertools import product
+import tracemalloc
+from itertools import cycle, product
 
 import numpy as np
 import pytest
@@ -7,8 +8,10 @@ from scipy.special import logsumexp
 from alsweep.budgets.options import Items
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
+from alsweep.core.query import Answer
 from alsweep.core.tasks import CLASSIFICATION, TAGGING
 from alsweep.learners.linear import LinearModel
+from alsweep.strategies.herding import Herding
 from alsweep.strategies.subpool import Subpool
 from alsweep.strategies.uncertainty import Bald, Entropy, LeastConfidence, Margin, Mnlp
 from alsweep.testing.corpora import planted_corpus
@@ -96,3 +99,26 @@ def test_a_subpool_shows_the_strategy_only_a_random_part():
     for _ in range(2):
         Subpool(Spy(), 15).select(context.pool([], None, 1), context.allowance, RNG)
     assert [len(ids) for ids in shown] == [15, 15] and shown[0] != shown[1]
+
+
+@pytest.mark.parametrize(
+    "strategy", [Margin(pooling="max"), Mnlp(), Bald(passes=2), Herding(4, 9, 9)]
+)
+def test_a_pool_is_scored_in_chunks_with_the_same_result(strategy, monkeypatch):
+    labels = [f"l{n}" for n in range(400)]
+    lengths = RNG.integers(1, 4, 1500)
+    items = [Item(str(i), "x", ("l0",) * n, (str(i),) * n) for i, n in enumerate(lengths)]
+    context = context_of(Corpus(TAGGING, {"pool": items}, labels))
+    model = Fixed(RNG.dirichlet(np.ones(400), lengths.sum()))
+    model.sample = lambda inputs, rng: model.table[inputs.row_numbers, :: next(signs)]
+    pool = context.pool([Answer(context.allowance.query(0), items[0].labels, 0)], model, 1)
+    assert pool.vectors.any()  # encoded before memory is counted
+    signs = cycle([1, -1])
+    whole = strategy.select(pool, context.allowance, np.random.default_rng(0))
+
+    monkeypatch.setattr("alsweep.core.pool.CELLS_PER_CHUNK", 10_000)
+    tracemalloc.start()
+    chunked = strategy.select(pool, context.allowance, np.random.default_rng(0))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert chunked == whole and peak < model.table.nbytes / 5

@@ -13,9 +13,10 @@ from alsweep.cli.places import Place
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.tracking import view
 from alsweep.study.tracking.background import mirroring
-from alsweep.study.tracking.experiments import is_deleted
-from alsweep.study.tracking.location import is_server, is_sqlite, uri_for
+from alsweep.study.tracking.contents import CURVE
+from alsweep.study.tracking.location import is_databricks, is_server, is_sqlite, uri_for
 from alsweep.study.tracking.mirror import Mirror
+from alsweep.study.tracking.store import is_deleted
 from alsweep.study.tracking.ui import charts_link, has_saved_views, serving
 from alsweep.utils.errors import InputError, one_line
 from alsweep.utils.progress import progress
@@ -44,7 +45,7 @@ def ui(arguments: Namespace) -> int:
                 f"The experiment of {shown(newest.sweep)} was deleted in MLflow. To have it back, "
                 f"set MLFLOW_TRACKING_URI and run: mlflow experiments restore -x {experiment}"
             )
-        has_view = view.save_view(mirror.client, experiment, compared)
+        has_view = view.save_view(mirror.client, experiment, newest.sweep)
     has_view = has_view and (not is_server(uri) or has_saved_views(uri))
 
     def show(server: str) -> None:
@@ -74,9 +75,12 @@ def ui(arguments: Namespace) -> int:
 def _hint(has_view: bool, runs: int) -> str:
     if not has_view:
         more = " MLflow draws ten runs; the eye above the list shows all." * (runs > _RUNS_DRAWN)
-        return f"Search the charts for f1, and group the runs by variant.{more}"
+        return f"Search the charts for f1, and group the runs by the tag {CURVE}.{more}"
     more = f' MLflow loads {_RUNS_LOADED} runs at a time: press "Load more" to count all {runs}.'
-    return "Each curve is a variant's mean over its seeds." + more * (runs > _RUNS_LOADED)
+    return (
+        "Each curve is a variant's mean over its finished seeds. The bars judge each seed against "
+        "its own full-data F1, where the report judges the mean curve."
+    ) + more * (runs > _RUNS_LOADED)
 
 
 def _runs_and_uri(arguments: Namespace) -> tuple[list[RunFolder], str]:
@@ -103,6 +107,8 @@ def _advice_on_failure(uri: str) -> Iterator[None]:
         advice = (
             "If that file is damaged, move it away: sync rebuilds it from the journals."
             if is_sqlite(uri)
+            else "Check DATABRICKS_HOST and DATABRICKS_TOKEN, or your profile in ~/.databrickscfg."
+            if is_databricks(uri)
             else "Check that the server is up, or name another with tracking.uri=URI."
         )
         message = f"Cannot write to MLflow at {uri}: {one_line(error)[:300]}\n{advice}"

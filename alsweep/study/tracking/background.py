@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_PASSES = 5
 # How long the last pass may go without progress. A new SQLite file takes a while to set up.
-SERVER_PATIENCE, SQLITE_PATIENCE = 20, 120
+SERVER_PATIENCE, SQLITE_PATIENCE, INTERRUPTED_PATIENCE = 20, 120, 5
 
 
 @contextmanager
@@ -26,19 +26,13 @@ def mirroring(runs: Sequence[RunFolder], uri: str | None) -> Iterator[None]:
         return
     thread = _MirrorThread(runs, uri)
     thread.start()
+    patience = INTERRUPTED_PATIENCE
     try:
         yield
-    except BaseException:
-        thread.abandoned = True
-        raise
-    finally:
-        thread.closing.set()
-    patience = SQLITE_PATIENCE if is_sqlite(uri) else SERVER_PATIENCE
-    thread.last_progress = time.monotonic()
-    while thread.is_alive() and time.monotonic() - thread.last_progress < patience:
-        thread.join(0.1)
-    thread.abandoned = True
-    if trouble := "it does not answer" if thread.is_alive() else thread.trouble:
+        patience = SQLITE_PATIENCE if is_sqlite(uri) else SERVER_PATIENCE
+    finally:  # also after Ctrl-C, or the runs that it ended would stay "Running"
+        trouble = thread.close(patience)
+    if trouble:
         log.warning(
             without_passwords(
                 f"MLflow at {uri} is not up to date: {trouble[:200]}\n"
@@ -54,6 +48,17 @@ class _MirrorThread(threading.Thread):
         self.closing, self.abandoned = threading.Event(), False
         self.last_progress = time.monotonic()
         self.trouble: str | None = None
+
+    def close(self, patience: float) -> str | None:
+        """Wait for a last pass. The result says what went wrong, if anything did."""
+        self.closing.set()
+        self.last_progress = time.monotonic()
+        try:
+            while self.is_alive() and time.monotonic() - self.last_progress < patience:
+                self.join(0.1)
+        finally:
+            self.abandoned = True
+        return "it does not answer" if self.is_alive() else self.trouble
 
     def run(self) -> None:
         mirror = Mirror(self.uri)

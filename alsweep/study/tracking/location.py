@@ -19,7 +19,16 @@ def uri_for(output_dir: Path, given: str | None = None) -> str:
 
 
 def is_server(uri: str) -> bool:
-    return uri.startswith(("http://", "https://"))
+    return uri.startswith(("http://", "https://")) or is_databricks(uri)
+
+
+def is_databricks(uri: str) -> bool:
+    return uri.partition("://")[0] == "databricks"
+
+
+def experiment_page(uri: str, experiment: str) -> str:
+    """Its address within the server's own pages."""
+    return f"{'/ml' if is_databricks(uri) else '#'}/experiments/{experiment}"
 
 
 def is_sqlite(uri: str) -> bool:

@@ -1,16 +1,16 @@
 """Which MLflow runs are a folder's own.
 
-A run id says what was run, and many folders may share it. With the time at which an attempt began,
-it tells one folder from all but its copies; the folder's address tells it from those. An MLflow
-run has all three from the moment it is created, so no kill can leave one that nobody claims.
+Many folders may hold runs with one id. So an MLflow run is tagged with the id, the time at which
+the attempt began, and the folder's path, which tells a folder from its copies. It gets all three
+when it is created, so that no kill can leave a run that nobody claims.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from alsweep.storage.records import Episode
+from alsweep.storage.records import Episode, Summary
 from alsweep.storage.run_folder import RunFolder
 from alsweep.utils.errors import InputError
 
@@ -78,6 +78,15 @@ class Attempt:
             return address.resolve() != here and shows_an_attempt_of(shown, RunFolder(address))
         except (OSError, InputError):  # it is there, but we cannot read it
             return True
+
+
+def state_of(run: RunFolder, summary: Summary) -> str:
+    """Its status, or "died" if no process is at work on a run that claims to be running."""
+    return "died" if summary["status"] == "running" and not run.is_locked() else summary["status"]
+
+
+def lost_runs(runs: Iterable[RunFolder]) -> set[RunFolder]:
+    return {run for run in runs if (s := run.summary()) and state_of(run, s) in ("failed", "died")}
 
 
 def shows_an_attempt_of(shown: Any, run: RunFolder) -> bool:

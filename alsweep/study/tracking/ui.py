@@ -16,7 +16,13 @@ from http.client import HTTPConnection, HTTPException
 from typing import IO
 from uuid import uuid4
 
-from alsweep.study.tracking.location import artifact_root, is_sqlite, sqlite_file
+from alsweep.study.tracking.location import (
+    artifact_root,
+    experiment_page,
+    is_databricks,
+    is_sqlite,
+    sqlite_file,
+)
 from alsweep.utils.errors import InputError
 from alsweep.utils.mlflow_settings import MLFLOW_SETTINGS
 from alsweep.utils.wording import without_passwords
@@ -30,9 +36,14 @@ _MARK_HEADER = "X-Alsweep-Server"
 
 def charts_link(server: str, experiment: str, view: str | None) -> str:
     """An experiment's plain link opens a page about tracing."""
+    if is_databricks(server):
+        from mlflow.utils.databricks_utils import get_databricks_host_creds
+
+        host = get_databricks_host_creds(server).host
+        return host.rstrip("/") + experiment_page(server, experiment)
     query = "workflowType=machine_learning&compareRunsMode=CHART"
     query += f"&viewStateShareKey={view}" if view else ""
-    return f"{server.rstrip('/')}/#/experiments/{experiment}/runs?{query}"
+    return f"{server.rstrip('/')}/{experiment_page(server, experiment)}/runs?{query}"
 
 
 def has_saved_views(server: str) -> bool:
@@ -40,6 +51,8 @@ def has_saved_views(server: str) -> bool:
     from mlflow.utils.credentials import get_default_host_creds
     from mlflow.utils.rest_utils import http_request
 
+    if is_databricks(server):  # whose UI is its own
+        return False
     try:
         answer = http_request(get_default_host_creds(server), "/version", "GET").text
     except MlflowException:

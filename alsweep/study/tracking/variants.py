@@ -1,4 +1,4 @@
-"""The param `variant`, by which MLflow averages over seeds."""
+"""The param `variant`, which the seeds of one way of labelling share."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from alsweep.storage.factors import (
 )
 from alsweep.storage.records import variant_key
 from alsweep.storage.run_folder import RunFolder, find_runs
-from alsweep.study.tracking.metrics import params_of
+from alsweep.study.tracking.contents import params_of
 from alsweep.utils.files import digest
 
 VARIANT = "variant"
@@ -38,7 +38,7 @@ class VariantNames:
 
     def params_and_tags(self, run: RunFolder, shown: Any) -> tuple[dict[str, str], dict[str, str]]:
         if _KEY in shown.data.tags:
-            return {}, {}
+            return {VARIANT: shown.data.params[VARIANT]}, {}
         if run.id not in self._variants:
             runs = filter(RunFolder.has_config, {run, *find_runs(self.sweep)})
             self._variants = _variants_of({other.id: other.config() for other in runs})

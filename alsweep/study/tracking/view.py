@@ -5,97 +5,33 @@ import time
 import zlib
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from alsweep.storage.factors import method_key
-from alsweep.storage.records import SCORED_SPLITS, THRESHOLDS, Episode
-from alsweep.storage.run_folder import RunFolder
-from alsweep.study.tracking.variants import VARIANT
+from alsweep.storage.records import SCORED_SPLITS, THRESHOLDS
+from alsweep.storage.run_folder import RunFolder, find_runs
+from alsweep.study.tracking.contents import CURVE, corpus_key
+from alsweep.study.tracking.ownership import lost_runs
 from alsweep.utils.files import digest
+from alsweep.utils.wording import counted
 
 KEY = "alsweep"
 _VIEW, _AS_WRITTEN = f"mlflow.sharedViewState.{KEY}", "alsweep.view"
+_THRESHOLDS = "Thresholds per seed; the report uses the mean curve"
+
+Chart = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Comparison:
-    split: str
-    # MLflow averages only points with the same x. Where seeds differ in labels, episodes must do.
-    by_labels: bool
-
-    @classmethod
-    def of(cls, runs: Sequence[RunFolder]) -> "Comparison | None":
-        """None if nothing has been scored."""
-        scored: list[Episode] = []
-        labels: dict[tuple[str, int], set[int]] = defaultdict(set)
-        for run in runs:
-            if history := run.episodes():
-                scored.append(history[0])
-                variant = method_key(run.identity())
-                for line in history:
-                    labels[variant, line["episode"]].add(line["labeled"])
-        by_labels = all(len(counts) == 1 for counts in labels.values())
-        if any(line["test"] for line in scored):
-            return cls("test", by_labels)
-        return cls("dev", by_labels) if any(line["dev"] for line in scored) else None
-
-    def state(self) -> dict[str, Any]:
-        curves = self._curves()
-        bars = [_bar(key) for key in _threshold_keys([self.split], ["spent_to", "reached"])]
-        # A mean of these would leave out the runs that never got there.
-        misleading = _threshold_keys(SCORED_SPLITS, ["samples_to", "cost_to"])
-        sections: list[tuple[dict[str, Any], list[dict[str, Any]]]] = [
-            ({"name": "Mean over seeds", "columns": len(curves), "cardHeight": 380}, curves),
-            ({"name": "Thresholds", "columns": 2, "cardHeight": 260}, bars),
-            # Here the UI adds a chart for each metric that has none, not even a deleted one.
-            (
-                {"name": "Model metrics", "display": False},
-                [_bar(key) | {"deleted": True} for key in misleading],
-            ),
-        ]
-        return {
-            "groupBy": {
-                "aggregateFunction": "average",
-                "groupByKeys": [{"mode": "param", "groupByData": VARIANT}],
-            },
-            "runsHiddenMode": "SHOW_ALL",
-            # The UI loads 100 runs at a time. In this order, the variants get the same seeds.
-            "orderByKey": "params.`seed`",
-            "orderByAsc": True,
-            "isAccordionReordered": True,
-            "compareRunSections": [
-                {"uuid": section["name"], "display": True, "isReordered": True} | section
-                for section, _ in sections
-            ],
-            "compareRunCharts": [
-                {"uuid": chart["metricKey"], "metricSectionId": section["name"]} | chart
-                for section, charts in sections
-                for chart in charts
-            ],
-        }
-
-    def _curves(self) -> list[dict[str, Any]]:
-        f1 = _line(f"{self.split}_f1")
-        if self.by_labels:
-            return [f1 | {"xAxisKey": "metric", "selectedXAxisMetricKey": "labeled"}]
-        return [f1, _line("labeled")]
-
-
-def has_had_view(client: Any, experiment: str) -> bool:
-    return _AS_WRITTEN in client.get_experiment(experiment).tags
-
-
-def save_view(client: Any, experiment: str, runs: Sequence[RunFolder]) -> bool:
+def save_view(client: Any, experiment: str, sweep: Path) -> bool:
     """Whether there is a view to open. One that a user has changed or deleted stays so."""
     from mlflow.exceptions import MlflowException
 
     tags = client.get_experiment(experiment).tags
     view = json.loads(tags.get(_VIEW) or "{}")
-    if tags.get(_AS_WRITTEN) == _hash(view) and (comparison := Comparison.of(runs)):
-        packed = b64encode(zlib.compress(json.dumps(comparison.state()).encode())).decode()
+    if tags.get(_AS_WRITTEN) == _hash(view) and (fields := _state(sweep)):
+        packed = b64encode(zlib.compress(json.dumps(fields).encode())).decode()
         if view.get("state") != (state := f"deflate;{packed}"):
             now = round(time.time() * 1000)
             view = {"name": "Variants compared", "createdAt": now, "updatedAt": now, "state": state}
@@ -107,18 +43,106 @@ def save_view(client: Any, experiment: str, runs: Sequence[RunFolder]) -> bool:
     return bool(view)
 
 
+def _state(sweep: Path) -> dict[str, Any] | None:
+    """None if nothing has been scored. Runs that have yet to start count, for a UI that is open."""
+    runs = list(filter(RunFolder.has_config, find_runs(sweep)))
+    by_corpus: dict[str, list[RunFolder]] = defaultdict(list)
+    for run in runs:
+        by_corpus[corpus_key(run.config())].append(run)
+    if not (split := _split_of(runs)):
+        return None
+    curves, thresholds = [], []
+    for corpus, own in by_corpus.items():
+        suffix, shown = f"/{corpus}" * (len(by_corpus) > 1), _split_of(own) or split
+        curves.append(_line(f"{shown}_f1{suffix}", _x_of(own)))
+        name = f"{corpus}: {_THRESHOLDS}" if suffix else _THRESHOLDS
+        bars = [_bar(key + suffix) for key in _threshold_keys(shown, "spent_to", "reached")]
+        thresholds.append(({"name": name, "columns": 2, "cardHeight": 260}, bars))
+    if len(curves) == 1 and curves[0]["xAxisKey"] == "step":
+        curves.append(_line("cost", None))
+    columns = len(curves) if len(by_corpus) == 1 else 1
+    sections = [
+        ({"name": _title(runs), "columns": columns, "cardHeight": 380}, curves),
+        *thresholds,
+    ]
+
+    # The UI adds a chart for each metric that has none, not even a deleted one.
+    taken = {chart["metricKey"] for _, charts in sections for chart in charts}
+    deleted = [_bar(key) | {"deleted": True} for key in _unwanted(by_corpus) if key not in taken]
+    sections.append(({"name": "Model metrics", "display": False}, deleted))
+    return {
+        "groupBy": {
+            "aggregateFunction": "average",
+            "groupByKeys": [{"mode": "tag", "groupByData": CURVE}],
+        },
+        "runsHiddenMode": "SHOW_ALL",
+        # The UI loads 100 runs at a time. In this order, the variants get the same seeds.
+        "orderByKey": "params.`seed`",
+        "orderByAsc": True,
+        "isAccordionReordered": True,
+        "compareRunSections": [
+            {"uuid": f"section {number}", "display": True, "isReordered": True} | section
+            for number, (section, _) in enumerate(sections)
+        ],
+        "compareRunCharts": [
+            {"uuid": chart["metricKey"], "metricSectionId": f"section {number}"} | chart
+            for number, (_, charts) in enumerate(sections)
+            for chart in charts
+        ],
+    }
+
+
+def _unwanted(corpora: Iterable[str]) -> Iterator[str]:
+    """Each corpus's copies, and the metrics whose mean leaves out runs that never got there."""
+    for split in SCORED_SPLITS:
+        yield from _threshold_keys(split, "samples_to", "cost_to")
+        copied = [f"{split}_f1", *_threshold_keys(split, "spent_to", "reached")]
+        yield from (f"{key}/{corpus}" for key in copied for corpus in corpora)
+
+
+def _title(runs: list[RunFolder]) -> str:
+    if lost := len(lost_runs(runs)):
+        return f"{lost:,} of {counted(len(runs), 'run')} failed or died, and are in no mean"
+    return "Mean over seeds"
+
+
+def _split_of(runs: list[RunFolder]) -> str | None:
+    first = next((history[0] for run in runs if (history := run.episodes())), None)
+    return first and ("test" if first["test"] else "dev" if first["dev"] else None)
+
+
+def _x_of(runs: list[RunFolder]) -> str | None:
+    """MLflow averages only points with the same x, and only a budget of items gives seeds those.
+
+    The settings decide, since the first episodes agree under any budget.
+    """
+    identities = {run: run.identity() for run in runs}
+    if any(identity["choices"]["budget"] != "items" for identity in identities.values()):
+        return None
+    is_gold = all(identity["choices"]["oracle"] == "gold" for identity in identities.values())
+    x, seen = "labeled" if is_gold else "cost", dict[object, float]()
+    for run, identity in identities.items():  # a user's strategy may leave a batch short
+        lines: list[Any] = run.episodes()
+        variant = method_key(identity), len(lines)
+        if any(seen.setdefault((variant, line["episode"]), line[x]) != line[x] for line in lines):
+            return None
+    return x
+
+
 def _hash(view: dict[str, Any]) -> str | None:
     return digest(view)[:8] if view else None
 
 
-def _threshold_keys(splits: Sequence[str], measures: Sequence[str]) -> list[str]:
-    return [f"{s}_{measure}_{n}" for s, n, measure in product(splits, THRESHOLDS, measures)]
+def _threshold_keys(split: str, *measures: str) -> list[str]:
+    return [f"{split}_{measure}_{level}" for level in THRESHOLDS for measure in measures]
 
 
-def _bar(metric: str) -> dict[str, Any]:
+def _bar(metric: str) -> Chart:
     return {"type": "BAR", "metricKey": metric}
 
 
-def _line(metric: str) -> dict[str, Any]:
-    axes = {"xAxisKey": "step", "useGlobalXaxisKey": False, "lineSmoothness": 0}
-    return {"type": "LINE", "metricKey": metric} | axes
+def _line(metric: str, x: str | None) -> Chart:
+    """By episode, unless `x` names a metric."""
+    axis = {"xAxisKey": "metric", "selectedXAxisMetricKey": x} if x else {"xAxisKey": "step"}
+    style = {"useGlobalXaxisKey": False, "lineSmoothness": 0}
+    return {"type": "LINE", "metricKey": metric} | axis | style

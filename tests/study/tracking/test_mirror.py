@@ -126,6 +126,17 @@ def test_curves_appear_while_a_run_is_going_and_outlast_a_server_that_dies(cli, 
     assert_mirrored_once(store, SWEEP)
 
 
+@pytest.mark.slow
+def test_a_run_that_ctrl_c_ends_does_not_stay_running(here, local):
+    faults.install()
+    write("hold-0", "")
+    sweep = start(f"{faults.COMMAND} tracking.enabled=true", start_new_session=True)
+    wait_for(lambda: Path("held-0").exists() and mirrored(local)[1])
+    os.killpg(sweep.pid, signal.SIGINT)
+    assert "Interrupted" in sweep.communicate()[0]
+    assert [run.info.status for run in mirrored(local)[1]] == ["KILLED"]
+
+
 def test_a_damaged_database_does_not_fail_a_run_and_sync_says_what_to_do(cli):
     write("multirun/mlflow.db", "not a database" * 99)
     assert "not up to date" in cli(TRACKED)

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 from pathlib import Path
@@ -82,3 +83,20 @@ def test_a_location_that_a_user_chose_is_kept_and_the_curves_do_without_it(cli, 
         store_run("multirun/default", seed)
     assert cli("sync").count("MLflow gets no configs") == 1
     assert list(curves(shared).values()) == [[0.3, 0.5]] * 2
+
+
+def test_the_link_dates_the_report_and_says_when_results_are_newer(cli, local):
+    run = store_run("multirun/default")
+    os.utime(write("multirun/default/report/index.html", "report"), (1_800_000_000,) * 2)
+    for advice in (".", ", which is older than the results."):
+        cli("sync")
+        description = mirrored(local)[1][0].data.tags["mlflow.note.content"]
+        assert f"index.html) of 2027-01-15 08:00 UTC{advice}" in description
+        run.append(run.episodes()[-1] | {"episode": 2, "time": 1_800_000_001_000})
+
+
+def test_a_location_that_mlflow_chose_and_nothing_used_moves_beside_the_database(cli, here, local):
+    open_client(local).create_experiment("default", (here / "mlruns/1").as_uri())
+    runs = [store_run("multirun/default")]
+    cli("sync")
+    assert linked(local) == files(runs) and not Path("mlruns").exists()

@@ -22,7 +22,7 @@ def charts(uri):
 
 
 def save(uri):
-    return save_view(open_client(uri), "1", find_runs(Path("multirun/default")))
+    return save_view(open_client(uri), "1", Path("multirun/default"))
 
 
 def test_no_bar_leaves_out_a_run_that_never_got_there(cli, shared):
@@ -45,7 +45,7 @@ def test_the_view_follows_the_results_until_a_user_changes_or_deletes_it(cli, sh
     store_run("multirun/default", seed=1, labeled=[10, 17])
     assert save(shared)
     lines = [(c["metricKey"], c["xAxisKey"]) for c in charts(shared) if c["type"] == "LINE"]
-    assert lines == [("test_f1", "step"), ("labeled", "step")]
+    assert lines == [("test_f1", "step"), ("cost", "step")]
 
     client = open_client(shared)
     theirs = json.dumps({"name": "Mine", "createdAt": 1, "state": "{}"})
@@ -54,6 +54,50 @@ def test_the_view_follows_the_results_until_a_user_changes_or_deletes_it(cli, sh
     client.delete_experiment_tag("1", VIEW)
     cli("sync")
     assert not save(shared) and VIEW not in client.get_experiment("1").tags
+
+
+def curve_names(uri):
+    return sorted(run.data.tags["alsweep.curve"] for run in mirrored(uri)[1])
+
+
+def test_a_mean_has_the_same_seeds_from_start_to_end_and_failures_head_the_screen(cli, shared):
+    for seed, episodes in enumerate([3, 3, 2, 3, 3]):
+        run = store_run("multirun/default", seed, [0.3] * episodes)
+        if seed > 2:
+            run.write_summary(run.summary() | {"status": "failed" if seed == 3 else "running"})
+    cli("sync")
+    lost, means = ["FAILED: random, seed 3", "KILLED: random, seed 4"], ["random, 3 episodes"] * 2
+    assert curve_names(shared) == [*lost, "random, 2 episodes", *means]
+    state = view_state(shared)
+    assert state["groupBy"]["groupByKeys"] == [{"mode": "tag", "groupByData": "alsweep.curve"}]
+    assert state["compareRunSections"][0]["name"].startswith("2 of 5 runs failed")
+
+    run.write_summary(run.summary() | {"status": "finished"})
+    cli("sync")
+    assert curve_names(shared).count("random, 3 episodes") == 3
+    assert view_state(shared)["compareRunSections"][0]["name"].startswith("1 of 5 runs failed")
+
+
+def test_a_budget_of_words_is_drawn_by_episode_from_the_first_one(cli, shared):
+    store_run("multirun/default", scores=[0.3], budget="tokens")
+    cli("sync")
+    assert charts(shared)[0]["xAxisKey"] == "step"
+
+
+def test_each_corpus_has_charts_of_its_own_runs(cli, shared):
+    for data, corpus in [("trec", "c0"), ("imdb", "c1")]:
+        for seed in (0, 1):
+            settings = {"data.split_seed": seed}
+            store_run(
+                "multirun/default", seed, data=data, corpus=f"{corpus}{seed}", settings=settings
+            )
+        cli("sync")
+    runs = mirrored(shared)[1]
+    drawn = [
+        [run.data.params["data"] for run in runs if chart["metricKey"] in run.data.metrics]
+        for chart in charts(shared)
+    ]
+    assert sorted(drawn) == [["imdb"] * 2] * 9 + [["trec"] * 2] * 9
 
 
 @contextmanager
@@ -74,9 +118,7 @@ def server_of_version(version):
 def test_a_server_without_saved_views_gets_the_plain_link(cli, shared, monkeypatch, version):
     store_run("multirun/default")
     monkeypatch.setattr("alsweep.study.tracking.mirror.open_client", lambda _: open_client(shared))
-    monkeypatch.setattr(
-        "alsweep.study.tracking.experiments._artifact_location", lambda *_: "artifacts"
-    )
+    monkeypatch.setattr("alsweep.study.tracking.store._artifact_location", lambda *_: "artifacts")
     with server_of_version(version) as address:
         output = cli(f"ui --no-browser tracking.uri={address}")
     assert f"{address}/#/experiments/1/runs?" in output and "compareRunsMode=CHART" in output
@@ -110,7 +152,10 @@ def test_the_printed_link_opens_on_mean_curves_and_a_run_leads_on(cli):
             drawn = page.wait_for_function(MEAN_CURVES).json_value()
             assert {tuple(x) for x, _ in drawn} == {(20, 40, 60)}
             assert {tuple(round(f1, 6) for f1 in y) for _, y in drawn} == means and len(means) == 3
-            for text in (*(f"{name} (test_f1)" for name in strategies), "test_reached_90"):
+            for text in (
+                *(f"{name}, 3 episodes (test_f1)" for name in strategies),
+                "test_reached_90",
+            ):
                 page.get_by_text(text, exact=True).wait_for()
 
             wait_for(lambda: all(map(links_to_report, mirrored(uri_for(Path("multirun")))[1])))

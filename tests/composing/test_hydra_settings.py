@@ -74,7 +74,7 @@ def test_the_folder_of_slurms_files_cannot_be_moved(cli):
 
 
 def test_the_manual_names_every_setting_that_hydra_has():
-    manual = (ROOT / "docs/hydra.md").read_text()
+    manual = (ROOT / "docs/usage.md").read_text()
     tree = hydras_defaults()
     for key, node in ((key, tree[key]) for key in tree.keys() - {"defaults"}):
         names = [f"{key}.{name}" for name in node] if key in ("job", "run", "sweep") else [key]

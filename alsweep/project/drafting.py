@@ -53,7 +53,7 @@ def drafted(folder: ProjectFolder, overrides: Sequence[str], config_dirs: Sequen
         composition.config["data"] = Kept.node(folder.corpus, like=intake.node)
         run = configurator.freeze(composition, corpus, folder.path)
     except InputError as error:
-        stale = [key for key in earlier.lines.keys() - given if f"no setting {key}." in str(error)]
+        stale = [key for key in earlier.lines.keys() - given if f"no setting {key}. " in str(error)]
         if not stale:
             raise
         raise InputError(f"{error} The project remembers it; add '~{stale[0]}'.") from error

@@ -4,16 +4,18 @@ A frozen config has a `hydra` node only if one of Hydra's settings concerns its 
 """
 
 import logging
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from hydra._internal.callbacks import Callbacks
 from hydra.conf import HydraConf
 from hydra.core.utils import JobReturn, JobRuntime, JobStatus, run_job
 from hydra.errors import InstantiationException
 from hydra.types import HydraContext
+from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
 
 from alsweep.composing.assembly import Config, import_from
@@ -44,7 +46,7 @@ def in_hydra_job(run: RunFolder, config: Config, carry_out: Callable[[], None]) 
     import_from(config["import_from"])
     JobRuntime().set("name", config["hydra"]["job"]["name"])
     whole = _as_hydra_has_it(config)
-    context = HydraContext(cast(Any, None), _callbacks(whole))  # a job composes nothing
+    context = HydraContext(cast(Any, None), cast(Any, _Callbacks(whole)))  # a job composes nothing
     returned = run_job(task, whole, "hydra.run.dir", None, context, configure_logging=False)
     if returned.status is JobStatus.FAILED:
         raise returned._return_value  # the property would print to the terminal
@@ -58,17 +60,17 @@ def command_hooks(config: Config | None) -> Iterator[None]:
     whole, name = _as_hydra_has_it(config), config["hydra"]["job"]["config_name"]
     is_sweep = config["hydra"]["mode"] == "MULTIRUN"
     with _on_the_terminal(config):
-        callbacks = _callbacks(whole)
+        callbacks = _Callbacks(whole)
         Path(whole.hydra.sweep.dir).mkdir(parents=True, exist_ok=True)
         (callbacks.on_multirun_start if is_sweep else callbacks.on_run_start)(
-            whole, config_name=name
+            config=whole, config_name=name
         )
     yield
     with _on_the_terminal(config):
         if is_sweep:
-            callbacks.on_multirun_end(whole, config_name=name)
+            callbacks.on_multirun_end(config=whole, config_name=name)
         else:
-            callbacks.on_run_end(whole, config_name=name, job_return=_job_return(whole))
+            callbacks.on_run_end(config=whole, config_name=name, job_return=_job_return(whole))
 
 
 def _on_the_terminal(config: Config) -> AbstractContextManager[None]:
@@ -82,12 +84,26 @@ def _as_hydra_has_it(config: Config) -> DictConfig:
     return whole
 
 
-def _callbacks(whole: DictConfig) -> Callbacks:
-    try:
-        return Callbacks(whole)
-    except InstantiationException as error:
-        cause = one_line(error.__cause__ or error)
-        raise InputError(f"Cannot make one of hydra.callbacks: {cause}") from error
+class _Callbacks:
+    """Any hook, such as `on_job_end`, is called on each. Those that end go in reverse order."""
+
+    def __init__(self, whole: DictConfig) -> None:
+        try:
+            self._each = list(map(instantiate, whole.hydra.callbacks.values()))
+        except InstantiationException as error:
+            cause = one_line(error.__cause__ or error)
+            raise InputError(f"Cannot make one of hydra.callbacks: {cause}") from error
+
+    def __getattr__(self, hook: str) -> Callable[..., None]:
+        return partial(self._call, hook)
+
+    def _call(self, hook: str, **arguments: Any) -> None:
+        for callback in self._each[:: -1 if hook.endswith("_end") else 1]:
+            try:
+                getattr(callback, hook)(**arguments)
+            except Exception as error:
+                name = type(callback).__name__
+                warnings.warn(f"Callback {name}.{hook} raised {one_line(error)}", stacklevel=1)
 
 
 def _outcome(run: RunFolder) -> dict[str, Any]:

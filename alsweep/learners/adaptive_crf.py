@@ -10,14 +10,17 @@ from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
 from alsweep.core.needs import Need
 from alsweep.core.tasks import TAGGING, UNKNOWN
-from alsweep.learners.taggers import ContextCrf
+from alsweep.learners.context_crf import ContextCrf
 
 TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
 class AdaptiveCrf:
-    """The words of one span repeat one decision, so the penalty grows with the spans' length."""
+    """`ContextCrf`, with a penalty that grows with the length of the labelled spans.
+
+    The words of one span repeat one decision, so they are less evidence than their number suggests.
+    """
 
     tasks: ClassVar = (TAGGING,)
     provides: ClassVar = (Need.PARTIAL,)
@@ -29,14 +32,12 @@ class AdaptiveCrf:
     balance: Share = 0.6
 
     def fit(self, train: Examples, training: Training) -> Model:
-        from alsweep.learners.context import fit_context_crf
-
         l2 = self.l2_per_word * run_length(train)
-        settings = ContextCrf(l2, self.transition_l2, self.width, self.balance)
+        learner = ContextCrf(l2, self.transition_l2, self.width, self.balance)
         counts = np.bincount(train.labels[train.labels != UNKNOWN], minlength=training.label_count)
-        # A rare tag is lifted while it has few words, and less as they come in.
+        # Each tag counts as if it had `boost` more words, which matters while it has few.
         tag_weights = 1 + self.boost / (counts + 1)
-        return fit_context_crf(settings, train, training.scorer, tag_weights, TOLERANCE)
+        return learner.fit_weighted(train, training.scorer, tag_weights, TOLERANCE)
 
 
 def run_length(train: Examples) -> float:

@@ -13,14 +13,14 @@ LOWEST_THRESHOLD = 0.1  # F1 alone would give every document each label that is 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Temperature scaling, or with several labels to a document, Platt's."""
+    """Temperature scaling (Guo et al. 2017), or with several labels to a document, Platt's."""
 
     slope: float
     offset: float
 
     @classmethod
     def of(cls, held_out: Floats, truth: Floats, task: Task) -> "Calibration":
-        """The likeliest, given scores of items that the fit did not see."""
+        """By maximum likelihood, from (items, labels) scores of items that the fit did not see."""
         from scipy.optimize import minimize
 
         def loss(parameters: Floats) -> tuple[float, Floats]:
@@ -28,7 +28,7 @@ class Calibration:
             probabilities = task.probabilities(logits + parameters[1])
             given = (task.choices(probabilities) * task.choices(truth)).sum(axis=-1)
             errors = probabilities - truth
-            # The pull keeps the slope finite where a few labels are all predicted right.
+            # A slight penalty keeps the slope finite where a few labels are all predicted right.
             away = parameters[0] - USUAL_LOG_SLOPE
             gradient = np.array([(errors * logits).sum() + 2 * away, errors.sum()])
             return away**2 - np.log(given + 1e-300).sum(), gradient
@@ -41,8 +41,8 @@ class Calibration:
         return self.slope * scores.astype(float) + self.offset
 
 
-def handicaps_for_f1(pool_logits: Floats, task: Task) -> Floats:
-    """What to take off each label's logit, so that decisions suit macro-F1 and not accuracy."""
+def adjustments_for_f1(pool_logits: Floats, task: Task) -> Floats:
+    """What to subtract from each label's logit, so that decisions suit macro-F1, not accuracy."""
     probabilities = task.probabilities(pool_logits)
     if task.one_label:
         return np.log(probabilities.mean(axis=0)) / 2

@@ -1,15 +1,22 @@
-"""Learners for documents."""
+"""The two plain learners for documents: `logreg` and `mlp`."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from numpy.random import Generator
 
 from alsweep.config.settings import Count, Positive
-from alsweep.core.inputs import Examples
+from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.learners.epochs import EpochLearner, Trainer
 from alsweep.learners.estimator import Estimator
-from alsweep.utils.arrays import is_sparse
+from alsweep.utils.arrays import Floats, Matrix, is_sparse
+from alsweep.utils.streams import draw_seed
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -23,11 +30,6 @@ class Logreg:
     max_iter: Count = 1000
 
     def fit(self, train: Examples, training: Training) -> Model:
-        is_binary = train.inputs.task.one_label and training.label_count == 2
-        if is_binary and not self.balanced and is_sparse(rows := train.inputs.rows):
-            from alsweep.learners.logistic import fit_binary
-
-            return fit_binary(rows, train.labels, self.C, self.max_iter)
         from sklearn.linear_model import LogisticRegression
 
         weights = "balanced" if self.balanced else None
@@ -37,13 +39,85 @@ class Logreg:
 
 @dataclass(frozen=True)
 class Mlp(EpochLearner):
-    """One hidden layer with ReLU and dropout."""
+    """A network with one hidden layer, ReLU and dropout, trained by Adam."""
 
     tasks: ClassVar = DOCUMENT_TASKS
 
     hidden: Count = 128
 
     def trainer(self, dim: int, training: Training) -> Trainer:
-        from alsweep.learners.mlp import MlpTrainer
-
         return MlpTrainer(self, dim, training)
+
+
+class MlpTrainer:
+    def __init__(self, learner: Mlp, dim: int, training: Training) -> None:
+        import torch
+        from torch import nn
+
+        from alsweep.learners.tensors import seeded
+
+        self.rate, self.rng = learner.dropout, training.rng
+        self.device = torch.device(training.device)
+        with seeded(self.rng):
+            layers = nn.Linear(dim, learner.hidden), nn.Linear(learner.hidden, training.label_count)
+        # Stored as (inputs, outputs), which is how a sparse matrix multiplies them.
+        weights = [tensor for layer in layers for tensor in (layer.weight.T, layer.bias)]
+        self.weights = [w.detach().contiguous().to(self.device).requires_grad_() for w in weights]
+        self.optimizer = torch.optim.Adam(self.weights, lr=learner.lr, fused=True)
+
+    def step(self, batch: Examples) -> None:
+        from torch.nn import functional
+
+        from alsweep.learners.tensors import dropout, to_device
+
+        inner, inner_bias, outer, outer_bias = self.weights
+        hidden = functional.relu(self._times(batch.inputs.rows, inner) + inner_bias)
+        scores = dropout(hidden, self.rate, self.rng) @ outer + outer_bias
+        gold = to_device(batch.labels, self.device)
+        if batch.inputs.task.one_label:
+            functional.cross_entropy(scores, gold).backward()
+        else:
+            functional.binary_cross_entropy_with_logits(scores, gold.float()).backward()
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+
+    def snapshot(self) -> Model:
+        return MlpModel([w.detach().cpu().numpy().copy() for w in self.weights], self.rate)
+
+    def _times(self, rows: Matrix, weight: "Tensor") -> "Tensor":
+        from torch.nn.functional import embedding_bag
+
+        from alsweep.learners.tensors import to_device
+
+        if not is_sparse(rows):
+            return to_device(rows, self.device) @ weight
+        columns, starts, values = (
+            to_device(part, self.device) for part in (rows.indices, rows.indptr[:-1], rows.data)
+        )
+        return embedding_bag(
+            columns.long(), weight, starts.long(), mode="sum", per_sample_weights=values
+        )
+
+
+@dataclass
+class MlpModel(Model):
+    weights: list[Floats]  # (dim, hidden) and its bias, then (hidden, labels) and its bias
+    dropout: float
+
+    def features(self, inputs: Inputs) -> Floats:
+        return np.maximum(inputs.rows @ self.weights[0] + self.weights[1], 0)
+
+    def embed(self, inputs: Inputs) -> Floats:
+        return self.features(inputs)
+
+    def probabilities(self, inputs: Inputs) -> Floats:
+        return inputs.task.probabilities(self._scores(self.features(inputs)))
+
+    def sample(self, inputs: Inputs, rng: Generator) -> Floats:
+        from alsweep.learners.dropout import dropped
+
+        hidden = dropped(self.features(inputs), self.dropout, draw_seed(rng))
+        return inputs.task.probabilities(self._scores(hidden))
+
+    def _scores(self, hidden: Floats) -> Floats:
+        return hidden @ self.weights[2] + self.weights[3]

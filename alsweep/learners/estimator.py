@@ -18,7 +18,10 @@ from alsweep.utils.streams import draw_seed
 
 @dataclass(frozen=True)
 class Estimator(Checked):
-    """In tagging it labels each word by itself. With several labels, each gets a classifier."""
+    """Fits a clone of a scikit-learn classifier to the (positions, dim) rows.
+
+    In tagging it labels each word by itself. With several labels, each gets a classifier.
+    """
 
     classifier: Any
 

@@ -1,9 +1,4 @@
-"""`kernel_ridge`: a learner for documents that tunes itself on the labels that it has.
-
-The labels' names give a first guess, and kernel ridge regression learns what that guess gets wrong.
-Its leave-one-out predictions come free. They choose the penalty and the weight of the names, and
-turn scores into probabilities, so that no dev set is needed.
-"""
+"""`kernel_ridge`: a learner for documents that tunes itself on the labels that it has."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, ClassVar
@@ -15,8 +10,8 @@ from alsweep.config.settings import Count, Positive
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
 from alsweep.core.tasks import DOCUMENT_TASKS, Task
-from alsweep.learners.calibration import Calibration, handicaps_for_f1
-from alsweep.learners.label_names import NameGuess
+from alsweep.learners.calibration import Calibration, adjustments_for_f1
+from alsweep.learners.name_guess import NameGuess
 from alsweep.learners.ridge import Ridge, RidgeSolution
 from alsweep.utils.arrays import Floats, Ints, Matrix
 from alsweep.utils.kernels import Directions, cosines, gaussian
@@ -27,6 +22,13 @@ POOL_SAMPLE = 4000
 
 @dataclass(frozen=True)
 class KernelRidge:
+    """Kernel ridge regression on one 0/1 target for each label, with the kernel exp(cosine − 1).
+
+    The labels' names give a first guess, and the regression learns what that guess gets wrong. Its
+    leave-one-out predictions have a closed form. They choose the penalty and the weight of the
+    names, and turn scores into probabilities, so that no dev set is needed.
+    """
+
     tasks: ClassVar = DOCUMENT_TASKS
 
     penalties: Annotated[tuple[Positive, ...], MinLen(1)] = (0.03, 0.1, 0.3, 1.0)
@@ -38,7 +40,7 @@ class KernelRidge:
         pool = training.pool or train.inputs
         sample = pool.subset(np.sort(training.rng.permutation(len(pool))[:POOL_SAMPLE]))
         directions = Directions.among(sample.rows)
-        guess = NameGuess.silent(train.inputs.dim, training.label_count)
+        guess = NameGuess.uniform(train.inputs.dim, training.label_count)
         if self.use_names and training.name_vectors and _hold_words(training):
             guess = NameGuess.of(directions.of(training.name_vectors()), directions.of(sample.rows))
 
@@ -60,10 +62,10 @@ class KernelRidge:
             guess=guess,
             name_weight=best.name_weight,
             calibration=Calibration.of(held_out, truth[: self.landmarks], task),
-            handicaps=np.zeros(training.label_count),
+            adjustments=np.zeros(training.label_count),
         )
         if self.favour_rare:
-            model.handicaps = handicaps_for_f1(model.logits(sample), task)
+            model.adjustments = adjustments_for_f1(model.logits(sample), task)
         model.fitted_on = best, order, task
         return model
 
@@ -71,12 +73,12 @@ class KernelRidge:
 @dataclass
 class KernelModel(Model):
     directions: Directions
-    landmarks: Matrix
-    coefficients: Floats
+    landmarks: Matrix  # (landmarks, dim)
+    coefficients: Floats  # (landmarks, labels)
     guess: NameGuess
     name_weight: float
     calibration: Calibration
-    handicaps: Floats  # taken off each label's logit in deciding, and not from its probability
+    adjustments: Floats  # (labels,), subtracted from the logits for `predict` alone
     # For `left_out`: the fit, the order of its rows, and their task. A saved model goes without.
     fitted_on: "tuple[_Trial, Ints, Task] | None" = field(default=None, init=False, repr=False)
 
@@ -99,7 +101,7 @@ class KernelModel(Model):
         return self._decide(logits, task), task.probabilities(logits)
 
     def _decide(self, logits: Floats, task: Task) -> Ints:
-        return task.decide(task.probabilities(logits - self.handicaps))
+        return task.decide(task.probabilities(logits - self.adjustments))
 
     def _scores(self, rows: Matrix) -> Floats:
         rows = self.directions.of(rows)

@@ -1,4 +1,4 @@
-"""`lin_crf` on the CPU. It reads each word's vector straight from the shared matrix, once."""
+"""The training of `lin_crf`. It reads each word's vector straight from the shared matrix, once."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,8 @@ from numpy.random import Generator
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
 from alsweep.learners.adam import Adam
-from alsweep.learners.crf import CrfModel, loss_and_gradients
+from alsweep.learners.crf import CrfModel
+from alsweep.learners.crf_kernels import loss_and_gradients
 from alsweep.learners.dropout import drop
 from alsweep.learners.epochs import EpochLearner
 from alsweep.utils.arrays import Floats, Ints, softmax
@@ -33,7 +34,7 @@ class LinearModel(CrfModel):
 
 
 class LinearTrainer:
-    """Starts as torch's Linear and pytorch-crf's CRF do."""
+    """The first weights have the distributions of torch's `Linear` and pytorch-crf's `CRF`."""
 
     def __init__(self, learner: EpochLearner, dim: int, training: Training) -> None:
         self.learner, self.rng = learner, training.rng

@@ -1,7 +1,8 @@
-"""The paper's taggers as one torch network, for any device."""
+"""The BiLSTM taggers as one torch network, for any device."""
 
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -13,38 +14,53 @@ from torchcrf import CRF
 
 from alsweep.core.inputs import Encoded, Examples, Inputs
 from alsweep.core.model import Model, Training
+from alsweep.learners.character_cnn import CharacterCnn
 from alsweep.learners.crf import CrfModel
-from alsweep.learners.crf_loss import crf_loss, table_of
-from alsweep.learners.epochs import EpochLearner
-from alsweep.learners.lstm import bilstm
-from alsweep.learners.packing import Packing
-from alsweep.learners.spelling import SpellingCnn
-from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf
-from alsweep.learners.tensors import cudnn_in, dropout, seeded, to_device
-from alsweep.utils.arrays import Floats, Ints, Matrix, softmax
+from alsweep.learners.crf_kernels import loss_and_gradients
+from alsweep.learners.lstm import Packing, bilstm
+from alsweep.learners.tensors import cudnn_in, dropout, repeatably, seeded, to_device
+from alsweep.utils.arrays import Floats, Ints, Matrix, bounds_of, softmax
 from alsweep.utils.hardware import Precision
 
-SENTENCES_PER_PASS = 128  # when predicting
+# When predicting. A GPU takes about as long over a step of the LSTM for many sentences as for few.
+SENTENCES_PER_CPU_PASS, SENTENCES_PER_GPU_PASS = 128, 1024
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """The settings that shape a network. With no layers or no filters, that part is absent."""
+
+    dropout: float
+    hidden: int = 0
+    layers: int = 0
+    lstm_dropout: float = 0.0
+    char_dim: int = 0
+    char_window: int = 0
+    char_filters: int = 0
 
 
 class Network(nn.Module):
+    """Word vectors of width `dim`, a character CNN, a stacked BiLSTM, a linear layer and a CRF."""
+
     def __init__(
-        self, learner: EpochLearner, dim: int, tags: int, precision: Precision = "float32"
+        self, architecture: Architecture, dim: int, tags: int, precision: Precision = "float32"
     ) -> None:
         super().__init__()
-        self.learner, self.dim, self.tags = learner, dim, tags  # for a saved model to make it anew
-        self.precision = precision  # of the LSTM's products
-        self.spelling, self.rates = None, [learner.dropout]
-        layers: list[nn.LSTM] = []
-        if isinstance(learner, BilstmCnnCrf):
-            self.spelling = SpellingCnn(learner)
-            dim += learner.char_filters
-        if isinstance(learner, BilstmCrf):
-            # A module per layer, because torch's dropout between layers takes no generator.
-            for _ in range(learner.layers):
-                layers.append(nn.LSTM(dim, learner.hidden, bidirectional=True))
-                dim = 2 * learner.hidden
-            self.rates += [learner.lstm_dropout] * (learner.layers - 1)
+        # A saved model makes the network again from these four.
+        self.architecture, self.dim, self.tags, self.precision = architecture, dim, tags, precision
+        self.rates = [architecture.dropout] + [architecture.lstm_dropout] * (
+            architecture.layers - 1
+        )
+        self.spelling = None
+        if filters := architecture.char_filters:
+            self.spelling = CharacterCnn(
+                architecture.char_dim, architecture.char_window, filters, architecture.dropout
+            )
+            dim += filters
+        layers = []  # a module for each, because torch's dropout between layers takes no generator
+        for _ in range(architecture.layers):
+            layers.append(nn.LSTM(dim, architecture.hidden, bidirectional=True))
+            dim = 2 * architecture.hidden
         self.layers: Any = nn.ModuleList(layers)
         self.output = nn.Linear(dim, tags)
         self.crf = CRF(tags)
@@ -69,15 +85,15 @@ class Network(nn.Module):
 
 
 class NetworkTrainer:
-    def __init__(self, learner: EpochLearner, dim: int, training: Training) -> None:
-        self.rng = training.rng
+    def __init__(self, architecture: Architecture, lr: float, dim: int, training: Training) -> None:
+        self.rng, self.device = training.rng, training.device
         with seeded(self.rng):
-            network = Network(learner, dim, training.label_count, training.hardware.precision)
+            network = Network(architecture, dim, training.label_count, training.hardware.precision)
         self.network = network.to(training.device)
-        self.optimizer = torch.optim.Adam(self.network.parameters(), lr=learner.lr, fused=True)
+        self.optimizer = torch.optim.Adam(self.network.parameters(), lr=lr, fused=True)
 
     def step(self, batch: Examples) -> None:
-        with cudnn_in(self.network.precision):
+        with cudnn_in(self.network.precision), repeatably(self.device, None):
             self.network.loss(batch, self.rng).backward()
         self.optimizer.step()
         self.optimizer.zero_grad()
@@ -112,9 +128,38 @@ class NetworkModel(CrfModel):
         return torch.hstack([ahead[bounds[1:] - 1], back[bounds[:-1]]])
 
     def _in_chunks(self, inputs: Inputs, compute: Callable[[Inputs], Tensor]) -> Floats:
+        on_cpu = self.network.output.weight.is_cpu
+        size = SENTENCES_PER_CPU_PASS if on_cpu else SENTENCES_PER_GPU_PASS
         with torch.no_grad(), cudnn_in(self.network.precision):
-            parts = [compute(chunk) for chunk in inputs.chunks(SENTENCES_PER_PASS)]
+            parts = [compute(chunk) for chunk in inputs.chunks(size)]
         return torch.cat(parts).cpu().numpy()
+
+
+def table_of(crf: CRF) -> Tensor:
+    return torch.vstack([crf.transitions, crf.start_transitions, crf.end_transitions])
+
+
+def crf_loss(crf: CRF, emissions: Tensor, lengths: Ints, gold: Ints) -> Tensor:
+    """The mean negative log-likelihood of a batch's sentences, always computed on the CPU.
+
+    The emissions are a few kilobytes. Fetching them from a GPU for one compiled pass is far quicker
+    than running the recursion there, which takes several small kernels for each word.
+    """
+    return _CompiledLoss.apply(emissions.cpu(), table_of(crf).cpu(), lengths, gold) / len(lengths)
+
+
+class _CompiledLoss(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, emissions: Tensor, table: Tensor, lengths: Ints, gold: Ints) -> Tensor:
+        loss, *gradients = loss_and_gradients(
+            emissions.detach().numpy(), bounds_of(lengths), table.detach().numpy(), gold
+        )
+        ctx.gradients = [torch.from_numpy(gradient).to(emissions.dtype) for gradient in gradients]
+        return emissions.new_tensor(loss)
+
+    @staticmethod
+    def backward(ctx: Any, d_loss: Tensor) -> tuple[Tensor | None, ...]:
+        return *(d_loss * gradient for gradient in ctx.gradients), None, None
 
 
 def _word_vectors(corpus: Encoded, words: Ints, device: torch.device) -> Tensor:

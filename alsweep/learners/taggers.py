@@ -1,14 +1,19 @@
-"""The three taggers of the argument-mining paper, with the settings of its appendix, and ours."""
+"""The three taggers of Solmsdorf et al., "Active Learning for Argument Mining".
 
-from dataclasses import dataclass
+The defaults are those of its appendix. `linear` and `network` train them, with numba and torch.
+"""
+
+from dataclasses import dataclass, fields
 from typing import ClassVar
 
-from alsweep.config.settings import Count, Positive, Rate, Share
-from alsweep.core.inputs import Examples
-from alsweep.core.model import Model, Training
+from alsweep.config.settings import Count, Rate
+from alsweep.core.model import Training
 from alsweep.core.needs import Need
 from alsweep.core.tasks import TAGGING
+from alsweep.learners.context_crf import ContextCrf
 from alsweep.learners.epochs import EpochLearner, Trainer
+
+__all__ = ["BilstmCnnCrf", "BilstmCrf", "ContextCrf", "LinCrf"]  # as conf/learner names them
 
 
 @dataclass(frozen=True)
@@ -19,19 +24,17 @@ class _Tagger(EpochLearner):
     def provides(self) -> tuple[Need, ...]:
         return (*super().provides, Need.PARTIAL)
 
-    def trainer(self, dim: int, training: Training) -> Trainer:
-        from alsweep.learners.network import NetworkTrainer
-
-        return NetworkTrainer(self, dim, training)
-
 
 @dataclass(frozen=True)
 class LinCrf(_Tagger):
-    """Dropout, a linear layer and a CRF."""
+    """Dropout, a linear layer and a CRF, on each word's vector.
+
+    It takes no GPU: a step needs about a millisecond on one core.
+    """
+
+    uses: ClassVar = (Need.DEV,)
 
     def trainer(self, dim: int, training: Training) -> Trainer:
-        if training.device != "cpu":
-            return super().trainer(dim, training)
         from alsweep.learners.linear import LinearTrainer
 
         return LinearTrainer(self, dim, training)
@@ -39,7 +42,7 @@ class LinCrf(_Tagger):
 
 @dataclass(frozen=True)
 class BilstmCrf(_Tagger):
-    """Dropout, a stacked bidirectional LSTM, a linear layer and a CRF."""
+    """Dropout, a stacked bidirectional LSTM, a linear layer and a CRF (Huang et al. 2015)."""
 
     uses: ClassVar = (Need.DEV, Need.PRECISION)
 
@@ -47,29 +50,18 @@ class BilstmCrf(_Tagger):
     layers: Count = 2
     lstm_dropout: Rate = 0.5
 
+    def trainer(self, dim: int, training: Training) -> Trainer:
+        from alsweep.learners.network import Architecture, NetworkTrainer
+
+        names = [field.name for field in fields(Architecture) if hasattr(self, field.name)]
+        architecture = Architecture(**{name: getattr(self, name) for name in names})
+        return NetworkTrainer(architecture, self.lr, dim, training)
+
 
 @dataclass(frozen=True)
 class BilstmCnnCrf(BilstmCrf):
-    """The same, with a convolution over each word's spelling beside its vector."""
+    """`BilstmCrf`, which also reads a CNN over each word's characters (Ma and Hovy 2016)."""
 
     char_dim: Count = 25
     char_window: Count = 3
     char_filters: Count = 30
-
-
-@dataclass(frozen=True)
-class ContextCrf:
-    """Our tagger for few labels: convex, fitted to convergence, and with no use for a dev set."""
-
-    tasks: ClassVar = (TAGGING,)
-    provides: ClassVar = (Need.PARTIAL,)
-
-    l2: Positive = 5.0
-    transition_l2: Positive = 20.0
-    width: Positive = 2.0
-    balance: Share = 0.5
-
-    def fit(self, train: Examples, training: Training) -> Model:
-        from alsweep.learners.context import fit_context_crf
-
-        return fit_context_crf(self, train, training.scorer)

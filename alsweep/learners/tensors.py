@@ -16,10 +16,33 @@ from alsweep.utils.streams import draw_seed
 
 @contextmanager
 def seeded(rng: Generator) -> Iterator[None]:
-    """torch's layers draw their first weights from its global generator: lend them a seeded one."""
+    """Seeds torch's global generator for a while, since layers draw their first weights from it."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(draw_seed(rng))
         yield
+
+
+@contextmanager
+def repeatably(device: str, rng: Generator | None) -> Iterator[None]:
+    """Seeds torch's global generators from `rng`, if there is one, and restores them afterwards.
+
+    A GPU also takes its deterministic kernels. The usual ones add up scattered rows, and the
+    gradients of embeddings and of attention, in any order.
+    """
+    cards = [] if device == "cpu" else [torch.device(device)]
+    was_deterministic = torch.are_deterministic_algorithms_enabled()
+    with torch.random.fork_rng(cards):
+        if rng is not None:
+            torch.default_generator.manual_seed(seed := draw_seed(rng))
+            if cards:
+                torch.cuda.manual_seed(seed)
+        if cards:
+            torch.use_deterministic_algorithms(True)
+        try:
+            yield
+        finally:
+            if cards:
+                torch.use_deterministic_algorithms(was_deterministic)
 
 
 def cudnn_in(precision: Precision) -> AbstractContextManager[None]:
@@ -39,7 +62,7 @@ def dropout(values: Tensor, rate: float, rng: Generator | None) -> Tensor:
     """Without a generator, dropout is off."""
     if rng is None or not rate:
         return values
-    if values.device.type == "cpu":
+    if values.is_cpu:
         return _Dropout.apply(values, rate, draw_seed(rng))
     generator = torch.Generator(values.device).manual_seed(draw_seed(rng))
     return values * torch.empty_like(values).bernoulli_(1 - rate, generator=generator) / (1 - rate)

@@ -13,7 +13,7 @@ from alsweep.core.tasks import TASKS
 from alsweep.saving import pretrained
 from alsweep.saving.packing import ARRAYS, STATE
 from alsweep.saving.trust import Trust
-from alsweep.storage.migrations.classes import upgraded_object
+from alsweep.storage.migrations.classes import upgraded_object, upgraded_values
 from alsweep.utils.hardware import Hardware
 
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (tuple, set, frozenset, dict)}
@@ -61,7 +61,8 @@ class _Unpacker:
 
     def _object(self, node: dict[str, Any]) -> Any:
         kind = self.trust.class_named(node["class"])
-        made = kind(**{name: self.value(part) for name, part in node["of"].items()})
+        values = {name: self.value(part) for name, part in node["of"].items()}
+        made = kind(**upgraded_values(node["class"], values))
         if "weights" in node:
             made.load_state_dict(made.state_dict() | self._tensors(node["weights"]))
             made.to(self.device).eval()

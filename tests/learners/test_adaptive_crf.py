@@ -4,7 +4,7 @@ import pytest
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Training
 from alsweep.core.scoring import Scorer
-from alsweep.learners import context
+from alsweep.learners import context_crf as context
 from alsweep.learners.adaptive_crf import AdaptiveCrf, run_length
 from tests.helpers import random_sentences
 

@@ -10,8 +10,8 @@ from torch.nn.utils.rnn import pad_sequence
 from torchcrf import CRF
 
 from alsweep.core.tasks import UNKNOWN
-from alsweep.learners.crf import forward_backward, viterbi
-from alsweep.learners.crf_loss import crf_loss, table_of
+from alsweep.learners.crf_kernels import forward_backward, viterbi
+from alsweep.learners.network import crf_loss, table_of
 from alsweep.utils.arrays import bounds_of
 
 SEEDS = st.integers(0, 2**31)

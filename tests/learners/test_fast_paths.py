@@ -8,12 +8,10 @@ from torch.nn.utils.rnn import pad_sequence
 from alsweep.core.model import Training
 from alsweep.core.scoring import Scorer
 from alsweep.learners.dropout import dropped
-from alsweep.learners.lstm_cell import step_forward
-from alsweep.learners.network import Network, NetworkModel, NetworkTrainer
-from alsweep.learners.packing import Packing
+from alsweep.learners.lstm import Packing, product, step_forward
+from alsweep.learners.network import Architecture, Network, NetworkModel
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf, LinCrf
 from alsweep.learners.tensors import dropout
-from alsweep.utils.hardware import Hardware
 from benchmarks.plain_tagger import Sentence, Tagger
 from tests.helpers import random_sentences
 
@@ -21,8 +19,8 @@ BATCH = random_sentences([3, 50, 1, 7, 7])
 LEARNERS = {"lin_crf": LinCrf(), "bilstm_crf": BilstmCrf(), "bilstm_cnn_crf": BilstmCnnCrf()}
 
 
-def training(device="cpu"):
-    return Training(None, Scorer("abc"), np.random.default_rng(0), Hardware(device))
+def training():
+    return Training(None, Scorer("abc"), np.random.default_rng(0))
 
 
 def plain_sentences(batch, rows):
@@ -39,7 +37,9 @@ def plain_loss(plain, sentences):
 
 def twins(kind):
     """The two networks with equal weights, and their parameters in the same order."""
-    ours, plain = Network(LEARNERS[kind], 6, 3), Tagger(kind, 6, 3).eval()
+    ours, plain = Network(Architecture(dropout=0.3), 6, 3), Tagger(kind, 6, 3).eval()
+    if kind != "lin_crf":
+        ours = LEARNERS[kind].trainer(6, training()).network
     with torch.no_grad():
         for mine, theirs in zip(ours.parameters(), plain.parameters(), strict=True):
             assert mine.shape == theirs.shape
@@ -57,8 +57,15 @@ def twins(kind):
     return ours, plain
 
 
+@pytest.fixture(params=["the CPU's code", "the GPU's code"])
+def either_code(request, monkeypatch):
+    """The branches for a GPU are plain torch, so the CPU can run them too."""
+    if "GPU" in request.param:
+        monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
+
+
 @pytest.mark.parametrize("kind", LEARNERS)
-def test_the_network_equals_the_plain_one_in_loss_gradients_and_decoding(kind):
+def test_the_network_equals_the_plain_one_in_loss_gradients_and_decoding(kind, either_code):
     ours, plain = twins(kind)
     sentences = plain_sentences(BATCH, BATCH.inputs.rows)
     losses = ours.loss(BATCH, None), plain_loss(plain, sentences)
@@ -83,7 +90,16 @@ def test_bfloat16_changes_the_loss_and_each_gradient_by_its_rounding_alone(kind)
     assert not torch.equal(results[0][1], results[1][1])
 
 
-def test_dropout_passes_gradients_through_the_mask_that_it_applied():
+@pytest.mark.parametrize("shape", [(1, 1, 1), (70, 33, 5)])
+def test_a_product_in_bfloat16_rounds_its_operands_and_its_result(shape):
+    rng = np.random.default_rng(0)
+    left, right = (rng.standard_normal(shape[i : i + 2], np.float32) for i in (0, 1))
+    exact = torch.mm(*(torch.tensor(each).bfloat16().double() for each in (left, right)))
+    found = product(np.asfortranarray(left), right, "bfloat16")
+    np.testing.assert_allclose(found, exact, rtol=2**-8, atol=1e-5)
+
+
+def test_dropout_passes_gradients_through_the_mask_that_it_applied(either_code):
     values = torch.randn(50, 8, requires_grad=True)
     kept = dropout(values, 0.5, np.random.default_rng(0))
     kept.sum().backward()
@@ -147,19 +163,6 @@ def test_packing_is_torchs():
     assert packing.packed.tolist() == theirs.data.tolist()
     assert packing.step_sizes.tolist() == theirs.batch_sizes.tolist()
     assert packing.packed[packing.unpacked].tolist() == list(range(11))
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("kind", LEARNERS)
-def test_a_gpu_trains_as_the_cpu_does(kind):
-    rates = {"dropout": 0} if kind == "lin_crf" else {"dropout": 0, "lstm_dropout": 0}
-    learner, results = type(LEARNERS[kind])(**rates), []
-    for device in ("cpu", "cuda"):
-        trainer = NetworkTrainer(learner, 6, training(device))
-        for _ in range(3):
-            trainer.step(BATCH)
-        results.append(trainer.snapshot().probabilities(BATCH.inputs))
-    np.testing.assert_allclose(*results, atol=5e-3)
 
 
 def test_the_compiled_activations_equal_torchs_far_into_saturation():

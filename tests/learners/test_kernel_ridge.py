@@ -15,7 +15,7 @@ from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL
 from alsweep.core.texts import Texts
 from alsweep.learners import ridge
-from alsweep.learners.calibration import Calibration, handicaps_for_f1
+from alsweep.learners.calibration import Calibration, adjustments_for_f1
 from alsweep.learners.kernel_ridge import KernelRidge
 from alsweep.utils.kernels import unit
 
@@ -89,7 +89,7 @@ def test_left_out_predictions_equal_refits_without_each_example(landmarks):
     labels, probabilities = model.left_out()
     assert model.name_weight > 0
     np.testing.assert_allclose(probabilities, softmax(logits, axis=1), atol=1e-4)
-    assert labels.tolist() == (logits - model.handicaps).argmax(axis=1).tolist()
+    assert labels.tolist() == (logits - model.adjustments).argmax(axis=1).tolist()
 
 
 def test_left_out_predictions_are_near_those_of_the_whole_learner_fitted_again():
@@ -172,9 +172,9 @@ def test_each_of_several_labels_gets_the_threshold_that_a_search_would_find():
         return 2 * (claimed & truth).sum(axis=0) / (claimed.sum(axis=0) + truth.sum(axis=0))
 
     best = np.max([f1(threshold) for threshold in np.linspace(-5, 2, 50)], axis=0)
-    np.testing.assert_allclose(f1(handicaps_for_f1(logits, MULTILABEL)), best, atol=0.01)
+    np.testing.assert_allclose(f1(adjustments_for_f1(logits, MULTILABEL)), best, atol=0.01)
 
 
 def test_a_label_that_is_not_yet_learnt_goes_to_no_document():
     logits = np.random.default_rng(0).normal(-4, 0.1, size=(500, 1))
-    assert (logits < handicaps_for_f1(logits, MULTILABEL)).all()
+    assert (logits < adjustments_for_f1(logits, MULTILABEL)).all()

@@ -16,7 +16,7 @@ from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, UNKNOWN
 from alsweep.learners.adaptive_crf import AdaptiveCrf
 from alsweep.learners.classifiers import Logreg, Mlp
-from alsweep.learners.context import ContextFeatures, chain_objective, word_objective
+from alsweep.learners.context_crf import ContextFeatures, chain_objective, word_objective
 from alsweep.learners.epochs import EpochLearner
 from alsweep.learners.estimator import Estimator
 from alsweep.learners.kernel_ridge import KernelRidge
@@ -151,7 +151,7 @@ def test_context_crf_reads_a_words_neighbours_needs_no_dev_set_and_writes_valid_
     context = context_of(Corpus(TAGGING, splits), learner=ContextCrf(l2=0.1))
     model = context.fit(context.gold("pool"))
     assert context.scores(model)["test"]["f1"] == 1
-    model.handicap[1] = -100  # a huge bonus for I-X
+    model.adjustments[1] = -100  # a huge bonus for I-X
     assert {tags[0] for tags in context.predicted_labels(model, context.gold("test").inputs)} == {
         "B-X"
     }

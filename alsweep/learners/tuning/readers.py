@@ -17,7 +17,7 @@ from torch.nn.utils.rnn import pad_sequence
 from alsweep.core.texts import Texts
 from alsweep.encodings.networks import PIECES_PER_BATCH, PIECES_PER_GPU_BATCH
 from alsweep.encodings.pieces import Splitter, Window
-from alsweep.learners.tuning.repeating import repeatably
+from alsweep.learners.tensors import repeatably
 from alsweep.utils.arrays import Floats
 from alsweep.utils.hardware import Hardware
 

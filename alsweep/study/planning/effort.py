@@ -6,7 +6,7 @@ from functools import cache
 
 from alsweep.core.wrappers import in_role, layers
 from alsweep.encodings.checkpoints import Checkpoint
-from alsweep.learners.tuning.options import Tuning
+from alsweep.learners.tuning import Tuning
 from alsweep.loop.context import RunContext
 from alsweep.strategies.anchor import Anchor
 from alsweep.strategies.random import Random

@@ -10,8 +10,8 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Examples
 from alsweep.core.items import Item
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, UNKNOWN
-from alsweep.learners.tuning import Finetune, descent, finetune
-from alsweep.learners.tuning import model as tuned
+from alsweep.learners.tuning import Finetune, fitting
+from alsweep.learners.tuning import tuned_model as tuned
 from alsweep.testing.corpora import LABELS, planted_corpus
 from tests.helpers import context_of
 
@@ -72,7 +72,7 @@ def test_a_word_whose_tag_is_unknown_adds_nothing_to_the_loss(word_model, monkey
     train, losses = context.gold("pool"), []
     known = np.zeros(len(train.labels), bool)
     known[train.bounds[:16, None] + [0, 2]] = True  # the sentences that are left fill one batch
-    monkeypatch.setattr(finetune, "descend", lambda *given: losses.extend(given[3]))
+    monkeypatch.setattr(Finetune, "_optimize", lambda *given: losses.extend(given[3]))
     context.fit(Examples(train.inputs, np.where(known, train.labels, UNKNOWN)))
     shares = (np.bincount(train.labels[known]) + 1) / (known.sum() + 3)
     assert [loss.item() for loss in losses] == pytest.approx(
@@ -102,8 +102,8 @@ def test_a_large_pool_is_read_in_parts_with_the_same_result(word_model, monkeypa
 @given(st.integers(1, 40), st.integers(1, 30), st.integers(1, 5))
 def test_batches_are_full_and_show_all_examples_equally_often(count, steps, size):
     rng = np.random.default_rng(0)
-    drawn = descent.in_passes(count, steps * size, rng)
-    batches = np.array(list(descent.batches_of(drawn, rng.integers(9, size=count), size, rng)))
+    drawn = fitting.in_passes(count, steps * size, rng)
+    batches = np.array(list(fitting.batches_of(drawn, rng.integers(9, size=count), size, rng)))
     assert batches.shape == (steps, size)
     assert np.ptp(np.bincount(batches.ravel(), minlength=count)) <= 1
     assert count < size or max(np.bincount(batch).max() for batch in batches) <= 2

@@ -6,6 +6,7 @@ import torch
 
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.learners.tuning import SetFit
+from alsweep.learners.tuning.setfit import alike_pairs, contrastive_loss
 from alsweep.testing.corpora import planted_corpus
 from tests.helpers import context_of
 
@@ -30,8 +31,6 @@ def test_its_vectors_are_the_trained_encoders_own_and_part_the_labels(word_model
 
 
 def test_each_example_is_paired_with_another_of_its_label_if_there_is_one():
-    from alsweep.learners.tuning.setfit import alike_pairs
-
     labels = np.array([0, 1, 1, 2, 2, 2])
     pairs = alike_pairs(np.eye(3)[labels], 120, np.random.default_rng(0))
     assert np.bincount(pairs[:, 0]).tolist() == [20] * 6
@@ -40,8 +39,6 @@ def test_each_example_is_paired_with_another_of_its_label_if_there_is_one():
 
 
 def test_the_loss_is_that_of_every_pair_with_alike_and_unlike_ones_weighted_equally():
-    from alsweep.learners.tuning.setfit import CosineSimilarityLoss, contrast
-
     truth = np.array([[1, 0, 0], [1, 0, 0], [1, 1, 0], [0, 0, 1], [0, 1, 0]], float)
     vectors = np.random.default_rng(0).normal(size=(5, 4))
 
@@ -52,5 +49,5 @@ def test_the_loss_is_that_of_every_pair_with_alike_and_unlike_ones_weighted_equa
     for pair in combinations(range(5), 2):
         wanted = cosine(truth, *pair)
         errors[wanted > 0].append((cosine(vectors, *pair) - wanted) ** 2)
-    loss = contrast(CosineSimilarityLoss(None), torch.tensor(vectors).float(), truth)
+    loss = contrastive_loss(torch.tensor(vectors).float(), truth)
     assert loss.item() == pytest.approx(np.mean([np.mean(e) for e in errors.values()]), rel=1e-5)

@@ -11,27 +11,26 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from alsweep.core.texts import Texts
-from alsweep.learners.taggers import BilstmCnnCrf
 from alsweep.learners.tensors import dropout, to_device
 from alsweep.utils.arrays import Floats, Ints, bounds_of, ranges
 
 
-class SpellingCnn(nn.Module):
-    """Reads a word's UTF-8 bytes, so it needs no alphabet.
+class CharacterCnn(nn.Module):
+    """A convolution over a word's UTF-8 bytes, which need no alphabet, and its maximum.
 
     The words stand in one row with gaps between them: no word is padded to another's length.
     """
 
-    def __init__(self, learner: BilstmCnnCrf) -> None:
+    def __init__(self, dim: int, window: int, filters: int, rate: float) -> None:
         super().__init__()
-        self.rate, self.window = learner.dropout, learner.char_window
-        self.embedding = nn.Embedding(256, learner.char_dim, padding_idx=0)
-        self.convolution = nn.Conv1d(learner.char_dim, learner.char_filters, learner.char_window)
+        self.rate, self.window = rate, window
+        self.embedding = nn.Embedding(256, dim, padding_idx=0)
+        self.convolution = nn.Conv1d(dim, filters, window)
 
     def forward(self, texts: Texts, words: Ints, rng: Generator | None) -> Tensor:
-        """A vector for each of `words`, which number the words of all of `texts`."""
+        """(words, filters). `words` are numbered through all of `texts`."""
         device = self.embedding.weight.device
-        codes, bounds = _spellings(texts)
+        codes, bounds = _utf8(texts)
         lengths, gap = bounds[words + 1] - bounds[words], self.window // 2
         starts = bounds_of(lengths + gap)[:-1]
         places = ranges(starts, lengths)
@@ -39,7 +38,7 @@ class SpellingCnn(nn.Module):
         row[places + gap] = codes[ranges(bounds[words], lengths)]
 
         characters = dropout(self.embedding(to_device(row, device)), self.rate, rng)
-        if device.type == "cpu":
+        if characters.is_cpu:
             return _Pooled.apply(characters, *self.convolution.parameters(), starts, lengths)
         filtered = self.convolution(characters.T).T.index_select(0, to_device(places, device))
         return torch.segment_reduce(
@@ -96,7 +95,8 @@ def _gradients(row: Floats, filters: Floats, best: Ints, d_pooled: Floats) -> tu
 
 
 @lru_cache(maxsize=2)
-def _spellings(texts: Texts) -> tuple[Ints, Ints]:
+def _utf8(texts: Texts) -> tuple[Ints, Ints]:
+    """The bytes of all words in one array, and the words' bounds in it."""
     spelled = [word.encode(errors="replace") or b" " for words in texts for word in words]
     codes = np.frombuffer(b"".join(spelled), np.uint8).astype(np.int64)
     return codes, bounds_of(np.array([len(word) for word in spelled]))

@@ -19,12 +19,15 @@ class NameGuess:
     bias: Floats
 
     @classmethod
-    def silent(cls, dim: int, label_count: int) -> "NameGuess":
+    def uniform(cls, dim: int, label_count: int) -> "NameGuess":
         return cls(np.zeros((dim, label_count), np.float32), np.zeros(label_count, np.float32))
 
     @classmethod
     def of(cls, names: Matrix, pool: Matrix) -> "NameGuess":
-        """A name is a poor document, so it is moved halfway to the documents that it attracts."""
+        """Averages each name's vector with the mean of the documents nearest to it.
+
+        That is `MOVES` steps of soft k-means. Both arguments are unit vectors, a row for each.
+        """
         written = _contrasts(dense(names))
         guess = cls._standardised(written, pool)
         for _ in range(MOVES):
@@ -49,5 +52,5 @@ class NameGuess:
 
 
 def _contrasts(vectors: Floats) -> Floats:
-    """What sets each vector apart from the others."""
+    """Each vector less the mean of them all, at unit length."""
     return unit(vectors - vectors.mean(axis=0))

@@ -1,1 +1,1 @@
-"""Speed, as ratios measured side by side. `make bench` prints the table in docs/performance.md."""
+"""Speed against peers and the processor's limit, side by side. See docs/performance.md."""

@@ -1,24 +1,21 @@
-"""What the benchmarks share. Release 1 runs this file too, so it imports little of alsweep."""
+"""What the benchmarks share."""
 
-import json
 import os
 import subprocess
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import cache, partial
-from importlib import import_module
 from pathlib import Path
 from statistics import median
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from alsweep.loop.context import RunContext
 
 ROOT = Path(__file__).parents[1]
 KEPT = ROOT / ".bench_cache"  # costly set-up, for the next time; delete it at will
-RELEASE_1 = "ada5992"
-CPU_TIME = "ALSWEEP_BENCH_CPU_TIME"  # a variable, so that it reaches other processes
+CPU_TIME = "ALSWEEP_BENCH_CPU_TIME"  # set it on a busy machine
 
 Work = Callable[[], object]
 
@@ -26,21 +23,44 @@ Work = Callable[[], object]
 class Row(NamedTuple):
     work: str
     ours: str
-    against: str
-    ratio: str
-    target: str = ""
+    against: str = ""
+    ratio: str = ""
 
 
-def print_table(rows: Iterable[Row]) -> None:
-    print(f"| {' | '.join(Row._fields)} |\n{'|---' * len(Row._fields)}|")
+def print_table(rows: Iterable[Row]) -> str:
+    """In Markdown, each row as it comes. Returns all that it printed."""
+    lines = [f"| {' | '.join(Row._fields)} |", f"{'|---' * len(Row._fields)}|"]
+    print(*lines, sep="\n")
     for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
+        lines.append(f"| {' | '.join(row)} |")
+        print(lines[-1], flush=True)
+    return "\n".join(lines)
+
+
+def against_peer(work: str, ours: float, peer: str, theirs: float) -> Row:
+    return Row(
+        work, f"{ours:.3g} s", f"{peer} {theirs:.3g} s", f"{theirs / ours:.1f} times as fast"
+    )
+
+
+def against_limit(operations_per_second: float, precision: str) -> Row:
+    rate, best = operations_per_second / 1e9, _best_product(precision) / 1e9
+    limit = f"the best matrix product {best:.0f} GFLOP/s"
+    return Row("the same", f"{rate:.0f} GFLOP/s", limit, f"{rate / best:.0%} of it")
+
+
+def context_for(overrides: str) -> RunContext:
+    """Of the run that the command line makes of these settings."""
+    from alsweep.composing.catalogue import Catalogue
+    from alsweep.composing.grid import parse_overrides
+    from alsweep.study.planning.planner import Planner
+
+    plan = Planner().plan(parse_overrides(overrides.split(), Catalogue()), multirun=False)
+    return plan.runs[0].context
 
 
 def seconds(work: Work) -> float:
     """By the wall clock, or else the CPU time of this process and of those that it waits for."""
-    if isinstance(work, Elsewhere):
-        return work()
     clock = _cpu_time if os.environ.get(CPU_TIME) else time.perf_counter
     started = clock()
     work()
@@ -68,7 +88,7 @@ def peak_megabytes(work: Work) -> float:
 
 
 @cache
-def best_product(precision: str) -> float:
+def _best_product(precision: str) -> float:
     """The most operations a second that NumPy, PyTorch or oneDNN reaches on large matrices."""
     import torch
 
@@ -79,71 +99,17 @@ def best_product(precision: str) -> float:
         products.append(partial(left.numpy().dot, right.numpy()))
     onednn = torch.ops.mkldnn
     if torch.backends.mkldnn.is_available():
-        if precision == "bfloat16" and not onednn._is_mkldnn_bf16_supported():
-            return 0.0  # emulated, and hundreds of times slower
         packed = onednn._reorder_linear_weight(right, size)
         products.append(partial(onednn._linear_pointwise, left, packed, None, "none", [], ""))
     return 2 * size**3 / min(seconds(product) for _ in range(6) for product in products)
 
 
-def release_1() -> Path:
-    """Its code, from the git history. Where a checkout is asked for, give this or `ROOT`."""
-    code = KEPT / RELEASE_1
-    if not code.is_dir():
-        archive = subprocess.check_output(
-            ["git", "archive", RELEASE_1, "alsweep", "conf"], cwd=ROOT
-        )
-        (unpacked := code.with_suffix(".part")).mkdir(parents=True, exist_ok=True)
-        subprocess.run(["tar", "-x"], input=archive, cwd=unpacked, check=True)
-        unpacked.rename(code)
-    return code
-
-
-def python(checkout: Path, *arguments: object, **variables: object) -> str:
-    """Run Python in a new process with that checkout's alsweep, and give what it printed."""
-    done = subprocess.run(**_process(checkout, arguments, variables), capture_output=True)
+def python(*arguments: object, **variables: object) -> str:
+    """Run this checkout's code in a new process, and give what it printed."""
+    variables = {"PYTHONPATH": ROOT, **variables}
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, env=environment, cwd=ROOT, text=True, capture_output=True)
     if done.returncode:
         raise RuntimeError(f"{done.args} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
-
-
-@dataclass(frozen=True)
-class Elsewhere:
-    """Work that another process does at each call, and times."""
-
-    process: subprocess.Popen[str]
-
-    def __call__(self) -> float:
-        print(file=self.process.stdin, flush=True)
-        return float(self.process.stdout.readline())
-
-
-@contextmanager
-def elsewhere(
-    checkout: Path, prepare: Callable[..., Work], *arguments: object, **variables: object
-) -> Iterator[Elsewhere]:
-    """The work that `prepare(*arguments)` returns in a process with that checkout's alsweep."""
-    call = json.dumps([prepare.__module__, prepare.__name__, arguments])
-    serve = ("-c", f"from {__name__} import _serve; _serve()", call)
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(**_process(checkout, serve, variables), **pipes) as process:
-        if not process.stdout.readline():
-            raise RuntimeError(f"{call} failed in {checkout}")
-        yield Elsewhere(process)
-
-
-def _serve() -> None:
-    answers, sys.stdout = sys.stdout, sys.stderr
-    module, name, arguments = json.loads(sys.argv[1])
-    work = getattr(import_module(module), name)(*arguments)
-    print("ready", file=answers, flush=True)
-    for _ in sys.stdin:
-        print(seconds(work), file=answers, flush=True)
-
-
-def _process(checkout: Path, arguments: tuple[object, ...], variables: dict) -> dict[str, Any]:
-    KEPT.mkdir(exist_ok=True)  # in ROOT, release 1 would take today's conf for a user's
-    variables = {"PYTHONPATH": f"{checkout}{os.pathsep}{ROOT}", **variables}
-    environment = os.environ | {name: str(value) for name, value in variables.items()}
-    command = [sys.executable, *map(str, arguments)]
-    return {"args": command, "env": environment, "cwd": KEPT, "text": True}

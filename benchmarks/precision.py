@@ -39,5 +39,4 @@ def rows() -> Iterator[Row]:
         f"bfloat16 {rounded.mean():.2f} ± {rounded.std(ddof=1):.2f}",
         f"float32 {exact.mean():.2f} ± {exact.std(ddof=1):.2f}",
         f"a seed's two differ by at most {np.abs(rounded - exact).max():.2f}",
-        "within seed noise",
     )

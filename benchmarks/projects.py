@@ -19,7 +19,7 @@ from alsweep.cli.main import main
 from alsweep.core.texts import Texts
 from alsweep.data.documents import SentencePolarity
 from alsweep.encodings.item_cache import rows_by_item
-from benchmarks.measuring import ROOT, Row, python, seconds
+from benchmarks.measuring import Row, python, seconds
 
 LABELS = ("data.labels=[neg,pos]", "data.label_names={neg:negative,pos:positive}")
 QUICK_WIDTH = 384  # of e5_small
@@ -56,8 +56,6 @@ def quality(seeds: int = 5) -> Row:
         f"accuracy on 1,000 new sentences after {status['labelled']} labels, {seeds} seeds",
         f"{fmean(accuracies):.1%} ({min(accuracies):.1%} to {max(accuracies):.1%})",
         f"the estimate's interval held it {held} times",
-        "",
-        "70%",
     )
 
 
@@ -80,11 +78,11 @@ def speed(size: int = 100_000) -> Iterator[Row]:
             times = []
             for _ in range(3):
                 _answer(project, truth)
-                step = partial(python, ROOT, "-m", "alsweep", "project", "next", project)
+                step = partial(python, "-m", "alsweep", "project", "next", project)
                 times.append(seconds(step))
             work = f"`project next` on {size:,} documents with `{encoding}`"
             labelled = f"up to {_status(project)['labelled']} labels"
-            yield Row(work, f"{median(times):.1f} s", labelled, "", "seconds")
+            yield Row(work, f"{median(times):.1f} s", labelled)
 
 
 def _stand_ins(key: object, texts: Texts, _: object, what: str) -> np.ndarray:

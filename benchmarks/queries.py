@@ -60,5 +60,4 @@ def rows() -> Iterator[Row]:
             f"{ours:.2f} s, {our_peak:.0f} MB",
             f"scikit-activeml {theirs:.1f} s, {their_peak:.0f} MB",
             f"{theirs / ours:.1f} times as fast",
-            "3, with less memory",
         )

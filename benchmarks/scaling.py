@@ -22,18 +22,13 @@ from alsweep.loop.context import RunContext
 from alsweep.utils.errors import InputError
 from alsweep.warm_starts.clustered import Clustered
 from alsweep.warm_starts.projection import project
-from benchmarks.epoch import planned
-from benchmarks.measuring import Row, peak_megabytes, seconds
+from benchmarks.measuring import Row, context_for, peak_megabytes, seconds
 
 CASES = {
     "sentences": ("data=aurc encoding=hashing", 4_200),
     "documents": ("data=sentence_polarity budget=prefix oracle=abstaining learner=mlp", 10_000),
 }
 Measures = dict[str, tuple[float, float]]  # seconds and megabytes
-
-
-def context_for(overrides: str) -> RunContext:
-    return planned(overrides).context
 
 
 def rows() -> Iterator[Row]:
@@ -56,7 +51,6 @@ def rows() -> Iterator[Row]:
                 f"{time:.3g} s, {peak:.3g} MB",
                 f"a tenth: {small[name][0]:.3g} s, {small[name][1]:.3g} MB",
                 f"time × {time / small[name][0]:.1f}, memory × {peak / small[name][1]:.1f}",
-                "12",
             )
 
 

@@ -20,4 +20,4 @@ def rows() -> Iterator[Row]:
         heavy = {"torch", "mlflow"} & {line.rpartition("|")[2].strip() for line in lines}
         imported = f"imports {' and '.join(sorted(heavy)) or 'neither'}"
         against = f"importing torch and MLflow {imports:.1f} s"
-        yield Row(f"`alsweep {command}`", f"{time:.2f} s", against, imported, "neither")
+        yield Row(f"`alsweep {command}`", f"{time:.2f} s", against, imported)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from benchmarks.measuring import ROOT, Row, python, seconds, side_by_side
+from benchmarks.measuring import Row, against_peer, python, seconds, side_by_side
 
 STUDY = (
     "data=sentence_polarity strategy=random,least_confidence,margin "
@@ -15,21 +15,19 @@ STUDY = (
 
 
 def rows(rounds: int = 2) -> Iterator[Row]:
-    theirs = partial(python, ROOT, "-m", "benchmarks.small_text_study")
+    theirs = partial(python, "-m", "benchmarks.small_text_study")
     with _on_one_core():
         off, script = side_by_side(partial(_ours, "tracking.enabled=false"), theirs, rounds=rounds)
         on = seconds(_ours)
     work = "3 strategies × 10 seeds on `sentence_polarity`, whole command"
-    ratio = f"{script / off:.2f} times as fast"
-    yield Row(work, f"{off:.1f} s", f"small-text {script:.1f} s", ratio, "2")
-    more = f"{on - off:.1f} s more"
-    yield Row("the same with MLflow", f"{on:.1f} s", f"without {off:.1f} s", more, "10 s")
+    yield against_peer(work, off, "small-text", script)
+    yield Row("the same with MLflow", f"{on:.3g} s")
 
 
 def _ours(*settings: str) -> None:
     with tempfile.TemporaryDirectory() as folder:  # with an empty cache, as the script has none
         arguments = [*STUDY.split(), f"output_dir={folder}", *settings]
-        python(ROOT, "-m", "alsweep", *arguments, ALSWEEP_CACHE=f"{folder}/cache")
+        python("-m", "alsweep", *arguments, ALSWEEP_CACHE=f"{folder}/cache")
 
 
 @contextmanager

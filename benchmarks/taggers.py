@@ -1,4 +1,4 @@
-"""An epoch with its dev scoring: against release 1, the best product, and plain PyTorch."""
+"""An epoch on AURC with its dev scoring, against plain PyTorch and the best matrix product."""
 
 from collections.abc import Iterator
 
@@ -6,53 +6,44 @@ import numpy as np
 import torch
 
 from alsweep.core.inputs import Examples
-from alsweep.utils.hardware import chosen_precision
+from alsweep.core.model import Training
+from alsweep.learners.epochs import EpochLearner
+from alsweep.utils.hardware import Hardware, chosen_precision
 from benchmarks import plain_tagger as plain
-from benchmarks.epoch import epoch, planned, pool_and_dev
-from benchmarks.measuring import (
-    Row,
-    Work,
-    best_product,
-    elsewhere,
-    release_1,
-    seconds,
-    side_by_side,
-)
+from benchmarks.measuring import Row, Work, against_limit, against_peer, context_for, side_by_side
 
-# The vectors' values do not change the time, so they are hashed, at BERT's and MiniLM's widths.
-OVERRIDES = "data=aurc encoding=hashing encoding.dim={} learner={}"
-STRIDE = 11  # the BiLSTMs get six batches of the pool, and as large a share of the dev set
+# The vectors' values do not change the time, so they are hashed, at BERT's or MiniLM's width.
+# With a stride of 11, the BiLSTMs get six batches of the pool, and as large a share of the dev set.
+WIDTHS_AND_STRIDES = {"lin_crf": (768, 1), "bilstm_crf": (384, 11), "bilstm_cnn_crf": (384, 11)}
 
 
 def rows() -> Iterator[Row]:
-    for kind in ("bilstm_crf", "bilstm_cnn_crf"):
-        yield from _of_bilstm(kind)
-    overrides = OVERRIDES.format(768, "lin_crf")
-    train, dev = pool_and_dev(planned(overrides).context, 1)
-    ours, theirs = side_by_side(epoch(overrides, 1, "float32"), _plain("lin_crf", train, dev)[1])
-    work = f"`lin_crf` epoch, {len(train):,} sentences"
-    yield _faster(work, ours, "plain PyTorch", theirs, "30")
+    for kind, (width, stride) in WIDTHS_AND_STRIDES.items():
+        context = context_for(f"data=aurc encoding=hashing encoding.dim={width} learner={kind}")
+        golds = map(context.gold, ("pool", "dev"))
+        train, dev = (gold.subset(np.arange(0, len(gold), stride)) for gold in golds)
+        model, plain_epoch = _plain(kind, train, dev)
+        faster = "float32" if kind == "lin_crf" else chosen_precision("auto", "cpu")
+        for precision in dict.fromkeys(["float32", faster]):
+            rng, hardware = np.random.default_rng(0), Hardware("cpu", precision)
+            training = Training(dev, context.scorer, rng, hardware)
+            epoch = _epoch(context.components.learner, train, dev, training)
+            ours, theirs = side_by_side(epoch, plain_epoch, rounds=5)
+            work = f"`{kind}` epoch, {len(train):,} sentences, {precision}"
+            yield against_peer(work, ours, "plain PyTorch", theirs)
+            if kind != "lin_crf":
+                yield against_limit(_operations(model, train, dev) / ours, precision)
 
 
-def _of_bilstm(kind: str) -> Iterator[Row]:
-    overrides, auto = OVERRIDES.format(384, kind), chosen_precision("auto", "cpu")
-    train, dev = pool_and_dev(planned(overrides).context, STRIDE)
-    works = {each: epoch(overrides, STRIDE, each) for each in (auto, "float32")}
-    with elsewhere(release_1(), epoch, overrides, STRIDE, None) as released:
-        before, *times = side_by_side(released, *works.values(), rounds=5)
-    model, plain_epoch = _plain(kind, train, dev)
-    for precision, time in zip(works, times, strict=True):
-        work = f"`{kind}` epoch, {len(train)} sentences, {precision}"
-        yield _faster(work, time, "release 1", before, "2" if precision == "bfloat16" else "1")
-        rate, best = _operations(model, train, dev) / time / 1e9, best_product(precision) / 1e9
-        against = f"the best product {best:.0f} GFLOP/s"
-        yield Row("the same", f"{rate:.0f} GFLOP/s", against, f"{rate / best:.0%} of it", "50%")
-    yield _faster("the same", time, "plain PyTorch", seconds(plain_epoch), "1.8")
+def _epoch(learner: EpochLearner, train: Examples, dev: Examples, training: Training) -> Work:
+    trainer = learner.trainer(train.inputs.dim, training)
 
+    def work(examples: Examples = train) -> None:
+        learner.run_epoch(trainer, examples, training)
+        training.scorer.scores(dev, trainer.snapshot().predict(dev.inputs))
 
-def _faster(work: str, ours: float, rival: str, theirs: float, target: str) -> Row:
-    ratio = f"{theirs / ours:.2f} times as fast"
-    return Row(work, f"{ours:.2f} s", f"{rival} {theirs:.2f} s", ratio, target)
+    work(train.subset(np.arange(64)))  # compiles
+    return work
 
 
 def _plain(kind: str, train: Examples, dev: Examples) -> tuple[plain.Tagger, Work]:

@@ -11,7 +11,7 @@ from alsweep.core.corpus import Corpus
 from alsweep.data.benchmarks import Trec
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
-from alsweep.learners.tuning.options import Finetune, SetFit, Tuning
+from alsweep.learners.tuning import Finetune, SetFit, Tuning
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
 from alsweep.utils.downloads import data_folder
@@ -36,7 +36,7 @@ def rows() -> Iterator[Row]:
                 ours, theirs = side_by_side(*works, rounds=rounds)
         work = f"`{option}`, {STEPS} steps on {LABELS} of TREC's questions, {PRECISION}"
         ratio = f"{theirs / ours:.2f} times as fast"
-        yield Row(work, f"{ours:.1f} s", f"{peer} {theirs:.1f} s", ratio, "1")
+        yield Row(work, f"{ours:.1f} s", f"{peer} {theirs:.1f} s", ratio)
 
 
 def _ours(learner: Tuning, corpus: Corpus) -> None:

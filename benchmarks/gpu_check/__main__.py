@@ -1,7 +1,10 @@
 import argparse
+import multiprocessing
 import os
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -27,23 +30,17 @@ def main() -> int:
     name = "the CPU" if device == "cpu" else torch.cuda.get_device_name(device)
     print(f"On {name}, with PyTorch {torch.__version__}\n")
 
+    spawn, failed = multiprocessing.get_context("spawn"), 0
     with tempfile.TemporaryDirectory() as folder, limited_threads(1):
         os.environ.update(ALSWEEP_CACHE=folder, HF_HUB_OFFLINE="1")
         model = save_random_bert(Path(folder, "bert"), layers=1 if options.small else 4)
-        failed = 0
-        for check in chain(
-            agreement.of_encoder(model, device), agreement.of_learners(model, device)
-        ):
-            print(
-                f"{'ok    ' if check.passed else 'FAILED'} {check.what}: {check.found}", flush=True
-            )
-            failed += not check.passed
-        print(
-            "\nThese runs are too small for their speed to mean anything.\n"
-            if options.small
-            else ""
-        )
-        print_table(throughput.rows(device, options.runs, options.small))
+        with ProcessPoolExecutor(options.runs, spawn, chosen_device, [device]) as workers:
+            checks = workers.map(partial(agreement.checks, model, device), agreement.SUBJECTS)
+            for what, passed, found in chain.from_iterable(checks):
+                print(f"{'ok    ' if passed else 'FAILED'} {what}: {found}", flush=True)
+                failed += not passed
+            print("\nThese runs are too small for their speed to mean anything.\n" * options.small)
+            print_table(throughput.rows(workers, device, options.runs, options.small))
     print(f"\n{failed} checks failed." if failed else "\nEvery check passed.")
     return int(failed > 0)
 

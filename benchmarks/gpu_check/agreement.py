@@ -14,11 +14,11 @@ import numpy as np
 
 from alsweep.budgets.options import Items
 from alsweep.core.corpus import Corpus
+from alsweep.core.inputs import Examples
 from alsweep.core.needs import Need, states
-from alsweep.core.tasks import CLASSIFICATION, TAGGING
+from alsweep.core.tasks import CLASSIFICATION, TAGGING, UNKNOWN
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.transformer import Transformer
-from alsweep.learners.taggers import LinCrf, _Tagger
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
 from alsweep.loop.episodes import run_episodes
@@ -29,8 +29,9 @@ from benchmarks.gpu_check.parts import OPTIONS, learner, random_corpus
 
 # Of the distance from the CPU's float32 result, as a share of that result's own spread.
 TOLERANCES = {"float32": 0.002, "bfloat16": 0.05}
-SIZES = 40, 12  # of the pool, and of dev and test
-BRIEF = {"max_epochs": 2, "max_steps": 3, "batch_size": 16}
+SUBJECTS = (*OPTIONS, "encoder")
+SIZES = 64, 12  # of the pool, and of dev and test. Only a full batch takes the usual kernels
+BRIEF = {"max_epochs": 3, "max_steps": 3}
 NO_DROPOUT = {"dropout": 0.0, "lstm_dropout": 0.0}  # each device draws masks in its own way
 
 
@@ -40,7 +41,15 @@ class Check(NamedTuple):
     found: str
 
 
-def of_encoder(model: str, device: str) -> Iterator[Check]:
+def checks(model: str, device: str, subject: str) -> list[Check]:
+    """Of one of the `SUBJECTS`. `model` is the folder of a transformer."""
+    found = (
+        _of_encoder(model, device) if subject == "encoder" else _of_learner(model, device, subject)
+    )
+    return list(found)
+
+
+def _of_encoder(model: str, device: str) -> Iterator[Check]:
     for task, precision in product((TAGGING, CLASSIFICATION), TOLERANCES):
         rows = partial(_vectors, Transformer(model), random_corpus(task, *SIZES))
         hardware, name = Hardware(device, precision), f"encoder, {task}, {precision}"
@@ -48,22 +57,19 @@ def of_encoder(model: str, device: str) -> Iterator[Check]:
         yield _checked(f"{name}, repeated", _repeats, rows, hardware)
 
 
-def of_learners(model: str, device: str) -> Iterator[Check]:
-    for option in OPTIONS:
-        usual = learner(option, model=model, **BRIEF)
-        steady = learner(option, model=model, **BRIEF, **NO_DROPOUT)
-        if isinstance(steady, LinCrf):  # whose own trainer for the CPU starts from other weights
-            steady = _Tagger(**vars(steady))
-        precisions = TOLERANCES if states(usual, Need.PRECISION, "uses") else ["float32"]
-        for task, precision in product(usual.tasks, precisions):
-            context = partial(_context, Transformer(model), random_corpus(task, *SIZES))
-            hardware, name = Hardware(device, precision), f"{option}, {task}, {precision}"
-            for what, check, made in [
-                ("against the CPU", _like_cpu, partial(_probabilities, partial(context, steady))),
-                ("repeated", _repeats, partial(_probabilities, partial(context, usual))),
-                ("resumed", _resumes, partial(context, usual)),
-            ]:
-                yield _checked(f"{name}, {what}", check, made, hardware)
+def _of_learner(model: str, device: str, option: str) -> Iterator[Check]:
+    usual = learner(option, model=model, **BRIEF)
+    steady = learner(option, model=model, **BRIEF, **NO_DROPOUT)
+    precisions = TOLERANCES if states(usual, Need.PRECISION, "uses") else ["float32"]
+    for task, precision in product(usual.tasks, precisions):
+        context = partial(_context, Transformer(model), random_corpus(task, *SIZES))
+        hardware, name = Hardware(device, precision), f"{option}, {task}, {precision}"
+        for what, check, made in [
+            ("against the CPU", _like_cpu, partial(_probabilities, partial(context, steady))),
+            ("repeated", _repeats, partial(_probabilities, partial(context, usual))),
+            ("resumed", _resumes, partial(context, usual)),
+        ]:
+            yield _checked(f"{name}, {what}", check, made, hardware)
 
 
 def _checked(what: str, check: Callable[..., tuple[bool, str]], *arguments: object) -> Check:
@@ -111,4 +117,9 @@ def _context(encoding: Transformer, corpus: Corpus, made: Any, hardware: Hardwar
 def _probabilities(context: Callable[[Hardware], RunContext], hardware: Hardware) -> Floats:
     run = context(hardware)
     run.held_out["dev"] = None  # or a tie on it might keep another epoch's weights
-    return run.fit(run.gold("pool")).probabilities(run.gold("test").inputs)
+    pool = run.gold("pool")
+    if pool.inputs.task.labels_words and states(run.components.learner, Need.PARTIAL, "provides"):
+        labels = pool.labels.copy()
+        labels[: len(labels) // 2 : 2] = UNKNOWN
+        pool = Examples(pool.inputs, labels)
+    return run.fit(pool).probabilities(run.gold("test").inputs)

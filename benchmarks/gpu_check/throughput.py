@@ -3,7 +3,7 @@
 import multiprocessing
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -16,7 +16,7 @@ from alsweep.encodings.hashing import Hashing
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
 from alsweep.loop.episodes import run_episodes
-from alsweep.utils.hardware import Hardware, chosen_device, chosen_precision
+from alsweep.utils.hardware import Hardware, chosen_precision
 from benchmarks import plain_tagger as plain
 from benchmarks.gpu_check.parts import learner, random_corpus
 from benchmarks.measuring import Row
@@ -24,34 +24,34 @@ from benchmarks.taggers import plain_sentences
 
 KINDS = ("lin_crf", "bilstm_crf", "bilstm_cnn_crf")
 EPISODES = 2
-# Sentences in a batch, epochs in a fit, and sentences in dev and in test.
-FULL, SMALL = (128, 10, 600), (4, 1, 4)
+# Sentences in a batch, epochs in a fit, and sentences in dev and in test. Early in a study most of
+# an epoch is its dev scoring, and late in it most is training.
+EARLY, LATE, TINY = (128, 10, 600), (2100, 2, 600), (4, 1, 4)
 
 
-def rows(device: str, several: int, small: bool) -> Iterator[Row]:
-    spawn, size = multiprocessing.get_context("spawn"), SMALL if small else FULL
-    with spawn.Manager() as manager, ProcessPoolExecutor(several, spawn) as pool:
+def rows(workers: Executor, device: str, several: int, small: bool) -> Iterator[Row]:
+    """`workers` has `several` processes, each of which has chosen the device."""
+    with multiprocessing.get_context("spawn").Manager() as manager:
 
         def per_hour(count: int, *arguments: object) -> float:
             start = manager.Barrier(count)
-            runs = [pool.submit(_seconds, start, device, size, *arguments) for _ in range(count)]
+            runs = [workers.submit(_seconds, start, device, *arguments) for _ in range(count)]
             return 3600 * count / max(run.result() for run in runs)
 
-        for kind, count in product(KINDS, sorted({1, several})):
-            ours, theirs = (per_hour(count, kind, run) for run in (_ours, _plain))
+        for (size, count), kind in product([(EARLY, 1), (LATE, 1), (LATE, several)], KINDS):
+            size = TINY if small else size
+            ours, theirs = (per_hour(count, size, kind, run) for run in (_ours, _plain))
             yield Row(
-                f"`{kind}`, {count} at a time",
+                f"`{kind}`, up to {EPISODES * size[0]:,} sentences, {count} at a time",
                 f"{ours:,.0f} runs an hour",
                 f"plain PyTorch {theirs:,.0f}",
                 f"{ours / theirs:.1f} times as many",
-                "5; the goal is 10",
             )
 
 
 def _seconds(start: Barrier, device: str, size: tuple, kind: str, run: Callable) -> float:
-    device = chosen_device(device)
     try:
-        run(kind, _context(kind, device, *SMALL))  # compiles, and starts the card's libraries
+        run(kind, _context(kind, device, *TINY))  # compiles, and starts the card's libraries
         (context := _context(kind, device, *size)).prepare()
     finally:
         start.wait()

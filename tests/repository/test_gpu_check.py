@@ -24,7 +24,7 @@ def test_it_checks_every_learner_without_the_packages_that_an_image_lacks():
     assert done.returncode == 0, done.stdout + done.stderr
     for name in ("encoder", *OPTIONS):
         assert f"ok     {name}," in done.stdout
-    assert done.stdout.count("runs an hour") == 6
+    assert done.stdout.count("runs an hour") == 9
 
 
 @pytest.mark.parametrize("check", [agreement._like_cpu, agreement._repeats])

@@ -1,10 +1,10 @@
 """Spans of words and of characters, and their form as a tag per word."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from alsweep.core.words import normalised, token_places
+from alsweep.core.words import normalised, taggable_places, token_places
 
 OUTSIDE = "O"
 
@@ -20,8 +20,13 @@ def is_bio(labels: Iterable[str]) -> bool:
     return bool(inside) and all(label[:2] in ("B-", "I-") for label in inside)
 
 
+def words_to_tag(text: str, cuts: Collection[int] = ()) -> list[Span]:
+    """What takes a tag in a user's text, with its place; `label` is the word."""
+    return [Span(start, end, text[start:end]) for start, end in taggable_places(text, cuts)]
+
+
 def split_words(text: str) -> list[Span]:
-    """Words and punctuation marks with their places in the text; `label` is the word."""
+    """The same with "don't" as one word: for word vectors, and where spans are whole clauses."""
     return [Span(start, end, text[start:end]) for start, end in token_places(text)]
 
 

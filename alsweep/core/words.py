@@ -5,7 +5,7 @@ in Unicode's default segmentation. That needs no dictionary, so every machine co
 """
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 import regex
@@ -31,7 +31,9 @@ _WORD = _compiled(
     rf"{_CHARACTER}\p{{P}}*|[^{_SPACE}{_UNSPACED}{_DIVIDERS}]+[{_DIVIDERS}]*|[{_DIVIDERS}]+"
 )
 _RUN = rf"{_LETTER}(?:{_LETTER}|\p{{M}}|[\u200c\u200d](?={_LETTER}))*"
+_TAGGABLE = _compiled(f"{_RUN}|{_CHARACTER}|[^{_SPACE}]")
 _TOKEN = _compiled(f"{_RUN}(?:['’]{_RUN})*|{_CHARACTER}|[^{_SPACE}]")
+_CLUSTER = _compiled(r"\X")
 _TERM = _compiled(f"{_LETTER}[{_LETTER}{_MARK}]+|(?:({_CHARACTER}))+")
 
 
@@ -56,8 +58,22 @@ def first_words(text: str, count: int) -> str:
 
 
 def token_places(text: str) -> Iterator[tuple[int, int]]:
-    """What takes a tag: words and punctuation marks, each by itself."""
+    """Words and punctuation marks, each by itself. A word may have apostrophes inside."""
     return (match.span() for match in _TOKEN.finditer(text))
+
+
+def taggable_places(text: str, cuts: Collection[int] = ()) -> Iterator[tuple[int, int]]:
+    """As `token_places`, but split at apostrophes, so that "Apple" in "Apple's" can have a tag.
+
+    A word is also cut at each offset in `cuts`, though never between a letter and its accent.
+    """
+    for token in _TAGGABLE.finditer(text):
+        start, end = token.span()
+        if cuts and any(at in cuts for at in range(start + 1, end)):
+            starts = (cluster.start() for cluster in _CLUSTER.finditer(text, start, end))
+            yield from pairwise([*(at for at in starts if at == start or at in cuts), end])
+        else:
+            yield start, end
 
 
 def terms_of(text: str) -> list[str]:

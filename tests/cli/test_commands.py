@@ -97,12 +97,12 @@ def test_a_preset_narrowed_to_several_values_needs_no_flag(cli):
 
 
 def test_the_report_names_a_users_file_and_repeats_what_was_amiss_in_it(cli):
-    rows = ["good fun,pos", "a dull hour,neg"] * 20
-    write("my reviews.csv", "\n".join(["text,label", *rows, "unread,"]))
+    rows = [f"{n} {row}" for n in range(20) for row in ("good fun,pos", "a dull hour,neg")]
+    write("my reviews.csv", "\n".join(["text,label", *rows, "unread,", "loud,NEG"]))
     cli("data=file 'data.path=my reviews.csv' encoding=hashing tracking.enabled=false")
     assert cli("report").startswith("On my reviews.csv, by")
     page = Path("multirun/default/report/index.html").read_text()
-    assert "Skipped: 1 without a label" in page and "Some texts occur in two splits" in page
+    assert "Skipped: 1 without a label" in page and "spelled in two ways were merged" in page
 
 
 @pytest.mark.parametrize("wrong", ["multirun/auc", "multirun"])

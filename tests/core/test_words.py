@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
-from alsweep.core.spans import split_words
+from alsweep.core.spans import split_words, words_to_tag
 from alsweep.core.texts import Texts
 from alsweep.core.words import depends_on_script, first_words, terms_of, words_of
 
@@ -58,8 +58,17 @@ def test_spaced_scripts_are_read_as_python_and_scikit_learn_read_them(text):
     assert words_of(text) == text.split()
     assert terms_of(text) == CountVectorizer().build_tokenizer()(text)
     if "\ufe0f" not in text:
-        tokens = re.findall(r"\w+(?:['’]\w+)*|\S", text)
-        assert [word.label for word in split_words(text)] == tokens
+        assert [word.label for word in words_to_tag(text)] == re.findall(r"\w+|\S", text)
+        whole = [word.label for word in split_words(text)]
+        assert whole == re.findall(r"\w+(?:['’]\w+)*|\S", text)
+
+
+def test_a_word_is_cut_between_letters_and_never_before_an_accent():
+    assert [word.label for word in words_to_tag("cafe\u0301s x", {2, 4, 7})] == [
+        "ca",
+        "fe\u0301s",
+        "x",
+    ]
 
 
 def test_prefixes_keep_the_spacing_of_their_script():

@@ -1,4 +1,6 @@
 import json
+from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -6,6 +8,7 @@ from alsweep.core.tasks import CLASSIFICATION, TAGGING
 from alsweep.data.file import File
 from alsweep.data.file.unlabelled import Reading
 from alsweep.data.inspection import describe, summary_lines
+from alsweep.storage.run_folder import find_runs
 from alsweep.utils.errors import InputError
 from tests.helpers import plan, write
 
@@ -67,16 +70,30 @@ def test_a_file_per_class(save, tmp_path):
     assert pairs(corpus.items) == [("four", "no"), ("one", "yes"), ("two\x85three", "yes")]
 
 
-def test_split_files_are_kept_and_shared_texts_are_reported(save, tmp_path):
+def test_split_files_are_kept_without_the_texts_that_they_share(save, tmp_path):
     save("my_train.csv", TABLE)
-    save("Validation.jsonl", RECORDS[:1])
+    save("Validation.jsonl", [RECORDS[0], {"text": "great", "label": "pos"}])
     corpus = File(tmp_path, test=0).load()
     assert corpus.sizes == {"pool": 2, "dev": 1, "test": 0, "reserve": 0}
     assert len(corpus.id_of) == 3
-    assert "Warning: Some texts occur in two splits: 1 in pool and dev." in summary_lines(corpus)
+    assert "Skipped: 1 with a text that is in another split" in summary_lines(corpus)
     save("train.jsonl", RECORDS)
     with pytest.raises(InputError, match="could be the pool set"):
         File(tmp_path).load()
+
+
+def test_repeated_texts_with_random_labels_score_by_chance(cli):
+    random = Random(0)
+    texts = [" ".join(f"w{random.randrange(5000)}" for _ in range(8)) for _ in range(500)]
+    write(
+        "a.csv", "text,label\n" + "".join(f"{text},{random.choice('ab')}\n" * 4 for text in texts)
+    )
+    method = "learner=logreg encoding=hashing budget.initial=1400 budget.episodes=1 full_data=false"
+    cli(f"data=file data.path=a.csv {method} tracking.enabled=false")
+    (run,) = find_runs(Path("multirun/default"))
+    assert run.episodes()[-1]["test"]["accuracy"] == pytest.approx(
+        0.5, abs=0.15
+    )  # 3 standard errors
 
 
 def test_columns_for_splits_ids_topics_and_annotators(load):

@@ -20,8 +20,8 @@ def offline(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path_factory.mktemp("datasets"))
 
 
-def reviews(labels):
-    rows = {"sentence": [f"review number {n}" for n in range(len(labels))], "stars": labels}
+def reviews(labels, split="any"):
+    rows = {"sentence": [f"{split} review number {n}" for n in range(len(labels))], "stars": labels}
     names = datasets.ClassLabel(names=["bad", "good"])
     return datasets.Dataset.from_dict(rows).cast_column("stars", names)
 
@@ -30,7 +30,7 @@ def reviews(labels):
 def repository(tmp_path):
     splits = {"train": [0, 1] * 5, "validation": [1, 0], "test": [-1] * 3}
     for split, labels in splits.items():
-        reviews(labels).to_parquet(
+        reviews(labels, split).to_parquet(
             tmp_path / "reviews" / "data" / f"{split}-00000-of-00001.parquet"
         )
     return tmp_path / "reviews"
@@ -53,7 +53,7 @@ def test_the_splits_can_be_chosen_on_the_command_line(repository, cli):
 
 
 def test_a_saved_data_set_with_unclear_splits_asks_for_them(tmp_path):
-    splits = dict.fromkeys(["train", "test_easy", "test_hard"], reviews([0, 1]))
+    splits = {name: reviews([0, 1], name) for name in ("train", "test_easy", "test_hard")}
     datasets.DatasetDict(splits).save_to_disk(tmp_path)
     with pytest.raises(InputError, match=r"data\.splits"):
         Hub(str(tmp_path)).load()

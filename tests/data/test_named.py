@@ -19,6 +19,11 @@ def read(source, path):
     return sorted((*item.labels, item.text) for item in source(path, dev=0, test=0).load().items)
 
 
+def test_the_demos_keep_their_fingerprints_which_are_part_of_every_stored_runs_id():
+    assert Demo().load().fingerprint[:16] == "a7cd1596e9c832a3"
+    assert DemoDocuments(reserve=0.3).load().fingerprint[:16] == "5bda2aadd9a7b513"
+
+
 def test_the_demos_say_what_they_are():
     arguments, reviews = Demo().load(), DemoDocuments(reserve=0.3).load()
     assert arguments.labels == ("con", "non", "pro")

@@ -19,7 +19,7 @@ from alsweep.utils.errors import InputError
 
 pytestmark = pytest.mark.corpora
 
-# How the fingerprints began in release 1. They are part of every run id.
+# How the fingerprints begin. They are part of every stored run's id, so they must never change.
 BY_NAME = {
     "aurc": "c633c4bef66efd96",
     "aurc_cross": "b688038e4f38777c",
@@ -30,20 +30,16 @@ BY_NAME = {
     "newsgroups": "284fd0f3f1867d9a",
     "hotel_reviews": "21bf9677912e7e8e",
     "movie_plots": "a86c6b6f51cb5e7a",
+    "trec": "ef0400a952f117ca",
+    "ag_news": "18b21b4d4f01a6d3",
+    "banking77": "47477b72dfc53a96",
+    "goemotions": "279395462446f150",
 }
-AS_FILES = {
-    "aurc/AURC_DATA.tsv": "a5bec546c7f1ba7f",
-    "hotel_reviews": "ece0e881d4d56b5e",
-    "movie_plots": "06546adfd6e4cd37",
-    "ag_news/test.csv": "27a296c78088c607",
-    "ud_ewt": "9ee2c5f8cf3d2361",
-    "imdb": "74bb632e613f5716",
+SHARED = "with a text that is in another split"
+AS_FILES = {  # those in which no text is repeated
     "review_polarity": "158a282a35763ca9",
     "sentence_polarity": "260ddf6f0110726e",
     "newsgroups": "e92cedf8dbf8933e",
-    "banking77": "0b0ad79625953bbd",
-    "waimai": "57f2ead740106c23",
-    "weibo_ner": "7646c5fb5127efd7",
 }
 
 
@@ -73,7 +69,10 @@ def test_wnut17_is_the_same_by_name_and_as_files(corpora):
     corpus = Wnut17(corpora / "wnut17").load()
     assert sizes(corpus) == (3394, 1009, 1287)
     assert corpus.fingerprint[:16] == BY_NAME["wnut17"]
-    assert corpus.fingerprint == File(corpora / "wnut17").load().fingerprint
+    plain = File(corpora / "wnut17").load()
+    assert plain.splits["pool"] == corpus.splits["pool"]
+    assert set(plain.items) <= set(corpus.items)
+    assert len(plain.items) + plain.skipped.get(SHARED, 0) == len(corpus.items)
 
 
 @pytest.mark.parametrize(
@@ -114,12 +113,20 @@ def test_document_corpora(corpora, source, folder, expected):
         ("weibo_ner", {}, (1620, 270), 0),
     ],
 )
-def test_as_files_they_read_as_in_release_1(corpora, path, columns, expected, skipped):
+def test_as_files_they_keep_their_splits_unless_texts_repeat(
+    corpora, path, columns, expected, skipped
+):
     corpus = File(corpora / path, **columns).load()
-    given_test = corpus.sizes["test"] if expected[1] else 0
-    assert (len(corpus.items) - given_test, given_test) == expected
-    assert sum(corpus.skipped.values()) == skipped
-    assert corpus.fingerprint[:16] == AS_FILES[path]
+    shared = corpus.skipped.get(SHARED, 0)
+    assert len(corpus.items) + shared == sum(expected)
+    assert not expected[1] or 0 <= expected[1] - corpus.sizes["test"] <= shared
+    assert sum(corpus.skipped.values()) - shared == skipped
+    texts = [{item.text for item in items} for items in corpus.splits.values()]
+    assert sum(map(len, texts)) == len(set(corpus.texts.strings))
+    if shared or len(set(corpus.texts.strings)) < len(corpus.items):
+        assert path not in AS_FILES
+    else:
+        assert corpus.fingerprint[:16] == AS_FILES[path]
 
 
 @pytest.mark.parametrize(
@@ -134,9 +141,13 @@ def test_as_files_they_read_as_in_release_1(corpora, path, columns, expected, sk
 def test_short_texts_by_name_and_as_files(corpora, source, folder, columns, expected, labels):
     named = source(corpora / folder, dev=0, test=0).load()
     plain = File(corpora / folder, dev=0, test=0, **columns).load()
-    for corpus in (named, plain):
-        assert (sizes(corpus), len(corpus.labels), corpus.task) == (expected, labels, source.task)
-    first, second = (sorted(c.label_counts(c.items).values()) for c in (named, plain))
+    assert (sizes(named), len(named.labels), named.task) == (expected, labels, source.task)
+    assert source(corpora / folder).load().fingerprint[:16] == BY_NAME[folder]
+    assert (len(plain.items) + plain.skipped.get(SHARED, 0), plain.task) == (
+        sum(expected),
+        named.task,
+    )
+    first, second = (sorted(c.label_counts(c.splits["pool"]).values()) for c in (named, plain))
     assert first == second
 
 
@@ -148,5 +159,5 @@ def test_germeval_has_its_outer_spans(corpora):
 def test_weibos_characters_without_their_positions(corpora):
     assert "data.strip_positions" in File(corpora / "weibo_ner").load().warnings[0]
     corpus = File(corpora / "weibo_ner", strip_positions=True).load()
-    assert (sizes(corpus), corpus.warnings) == ((1350, 270, 270), [])
+    assert (sizes(corpus), corpus.warnings) == ((1350, 223, 230), [])  # 87 are in another split
     assert {len(set(word)) for item in corpus.items for word in item.tokens} == {1}

@@ -127,12 +127,46 @@ def test_offsets_that_a_browser_counted_are_converted(load):
 
 
 def test_spans_that_tags_cannot_hold_are_reported(load):
-    corpus = load("a.jsonl", [{"text": TEXT, "label": [[4, 8, "X"], SPANS[0], [14, 18, "LOC"]]}])
+    corpus = load("a.jsonl", [{"text": TEXT, "label": [[4, 8, "X"], *SPANS]}])
     assert corpus.items[0].labels == TAGS
-    assert [warning.split(" (1, ")[0] for warning in corpus.warnings] == [
-        "Spans that overlap a longer one were left out",
-        "Spans that cut a word were widened to hold it",
+    assert corpus.warnings[0].startswith("Spans that overlap a longer one were left out (1, ")
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "is_cut"),
+    [
+        ("Apple's news", "Apple", False),
+        ("de l’Allemagne", "Allemagne", False),
+        ("ein Grazer", "Graz", True),
+    ],
+)
+def test_a_span_is_what_the_person_marked(load, text, name, is_cut):
+    span = [text.index(name), text.index(name) + len(name), "X"]
+    corpus = load("a.jsonl", [{"text": text, "label": [span]}])
+    [item] = corpus.items
+    assert [word for word, tag in zip(item.tokens, item.labels, strict=True) if tag != "O"] == [
+        name
     ]
+    assert bool(corpus.warnings) == is_cut
+    [unlabelled] = load("a.txt", text, task="tagging", labels=["X"]).items
+    assert (name in unlabelled.tokens) != is_cut
+
+
+@given(
+    st.lists(
+        st.sampled_from(["a", "É", "e\u0301", "\u0958", "好", "'", "🎉", " ", "\xa0"]), max_size=9
+    ),
+    st.data(),
+)
+def test_any_span_of_whole_letters_comes_back_exactly(tmp_path_factory, letters, data):
+    letters = ["x", *letters]
+    visible = [at for at, letter in enumerate(letters) if letter.strip()]
+    first, last = sorted(data.draw(st.tuples(*[st.sampled_from(visible)] * 2)))
+    span = (len("".join(letters[:first])), len("".join(letters[: last + 1])), "X")
+    path = tmp_path_factory.getbasetemp() / "span.jsonl"
+    path.write_text(json.dumps({"text": "".join(letters), "label": [span]}))
+    [row] = File(path, offsets="characters").rows([path])
+    assert row.label == [span]
 
 
 def test_words_of_other_scripts():

@@ -120,6 +120,17 @@ def test_spans_count_the_characters_of_the_text_as_it_was_given(cli):
     assert read_back.labels == ("O", "O", "B-LOC", "I-LOC", "O")
 
 
+def test_a_name_before_an_apostrophe_is_exported_and_predicted_alone(cli):
+    rows = ({"text": f"It is Apple's turn {n}", "label": [[6, 11, "ORG"]]} for n in range(9))
+    write("train.jsonl", "\n".join(map(json.dumps, rows)))
+    cli(f"{TAGGER} data.path=train.jsonl")
+    exported = records(cli("export multirun/default"))[0]
+    assert (exported["tokens"][2], exported["tags"][2:4]) == ("Apple", ["B-ORG", "O"])
+    write("new.txt", "It is Apple's turn now")
+    (record,) = records(cli("predict multirun/default new.txt"))
+    assert [span["text"] for span in record["spans"]] == ["Apple"]
+
+
 def test_positions_are_stripped_as_in_the_corpus(cli):
     write(
         "train.conll", "".join(f"去0\tO\n北0\tB-LOC\n京1\tI-LOC\n{c}0\tO\n\n" for c in "吧了呢吗啊")

@@ -153,9 +153,12 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
         given = defaultdict(list)
         for (row, item), name in zip(kept, self.ids(kept), strict=True):
             given[row.split or "pool"].append(replace(item, id=name))
-        splits = self.complete(given) if "pool" in labelled else dict(given)
+        splits = self.complete_by_text(given)
+        if not splits["pool"]:
+            raise InputError(f"Every text in the pool of {source} is also in its dev or test set.")
+        skipped["with a text that is in another split"] = len(kept) - sum(map(len, splits.values()))
         declared = rows.about.declared_labels if self.labels else ()
-        return replace(rows.about, splits=splits, declared_labels=declared, skipped=dict(skipped))
+        return replace(rows.about, splits=splits, declared_labels=declared, skipped=dict(+skipped))
 
     def ids(self, entries: Sequence[tuple[Row, Item]]) -> list[str]:
         """The file's if every item has its own, or else ids that are made from the texts."""

@@ -6,7 +6,7 @@ from itertools import accumulate, islice, product
 from typing import NamedTuple, get_args
 
 from alsweep.core.corpus import OffsetUnit
-from alsweep.core.spans import Span, split_words
+from alsweep.core.spans import Span, words_to_tag
 from alsweep.data.formats.record import Record, quoted
 from alsweep.data.spool import Spool
 
@@ -96,7 +96,7 @@ def _differ(one: Annotated, first: Counting, second: Counting) -> bool:
 
 
 def _misfits(one: Annotated, counting: Counting) -> int:
-    words = split_words(one.text)
+    words = words_to_tag(one.text)
     starts, ends = {word.start for word in words}, {word.end for word in words}
     spans = (counting.located(one.text, span) for span, _ in one.spans)
     return sum((s.start not in starts) + (s.end not in ends) if s else 2 for s in spans)

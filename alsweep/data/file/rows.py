@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 from alsweep.core.corpus import OffsetUnit
 from alsweep.core.items import Item, Labels
-from alsweep.core.spans import Span, split_words, tags_of, word_places, word_spans
+from alsweep.core.spans import Span, tags_of, word_places, word_spans, words_to_tag
 from alsweep.core.tasks import MULTILABEL, TAGGING, Task
 from alsweep.core.words import normalised
 from alsweep.data.file.annotations import annotation, is_span, marked_spans, unpacked
@@ -24,12 +24,12 @@ from alsweep.data.formats.record import (
     Contents,
     Record,
     as_text,
-    is_blank,
     quoted,
 )
 from alsweep.utils.errors import InputError
 
 Label: TypeAlias = str | list[str] | list[Span]  # a name, several, or spans of characters
+_Marks: TypeAlias = Labels | set[Span] | None  # classes, tags, or spans of characters
 
 
 class Row(NamedTuple):
@@ -165,25 +165,20 @@ class RowReader:
                 f"the text has {len(tidied):,} characters, and the limit is {MAX_CHARACTERS:,}. "
                 "Split it, or look for a quotation mark that is never closed."
             )
-        tokens = self._tokens(record, source) if self.task.labels_words else None
-
-        def labels_in(column: str | None, reader: RowReader = self) -> Labels | None:
-            if column is None:
-                return None
-            with _naming(column):
-                if tokens is None:
-                    return reader._classes(record, column)
-                return reader._tags(record, column, source, text, tokens)
-
-        labels, guess, confidence = labels_in(self.label_column), None, None
-        opinions = tuple(o for o in map(labels_in, self.annotator_columns) if o is not None)
+        columns = (self.label_column, *self.annotator_columns)
+        marks = [self._marks(record, column, source, text) for column in columns]
+        tokens = self._tokens(record, source, marks) if self.task.labels_words else None
+        labels, *opinions = (self._labels(record, marked, text, tokens) for marked in marks)
+        guess = confidence = None
         if self.guess_column:
             try:
-                guess = labels_in(self.guess_column, self._for_guesses)
+                marked = self._for_guesses._marks(record, self.guess_column, source, text)
+                guess = self._for_guesses._labels(record, marked, text, tokens)
             except InputError:
                 self.doubts.add("Guesses that could not be read were left out", record)
             confidence = self._confidence(record) if guess is not None else None
-        return Item("", tidied, labels, tokens, topic, opinions, guess, confidence)
+        views = tuple(view for view in opinions if view is not None)
+        return Item("", tidied, labels, tokens, topic, views, guess, confidence)
 
     @cached_property
     def _for_guesses(self) -> "RowReader":
@@ -208,13 +203,37 @@ class RowReader:
             "Write a number from 0 to 1, or a percentage with its % sign."
         )
 
-    def _tokens(self, record: Record, source: str | list[str]) -> tuple[str, ...]:
+    def _marks(
+        self, record: Record, column: str | None, source: str | list[str], text: str
+    ) -> _Marks:
+        if column is None:
+            return None
+        with _naming(column):
+            if not self.task.labels_words:
+                return self._classes(record, column)
+            if (marked := annotation(record, column)) is None:
+                return None
+            if isinstance(cell := record.fields.get(column), str) and marked == [cell]:
+                return tuple(cell.split())
+            if marked and not is_span(marked[0]):
+                return tuple("" if is_span(tag) else as_text(tag) for tag in marked)
+            if isinstance(source, str) or self.is_ours:
+                return self._spans(record, text, marked)
+            if marked:
+                raise record.error("spans count characters, but there is only a list of words.")
+            return None
+
+    def _tokens(self, record: Record, source: str | list[str], marks: Sequence[_Marks]) -> Labels:
         if isinstance(source, list):
             words = source
-        elif (marked := self._marked(record, self.label_column)) and not is_span(marked[0]):
+        elif isinstance(marks[0], tuple):
             words = source.split()  # the tags were counted off against these
         else:
-            words = [word.label for word in split_words(source)]
+            spans = (span for marked in marks if isinstance(marked, set) for span in marked)
+            cuts = {offset for span in spans for offset in (span.start, span.end)}
+            words = [word.label for word in words_to_tag(source, cuts)]
+            if cuts and len(words) > len(words_to_tag(source)):
+                self.doubts.add("Words were cut where a span begins or ends inside them", record)
         if len(words) > MAX_WORDS_TO_TAG:
             raise record.error(
                 f"the sentence has {len(words):,} words, and the limit is {MAX_WORDS_TO_TAG:,}. "
@@ -222,34 +241,22 @@ class RowReader:
             )
         return tuple(map(normalised, words))
 
-    def _marked(self, record: Record, column: str | None) -> list[Any] | None:
-        marked = annotation(record, column) if column else None
-        cell = record.fields.get(column or "")
-        if self.task.labels_words and isinstance(cell, str) and marked == [cell]:
-            return cell.split()
-        return marked
-
-    def _tags(
-        self, record: Record, column: str, source: str | list[str], text: str, tokens: Labels
+    def _labels(
+        self, record: Record, marks: _Marks, text: str, tokens: Labels | None
     ) -> Labels | None:
-        if (marked := self._marked(record, column)) is None:
-            return None
-        if marked and not is_span(marked[0]):
-            if len(marked) != len(tokens):
-                raise record.error(
-                    f"{len(tokens)} words but {len(marked)} tags. Give each one tag."
-                )
-            for word, tag in zip(tokens, marked, strict=True):
-                if is_blank(tag) or is_span(tag):
-                    raise record.error(f"the word {quoted(word)} has no tag. Give each one tag.")
-            return tuple(map(as_text, marked))
-        if isinstance(source, list) and not self.is_ours:
-            if marked:
-                raise record.error("spans count characters, but there is only a list of words.")
-            return None
-        words = [Span(start, end, "") for start, end in word_places(text, tokens)]
-        spans = self._of_words(record, self._spans(record, text, marked), words)
-        return tags_of(spans, len(tokens), bio=not self.plain_tags)
+        """For a sentence, a tag for each word."""
+        if isinstance(marks, set):
+            words = [Span(start, end, "") for start, end in word_places(text, tokens or ())]
+            return tags_of(
+                self._of_words(record, marks, words), len(words), bio=not self.plain_tags
+            )
+        if marks is not None and tokens is not None:
+            if len(marks) != len(tokens):
+                raise record.error(f"{len(tokens)} words but {len(marks)} tags. Give each one tag.")
+            if "" in marks:
+                word = quoted(tokens[marks.index("")])
+                raise record.error(f"the word {word} has no tag. Give each one tag.")
+        return marks
 
     def _spans(self, record: Record, text: str, marked: list[Any]) -> set[Span]:
         """In characters."""
@@ -276,7 +283,9 @@ class RowReader:
                 kept += touched
                 taken.update(places)
                 if words[places[0]].start < span.start or span.end < words[places[-1]].end:
-                    self.doubts.add("Spans that cut a word were widened to hold it", record)
+                    self.doubts.add(
+                        "Spans were widened to whole letters, or to the words given", record
+                    )
         return kept
 
     def _classes(self, record: Record, column: str) -> Labels | None:

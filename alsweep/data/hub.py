@@ -9,7 +9,7 @@ from alsweep.config.settings import NameOrFolder
 from alsweep.core.corpus import SPLITS, Corpus
 from alsweep.data.file.assembly import Assembly
 from alsweep.data.formats.binary import arrow_contents
-from alsweep.data.formats.layout import Part
+from alsweep.data.formats.layout import Found, Part
 from alsweep.data.formats.names import SPLIT_NAMES, split_named
 from alsweep.data.spool import BATCH
 from alsweep.utils.errors import InputError, one_line, suggest
@@ -35,7 +35,7 @@ class Hub(Assembly):
             parts.append(Part(contents, split if len(chosen) > 1 else None))
         unused = (name for name in found if name not in chosen.values())
         passed_over = Counter({f"rows of the split {name}": len(found[name]) for name in unused})
-        return self.corpus_of(self.name, parts, passed_over)
+        return self.corpus_of(Found(self.name, parts, passed_over))
 
     def _load_splits(self) -> dict[str, Any]:
         try:

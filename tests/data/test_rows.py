@@ -69,6 +69,14 @@ def test_spans_count_the_text_as_it_was_written(save):
     assert words.columns == {"tokens": ["to", "Rome"], "tags": ["O", "B-LOC"]}
 
 
+def test_plain_tags_are_spans_too_and_read_back(save):
+    given = {"labels": ["non", "pro", "con"], "plain_tags": True}
+    [row] = rows_of(save("a.conll", "So\tnon\nit\tpro\nhelps\tpro\n"), **given)
+    assert row.label == [(3, 11, "pro")]
+    [again] = rows_of(save("a.jsonl", [{"text": row.text, "label": row.label}]), **given)
+    assert again.item == row.item
+
+
 def test_a_folders_rows_name_their_files_and_splits(save, tmp_path):
     for name in ("train/pos/1.txt", "train/neg/2.txt", "test/pos/3.txt"):
         save(name, "some text")

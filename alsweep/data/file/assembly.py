@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item, Labels
@@ -19,7 +20,7 @@ from alsweep.data.file.labels import (
 )
 from alsweep.data.file.rows import Doubts, Label, Row, RowReader
 from alsweep.data.file.schemes import marks_spans
-from alsweep.data.formats.layout import Part
+from alsweep.data.formats.layout import Found
 from alsweep.data.formats.record import Record, error_at, is_blank, quoted
 from alsweep.data.label_names import NamesLabels
 from alsweep.data.spool import Spool
@@ -60,10 +61,11 @@ class Rows:
         return Item("", item.text, labels, item.tokens, item.topic, opinions, guess, confidence)
 
     def _label(self, row: Row, item: Item, labels: Labels | None) -> Label | None:
-        about = self.about
-        if labels is None or item.tokens is None:
-            return None if labels is None else about.task.written(labels)
-        return character_spans(row.text, item.tokens, labels, about.labels)
+        if labels is None:
+            return None
+        if item.tokens is None:
+            return self.about.task.written(labels)
+        return character_spans(row.text, item.tokens, labels, self.about.labels)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,91 +73,71 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
     """The settings that `data=file` and `data=hub` share."""
 
     def rows_of(
-        self,
-        source: object,
-        parts: Sequence[Part],
-        passed_over: Counter[str],
-        *,
-        remembered: Collection[str] = (),
-        as_gold: bool = False,
+        self, found: Found, *, remembered: Collection[str] = (), as_gold: bool = False
     ) -> Rows:
-        """`source` names the whole in messages, and `passed_over` is what went into no part.
-
-        `as_gold` reads a corpus that is known to be labelled, and not a project's, in which people
-        may have labelled a part or nothing.
-        """
+        """`as_gold` is for a study, whose corpus is labelled. A project's need not be."""
         doubts = Doubts()
-        contents = [part.contents for part in parts]
-        readers = self.readers(contents, doubts, remembered=remembered, by_content=as_gold)
+        files, splits = zip(*found.parts, strict=True)
+        readers = self.readers(files, doubts, remembered=remembered, by_content=as_gold)
         if not as_gold:
-            readers = [
-                _unless_unmarked(r, part.split) for r, part in zip(readers, parts, strict=True)
-            ]
-        task, files, census = (
-            readers[0].task,
-            [r.contents for r in readers],
-            _Census(doubts, as_gold),
-        )
-        spool = Spool(
-            row
-            for r, part in zip(readers, parts, strict=True)
-            for row in census.rows(r, part.split)
-        )
+            readers = list(map(_unless_unmarked, readers, splits))
+        census = _Census(doubts, as_gold)
+        spool = Spool(chain.from_iterable(map(census.rows, readers, splits)))
         withheld = [split for split in ("dev", "test") if census.is_withheld(split)]
         counts = sum((uses for s, uses in census.uses.items() if s not in withheld), Counter[str]())
+        task = readers[0].task
         refuse_non_labels(files[0].path, counts, census.places, task, self.declared)
         spelling = Spelling.of(counts, census.places, task, self.declared, self.plain_tags)
-        warnings = [*(w for file in files for w in file.warnings), *doubts.warnings()]
-        warnings += spelling.warnings
-        _check_labels(source, spelling, doubts.remarks)
-        if self.guess_column:
-            warnings += census.unknown_guesses(spelling)
-        if has_positions(files[0], readers[0].text_column):
+        _check_labels(found.name, spelling, doubts.remarks)
+
+        warnings = [warning for reader in readers for warning in reader.contents.warnings]
+        warnings += [*doubts.warnings(), *spelling.warnings, *census.unknown_guesses(spelling)]
+        if has_positions(readers[0].contents, readers[0].text_column):
             warnings.append(
                 "Each character ends in a number, which seems to be its place in the word. "
                 "Set data.strip_positions=true to read the characters alone."
             )
-        skipped = sum((file.skipped for file in files), Counter[str]())
-        read = {
-            "files": sum(len(file.files) or 1 for file in files),
-            "rows": skipped.total() + sum(len(file.records) for file in contents),
-        }
+        read = Counter(
+            files=sum(len(file.files) or 1 for file in files),
+            rows=sum(len(file.records) + file.skipped.total() for file in files),
+            spans=doubts.spans,
+        )
         about = Corpus(
             task,
             {},
             spelling.labels,
-            dict(skipped + census.skipped),
+            dict(sum((file.skipped for file in files), census.skipped)),
             notes=[reader.note() for reader in readers],
             warnings=warnings,
-            read=read | ({"spans": doubts.spans} if doubts.spans else {}),
-            passed_over=dict(sum((file.passed_over for file in files), passed_over)),
+            read=dict(+read),
+            passed_over=dict(sum((file.passed_over for file in files), found.passed_over)),
             offsets=self.offsets,
         )
         return Rows(self.with_label_names(about), withheld, spool, spelling)
 
-    def corpus_of(self, source: object, parts: Sequence[Part], passed_over: Counter[str]) -> Corpus:
+    def corpus_of(self, found: Found) -> Corpus:
         """For a study. Items need labels, unless they are in a pool that has none at all."""
-        rows = self.rows_of(source, parts, passed_over, as_gold=True)
+        rows = self.rows_of(found, as_gold=True)
         entries = [(row._replace(columns={}), row.item) for row in rows if row.item]
-        if not any(row.split == "pool" for row, _ in entries):
-            raise InputError(f"{source} has no items for training. Give some the split 'train'.")
         labelled = {row.split for row, item in entries if item.labels}
         skipped, kept = Counter(rows.about.skipped), []
         for row, item in entries:
             if row.split == "pool" and "pool" not in labelled:
                 kept.append((row, replace(item, labels=None)))
-            elif item.labels is not None and row.split in labelled:
-                kept.append((row, item))
+            elif row.split in rows.withheld:
+                skipped["with withheld labels"] += 1
+            elif item.labels is None or row.split not in labelled:
+                skipped["without a label"] += 1
             else:
-                skipped[
-                    "with withheld labels" if row.split in rows.withheld else "without a label"
-                ] += 1
+                kept.append((row, item))
         given = defaultdict(list)
         for (row, item), name in zip(kept, self.ids(kept), strict=True):
             given[row.split or "pool"].append(replace(item, id=name))
-        splits = self.complete_by_text(given)
-        if not splits["pool"]:
-            raise InputError(f"Every text in the pool of {source} is also in its dev or test set.")
+        if "pool" not in given or not (splits := self.complete_by_text(given))["pool"]:
+            raise InputError(
+                f"{found.name} has no items for training. Give the split 'train' to some texts "
+                "that are in no other."
+            )
         skipped["with a text that is in another split"] = len(kept) - sum(map(len, splits.values()))
         declared = rows.about.declared_labels if self.labels else ()
         return replace(rows.about, splits=splits, declared_labels=declared, skipped=dict(+skipped))
@@ -263,7 +245,7 @@ class _Census:
         if not unknown:
             return []
         example = quoted(", ".join(next(iter(unknown))))
-        if len(unknown) == len(self.guesses):
+        if unknown.keys() >= self.guesses.keys() - {()}:
             raise InputError(
                 f"No guess in data.guess_column is one of the labels; the first is {example}. "
                 f"Write them as the labels are written, such as {quoted(spelling.names[0])}."
@@ -285,7 +267,7 @@ def _unless_unmarked(reader: RowReader, split: str | None) -> RowReader:
     return reader if is_marked else replace(reader, label_column=None)
 
 
-def _check_labels(source: object, spelling: Spelling, remarks: Sequence[str]) -> None:
+def _check_labels(source: str, spelling: Spelling, remarks: Sequence[str]) -> None:
     labels = spelling.labels
     if not labels:
         raise InputError(

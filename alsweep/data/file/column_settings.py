@@ -10,6 +10,7 @@ from annotated_types import MinLen
 
 from alsweep.config.settings import Neutral, NotInId
 from alsweep.core.corpus import OffsetUnit
+from alsweep.core.spans import OUTSIDE, outside_label
 from alsweep.core.tasks import CLASSIFICATION, DOCUMENT_TASKS, MULTILABEL, TAGGING, TASKS, TaskName
 from alsweep.data.file import columns
 from alsweep.data.file.columns import Column, Columns, find_column, listed
@@ -171,6 +172,7 @@ class ColumnSettings:
             guess_confidence_column=confidence,
             annotator_columns=annotators,
             plain_tags=self.plain_tags,
+            outside=(self.plain_tags and outside_label(sorted(self.declared))) or OUTSIDE,
             doubts=doubts,
         )
 

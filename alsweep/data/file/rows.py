@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 from alsweep.core.corpus import OffsetUnit
 from alsweep.core.items import Item, Labels
-from alsweep.core.spans import Span, tags_of, word_places, word_spans, words_to_tag
+from alsweep.core.spans import OUTSIDE, Span, tags_of, word_places, word_spans, words_to_tag
 from alsweep.core.tasks import MULTILABEL, TAGGING, Task
 from alsweep.core.words import normalised
 from alsweep.data.file.annotations import annotation, is_span, marked_spans, unpacked
@@ -83,6 +83,7 @@ class RowReader:
     guess_confidence_column: str | None = None
     annotator_columns: Sequence[str] = ()
     plain_tags: bool = False
+    outside: str = OUTSIDE  # the tag of words in no span
     doubts: Doubts = field(default_factory=Doubts)
     label_sets: LabelSets = field(default_factory=LabelSets)
     guess_sets: LabelSets = field(default_factory=LabelSets)
@@ -248,7 +249,10 @@ class RowReader:
         if isinstance(marks, set):
             words = [Span(start, end, "") for start, end in word_places(text, tokens or ())]
             return tags_of(
-                self._of_words(record, marks, words), len(words), bio=not self.plain_tags
+                self._of_words(record, marks, words),
+                len(words),
+                bio=not self.plain_tags,
+                outside=self.outside,
             )
         if marks is not None and tokens is not None:
             if len(marks) != len(tokens):

@@ -1,6 +1,5 @@
 """A user's own corpus, in whatever form it was saved."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from alsweep.config.settings import Neutral
 from alsweep.core.corpus import Corpus
 from alsweep.data.file.assembly import Assembly, Rows
 from alsweep.data.formats.delimited import DELIMITED
-from alsweep.data.formats.layout import Layout, Part, unread_files
+from alsweep.data.formats.layout import Found, Layout
 from alsweep.data.formats.reading import Format
 from alsweep.utils.errors import InputError
 
@@ -31,21 +30,18 @@ class File(Assembly):
 
     def read(self, paths: Sequence[Path]) -> Corpus:
         """As one corpus for a study, with its splits."""
-        return self.corpus_of(*self._parts(paths))
+        return self.corpus_of(self._found_in(paths))
 
     def rows(self, paths: Sequence[Path], remembered: Collection[str] = ()) -> Rows:
         """Every row, for a project: labelled or not, and with no column guessed to hold labels.
 
         `remembered` names settings that were given for earlier files, whose columns these may lack.
         """
-        return self.rows_of(*self._parts(paths, remembered), remembered=remembered)
+        return self.rows_of(self._found_in(paths, remembered), remembered=remembered)
 
-    def _parts(
-        self, paths: Sequence[Path], remembered: Collection[str] = ()
-    ) -> tuple[str, list[Part], Counter[str]]:
-        layout = Layout(self.format, self.encoding, self.quote, self.column_names)
-        parts = [part for path in paths for part in layout.parts(path)]
-        is_table = any(part.contents.kind.startswith(DELIMITED) for part in parts)
+    def _found_in(self, paths: Sequence[Path], remembered: Collection[str] = ()) -> Found:
+        found = Layout(self.format, self.encoding, self.quote, self.column_names).found(paths)
+        is_table = any(part.contents.kind.startswith(DELIMITED) for part in found.parts)
         if self.quote and not is_table and "quote" not in remembered:
             raise InputError(f"data.quote is for CSV and TSV, and {paths[0]} is neither. Unset it.")
-        return " with ".join(map(str, paths)), parts, unread_files(paths, parts)
+        return found

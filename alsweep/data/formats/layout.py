@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from alsweep.core.corpus import SPLITS
 from alsweep.data.formats import folders
-from alsweep.data.formats.brat import read_brat
 from alsweep.data.formats.folders import Pairs, entries, files_below, paired_files
 from alsweep.data.formats.names import split_named
 from alsweep.data.formats.reading import SUFFIXES, Format, read_file
@@ -25,12 +24,24 @@ class Part(NamedTuple):
     split: str | None  # None if the name says nothing
 
 
+class Found(NamedTuple):
+    """All that makes up one corpus."""
+
+    name: str  # for messages
+    parts: Sequence[Part]
+    passed_over: Counter[str]  # what went into no part
+
+
 @dataclass(frozen=True)
 class Layout:
     format: Format | None = None
     encoding: str | None = None
     quote: str | None = None
     columns: Sequence[str] = ()
+
+    def found(self, paths: Sequence[Path]) -> Found:
+        parts = [part for path in paths for part in self.parts(path)]
+        return Found(" with ".join(map(str, paths)), parts, _unread_files(paths, parts))
 
     def parts(self, path: Path) -> list[Part]:
         path = path.expanduser()
@@ -64,7 +75,7 @@ class Layout:
     def _read(self, path: Path) -> Contents:
         files = list(files_below(path)) if path.is_dir() else [path]
         if _has_brat(files):
-            return read_brat(path, files, self.encoding)
+            return folders.read_brat(path, files, self.encoding)
         if not path.is_dir():
             return read_file(path, self.format, self.encoding, self.quote, self.columns)
         if any(entry.is_dir() for entry in entries(path)):
@@ -91,7 +102,7 @@ class Layout:
         return {} if self.format else paired_files(plain)
 
 
-def unread_files(paths: Sequence[Path], parts: Iterable[Part]) -> Counter[str]:
+def _unread_files(paths: Sequence[Path], parts: Iterable[Part]) -> Counter[str]:
     """Whatever lies under the paths and went into no part, so that nothing vanishes unseen."""
     read = {str(file) for contents, _ in parts for file in contents.files or [contents.path]}
     unread = defaultdict(list)

@@ -9,14 +9,14 @@ from alsweep.cli.output import print_states
 from alsweep.cli.sweep import print_views, states_after
 from alsweep.data.inspection import summary_lines
 from alsweep.study.advice import prose
-from alsweep.study.advice.contenders import Field, field_for
-from alsweep.study.advice.forecast import fitted_to_machine
+from alsweep.study.advice.candidates import Candidates, candidates_for
 from alsweep.study.advice.handover import project_command
-from alsweep.study.advice.question import Question
 from alsweep.study.advice.race import Race, unsettled, with_full_data
+from alsweep.study.advice.request import AdviceRequest
 from alsweep.study.advice.sample import Sample
 from alsweep.study.launching.choice import launch, launcher_of
 from alsweep.utils.terminal import printable
+from alsweep.utils.wording import listed
 
 log = logging.getLogger(__name__)
 
@@ -24,37 +24,38 @@ WIDTH = 100
 
 
 def advise(arguments: Namespace) -> int:
-    question = Question(arguments.file, arguments.overrides, arguments.config_dir)
-    sample = Sample.of(question)
+    request = AdviceRequest(arguments.file, arguments.overrides, arguments.config_dir)
+    sample = Sample.of(request)
     log.info("\n".join(summary_lines(sample.corpus)))
-    field = field_for(question, sample)
+    candidates = candidates_for(request, sample)
     if sample.is_too_small:
-        chosen, total = field.pairs[0][1], None
+        chosen, total = candidates.pairs[0][1], None
         _print(prose.without_a_race(sample, chosen))
-    elif race := _race(question, field):
+    elif race := _race(request, candidates):
         chosen, total = race.chosen, race.total
         _print(prose.advice(race))
         print_views(race.plan.options)
     else:
         return 1
     _print([prose.how_to_begin(sample, total)])
-    print(project_command(question, chosen, total))
+    print(project_command(request, chosen, total))
     return 0
 
 
-def _race(question: Question, field: Field) -> Race | None:
+def _race(request: AdviceRequest, candidates: Candidates) -> Race | None:
     """None if runs are missing, which it has then listed."""
-    launcher = launcher_of(field.plan.options)
-    field = fitted_to_machine(field, launcher, may_drop="recipe" not in question.given)
-    plan, failures = launch(field.plan, launcher, partial(unsettled, field))
+    launcher = launcher_of(candidates.plan.options)
+    models = listed(dict.fromkeys(at_random.model for at_random, _ in candidates.pairs))
+    log.info("Comparing %s, with and without active learning, against a plain baseline.", models)
+    plan, failures = launch(candidates.plan, launcher, partial(unsettled, candidates))
     states = states_after(plan, failures)
     if unfinished := {run: state for run, state in states.items() if state.name != "finished"}:
         print_states(unfinished)
         print("\nThere is no advice until these runs have finished. Repeat the command for it.")
         return None
-    if "full_data" not in question.given:
-        launcher.launch(with_full_data(Race(field, plan).chosen))
-    return Race(field, plan)
+    if "full_data" not in request.given:
+        launcher.launch(with_full_data(Race(candidates, plan).chosen))
+    return Race(candidates, plan)
 
 
 def _print(paragraphs: list[str]) -> None:

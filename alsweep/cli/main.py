@@ -17,7 +17,7 @@ FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 _HANDLERS = {
     "run": "sweep:run",
     "plan": "plan:plan",
-    "list": "options:list_options",
+    "list": "listing:list_options",
     "status": "results:status",
     "report": "results:report",
     "ui": "mlflow:ui",

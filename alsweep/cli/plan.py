@@ -8,14 +8,19 @@ from statistics import fmean
 from alsweep.cli.output import print_table, shown
 from alsweep.cli.spending import print_estimate
 from alsweep.cli.sweep import request
+from alsweep.learners.tuning import Tuning
 from alsweep.storage.records import Identity
 from alsweep.storage.run_folder import RunFolder, find_runs
 from alsweep.study.launching.choice import launcher_of
-from alsweep.study.planning.effort import hours_on_cpu
 from alsweep.study.planning.plan import PlannedRun
 from alsweep.study.runs.state import states_of
 from alsweep.utils.progress import duration
 from alsweep.utils.wording import counted
+
+_SLOW_ON_A_CPU = (
+    "This learner trains a transformer in every episode, which can take hours without a GPU. "
+    "Time one seed first, or try recipe=quick."
+)
 
 
 def plan(arguments: Namespace) -> int:
@@ -49,8 +54,8 @@ def plan(arguments: Namespace) -> int:
         )
     elif to_do:
         print("No estimate of the time yet: it needs a finished run with this corpus and learner.")
-    if warning := hours_on_cpu(planned, at_a_time):
-        print(warning)
+        if any(isinstance(run.context.components.learner, Tuning) for run in to_do):
+            print(_SLOW_ON_A_CPU)
     print_estimate(planned)
     return 0
 

@@ -11,6 +11,7 @@ from alsweep.core.needs import Need, misspellings, stated, states, tasks_of
 from alsweep.core.preflight import Checked
 from alsweep.core.tasks import TASKS, Task
 from alsweep.core.wrappers import layers
+from alsweep.encodings.base import Pretrained
 from alsweep.loop.context import RunContext
 from alsweep.utils.errors import InputError
 
@@ -24,6 +25,8 @@ _WANTED = {
     Need.PREFIXES: "budget=prefix, which is for documents",
     Need.DROPOUT: "a learner with dropout, such as mlp or lin_crf",
     Need.DENSE: "dense vectors, and this encoding's are sparse. Try encoding=minilm",
+    Need.COUNTS: "vectors without negative values, and this encoding's have some. For documents, "
+    "add encoding=tfidf",
 }
 _NO_LABELS_FOR_DEV = (
     "a dev set, and an unlabelled pool has no labels for one. Put the pool in a folder as "
@@ -88,6 +91,7 @@ def _unmet(context: RunContext) -> dict[str, str]:
         Need.GOLD: corpus.pool_is_labelled,
         Need.PREFIXES: states(components.budget, Need.PREFIXES, "provides"),
         Need.DROPOUT: states(components.learner, Need.DROPOUT, "provides"),
+        Need.COUNTS: not isinstance(components.encoding, Pretrained),
         Need.DENSE: corpus.task.labels_words or states(components.encoding, Need.DENSE, "provides"),
     }
     wanted = _WANTED if corpus.pool_is_labelled else _WANTED | {Need.DEV: _NO_LABELS_FOR_DEV}

@@ -22,6 +22,7 @@ class Need(StrEnum):
     DROPOUT = "dropout"  # a model whose `sample` varies
     PARTIAL = "partial"  # a learner that takes sentences in which some tags are `UNKNOWN`
     DENSE = "dense"  # rows that are no sparse matrix
+    COUNTS = "counts"  # rows without negative values, and so no pretrained vectors
     # The run itself provides the rest, on demand.
     TEXT = "text"  # a learner reads the texts, so that nothing is encoded for it
     VECTORS = "vectors"  # the encoding's, which this component reads even with such a learner

@@ -27,7 +27,13 @@ class Estimator(Checked):
 
     @cached_property
     def needs(self) -> tuple[Need, ...]:
-        return () if _takes_sparse_rows(self.classifier) else (Need.DENSE,)
+        from scipy.sparse import csr_array
+
+        trials = {
+            Need.DENSE: (csr_array(np.eye(10)), "dense data is required"),
+            Need.COUNTS: (-np.eye(10), "Negative values in data"),
+        }
+        return tuple(need for need, trial in trials.items() if _refuses(self.classifier, *trial))
 
     def check(self, preflight: Preflight) -> None:
         classifier, name = self.classifier, type(self.classifier).__name__
@@ -61,17 +67,16 @@ class Estimator(Checked):
         return _OneForEachLabel(models, train.labels[0], bool(train.labels.any(axis=1).all()))
 
 
-def _takes_sparse_rows(classifier: Any) -> bool:
-    """By trying: scikit-learn's tags say no for many pipelines and users' classes that do."""
-    from scipy.sparse import csr_array
+def _refuses(classifier: Any, rows: Matrix, complaint: str) -> bool:
+    """By trying: scikit-learn's tags are wrong for many pipelines and users' classes."""
     from sklearn.base import clone
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            clone(classifier).fit(csr_array(np.eye(10)), np.arange(10) % 2)
+            clone(classifier).fit(rows, np.arange(10) % 2)
     except Exception as error:  # any other complaint may be about these made-up rows
-        return "dense data is required" not in str(error)
-    return True
+        return complaint in str(error)
+    return False
 
 
 @dataclass

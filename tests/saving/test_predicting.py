@@ -16,7 +16,8 @@ from alsweep.storage.run_folder import find_runs
 from benchmarks import predicting
 from tests.helpers import DOCUMENTS, ROOT, plan, write
 
-SMALL = "data=file data.dev=0 data.test=0 budget.episodes=1 full_data=false tracking.enabled=false"
+SMALL = "data=file recipe=paper data.dev=0 data.test=0 budget.episodes=1 full_data=false"
+SMALL += " tracking.enabled=false"
 TAGGER = f"{SMALL} encoding=hashing learner=context_crf"
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from alsweep.core.needs import Need
 from alsweep.storage.factors import group_of
-from alsweep.study.advice.contenders import Contender
-from alsweep.study.advice.question import Question
+from alsweep.study.advice.candidates import Candidate
+from alsweep.study.advice.request import AdviceRequest
 
 # What describes the user's data, annotators and machine, and not the simulation.
 _CARRIED = ("data", "budget", "price", "stop", "device", "precision", "threads")
@@ -17,27 +17,27 @@ _OF_THE_SIMULATION = (
 )
 
 
-def project_command(question: Question, chosen: Contender, total: float | None) -> str:
+def project_command(request: AdviceRequest, chosen: Candidate, total: float | None) -> str:
     """`total` is how far the simulation went, if there was one."""
     components = chosen.first_run.context.components
     groups = _CARRIED if components.needs(Need.GOLD) else (*_CARRIED, "oracle")
     # The user's own words where possible: writing a value anew may not give it back.
-    typed = {next(iter(question.parsed([word]))): word for word in question.overrides}
+    typed = {next(iter(request.parsed([word]))): word for word in request.overrides}
     carried = [
         word
         for key, word in typed.items()
         if group_of(key) in groups and key not in _OF_THE_SIMULATION
     ]
     method = [
-        typed[key] if question.given.get(key) == [value] else word
+        typed[key] if request.given.get(key) == [value] else word
         for (key, value), word in zip(chosen.settings.items(), chosen.overrides, strict=True)
     ]
     budget = (
         [f"budget.batch={components.budget.batch}", f"budget.total={total:.0f}"] if total else []
     )
-    folders = [f"--config-dir={folder}" for folder in question.config_dirs]
-    words = [question.path_override, *carried, *method, *budget, *folders]
-    return shlex.join(["alsweep", "project", "new", _free_folder(question.stem), *words])
+    folders = [f"--config-dir={folder}" for folder in request.config_dirs]
+    words = [request.path_override, *carried, *method, *budget, *folders]
+    return shlex.join(["alsweep", "project", "new", _free_folder(request.stem), *words])
 
 
 def _free_folder(stem: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import isinf
 
-from alsweep.study.advice.contenders import Contender
+from alsweep.study.advice.candidates import Candidate
 from alsweep.study.advice.race import Race
 from alsweep.study.advice.sample import FEWEST_ITEMS, Sample
 from alsweep.study.report.comparisons import Comparison
@@ -24,7 +24,7 @@ def advice(race: Race) -> list[str]:
     return [paragraph for part in parts if (paragraph := " ".join(part))]
 
 
-def without_a_race(sample: Sample, default: Contender) -> list[str]:
+def without_a_race(sample: Sample, default: Candidate) -> list[str]:
     return [
         f"{TOO_SMALL}: it has {counted(sample.corpus.sizes['pool'], 'labelled item')} to learn "
         f"from, and a comparison needs {FEWEST_ITEMS}. Begin with {default.name}, which suits "
@@ -62,7 +62,7 @@ def _expectation(race: Race) -> Iterator[str]:
 
 
 def _against_plain(race: Race) -> Iterator[str]:
-    plain = race.field.plain
+    plain = race.candidates.plain
     if not (comparison := race.compared(race.chosen, plain, race.test)):
         yield "No recipe was ahead of it on the dev set by more than the margin."
         return
@@ -108,10 +108,10 @@ def _certainty(race: Race) -> Iterator[str]:
         yield f"The dev set does not rule out {listed(rivals)}."
 
 
-def _called(contender: Contender, race: Race) -> str:
-    if contender is not race.field.plain:
-        return contender.name
-    choices = contender.choices
+def _called(candidate: Candidate, race: Race) -> str:
+    if candidate is not race.candidates.plain:
+        return candidate.name
+    choices = candidate.choices
     return f"the plain baseline ({choices['learner']} on {choices['encoding']}, at random)"
 
 

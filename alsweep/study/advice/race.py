@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from alsweep.storage.factors import method_key
-from alsweep.study.advice.contenders import Contender, Field
+from alsweep.study.advice.candidates import Candidate, Candidates
 from alsweep.study.planning.plan import Plan
 from alsweep.study.report.comparisons import Comparison, compare
 from alsweep.study.report.curves import View
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Race:
-    field: Field
+    candidates: Candidates
     plan: Plan  # the runs so far
 
     @cached_property
@@ -38,34 +38,34 @@ class Race:
         return self.plan.options.settle.margin * ONE_POINT
 
     @cached_property
-    def chosen(self) -> Contender:
-        """The simplest contender whose mean score is within the margin of the best."""
+    def chosen(self) -> Candidate:
+        """The simplest candidate whose mean score is within the margin of the best."""
         scores = {each.variant: each.score.mean for each in self.dev.standings}
         enough = max(scores.values()) - self.margin
-        return next(c for c in self.field.contenders if scores[self.variant(c)] >= enough)
+        return next(c for c in self.candidates.all if scores[self.variant(c)] >= enough)
 
     @property
     def total(self) -> float:
-        """What a run of the chosen contender spent."""
+        """What a run of the chosen candidate spent."""
         return self.variant(self.chosen).first_run.episodes[-1]["cost"]
 
     @cached_property
-    def pair(self) -> tuple[Contender, Contender]:
+    def pair(self) -> tuple[Candidate, Candidate]:
         """The chosen model, at random and with its best strategy; else the best other model."""
         ranked = [each.variant for each in self.dev.standings]
 
-        def rank(pair: tuple[Contender, Contender]) -> tuple[bool, int]:
+        def rank(pair: tuple[Candidate, Candidate]) -> tuple[bool, int]:
             return self.chosen.key not in (c.key for c in pair), ranked.index(self.variant(pair[1]))
 
-        return min(self.field.pairs, key=rank)
+        return min(self.candidates.pairs, key=rank)
 
     @property
-    def rivals(self) -> list[Contender]:
+    def rivals(self) -> list[Candidate]:
         """Those with another recipe's model that are not clearly behind the chosen one."""
         return [
             each
-            for each in self.field.contenders
-            if each is not self.field.plain and each.model != self.chosen.model
+            for each in self.candidates.all
+            if each is not self.candidates.plain and each.model != self.chosen.model
             if (found := self.compared(each, self.chosen, self.dev.view))
             and found.verdict != "worse"
         ]
@@ -75,22 +75,22 @@ class Race:
         leader, *others = (each.variant for each in self.dev.standings)
         return replace(self.dev, baselines=dict.fromkeys(others, leader)).comparisons
 
-    def variant(self, contender: Contender) -> Variant:
+    def variant(self, candidate: Candidate) -> Variant:
         return next(
             variant
             for variant in self.dev.results.variants
-            if method_key(variant.first_run.config["identity"]) == contender.key
+            if method_key(variant.first_run.config["identity"]) == candidate.key
         )
 
-    def compared(self, one: Contender, other: Contender, view: View) -> Comparison | None:
+    def compared(self, one: Candidate, other: Candidate, view: View) -> Comparison | None:
         """None if overrides have made them the same."""
         pair = {self.variant(one): self.variant(other)} if one.key != other.key else {}
         return next(iter(compare(pair, view, self.dev.settling)), None)
 
 
-def unsettled(field: Field, so_far: Plan) -> list[Comparison]:
+def unsettled(candidates: Candidates, so_far: Plan) -> list[Comparison]:
     """Close rivals of the leader get more seeds, and so does the question of random sampling."""
-    race = Race(field, so_far)
+    race = Race(candidates, so_far)
     if losers := [each.variant.name for each in race.against_leader if each.verdict == "worse"]:
         log.info("Clearly behind on dev: %s.", listed(losers, limit=len(losers)))
     at_random, active = race.pair
@@ -99,8 +99,8 @@ def unsettled(field: Field, so_far: Plan) -> list[Comparison]:
     return [each for each in by_sides.values() if each.outcome == "open"]
 
 
-def with_full_data(contender: Contender) -> Plan:
+def with_full_data(candidate: Candidate) -> Plan:
     """Its first run, now with a fit on the whole pool too. That is too slow to do for all."""
-    run = contender.first_run
+    run = candidate.first_run
     run = replace(run, config=run.config | {"full_data": True}, fresh=False)
-    return Plan(replace(contender.plan.options, fresh=False), [run])
+    return Plan(replace(candidate.plan.options, fresh=False), [run])

@@ -1,5 +1,6 @@
 """The labelled sample: how it is split, how far it is labelled, and in which language it is."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +11,13 @@ from alsweep.config.settings import Count
 from alsweep.core.corpus import Corpus
 from alsweep.data.file import File
 from alsweep.storage.factors import group_of
-from alsweep.study.advice.question import Question
+from alsweep.study.advice.request import AdviceRequest
 from alsweep.utils.errors import InputError
 
+log = logging.getLogger(__name__)
+
 FEWEST_ITEMS, MOST_ITEMS = 100, 5000
+MOST_CHARACTERS_FOR_STRONG = 1_000_000  # about twenty minutes of encoding on one core
 HELD_OUT = 0.2  # for dev, and again for test
 LABELS, LABELS_PER_KIND, BATCHES = 400, 10, 8
 
@@ -27,15 +31,15 @@ class Sample:
     is_too_small: bool
 
     @classmethod
-    def of(cls, question: Question) -> "Sample":
-        given = question.given
+    def of(cls, request: AdviceRequest) -> "Sample":
+        given = request.given
         data = {key: values for key, values in given.items() if group_of(key) == "data"}
-        data = question.parsed(["data=file", question.path_override]) | data
+        data = request.parsed(["data=file", request.path_override]) | data
         undivided = data | _axes(dict.fromkeys(_SHARES, 0))
-        whole = _read(question, undivided) if _has_labels(question, undivided) else None
+        whole = _read(request, undivided) if _has_labels(request, undivided) else None
         if whole is None or not whole.pool_is_labelled:
             raise InputError(
-                f"{question.file} has no labels to judge by. Name their column with "
+                f"{request.file} has no labels to judge by. Name their column with "
                 f"data.label_column, label {FEWEST_ITEMS} or more random items first, or begin "
                 "without advice: see alsweep project --help."
             )
@@ -43,32 +47,38 @@ class Sample:
             return cls(whole, undivided, is_too_small=True)
 
         data = _axes(_shares(whole.sizes["pool"], given)) | data
-        corpus = _read(question, data)
+        corpus = _read(request, data)
         if lacking := [split for split in ("dev", "test") if not corpus.sizes[split]]:
             raise InputError(
                 f"alsweep advise chooses on dev and reports on test. Raise data.{lacking[0]}."
             )
         return cls(corpus, data | _budget(corpus, given), is_too_small=False)
 
-    @property
     def recipes(self) -> list[str]:
-        """Those that suit its language. The first is the one to keep if time is short."""
-        texts = self.corpus.texts.take(self.corpus.ids("pool"))
-        if recipe_for(texts) == QUICK:
+        """Those that suit its language and its size."""
+        pool = self.corpus.texts.take(self.corpus.ids("pool"))
+        if recipe_for(pool) == MULTILINGUAL:
+            # Where half of the texts may be English, the race decides.
+            return [MULTILINGUAL, QUICK] if english_share(pool) >= 0.5 else [MULTILINGUAL]
+        used = self.corpus.items[: len(self.corpus.items) - self.corpus.sizes["reserve"]]
+        if sum(len(item.text) for item in used) <= MOST_CHARACTERS_FOR_STRONG:
             return [QUICK, "strong"]
-        # Where half of the texts may be English, the race decides.
-        return [MULTILINGUAL, QUICK] if english_share(texts) >= 0.5 else [MULTILINGUAL]
+        log.info(
+            "recipe=strong is left out, since a CPU would take long to encode this much text. "
+            "To compare it too, add recipe=quick,strong."
+        )
+        return [QUICK]
 
 
-def _has_labels(question: Question, data: Axes) -> bool:
+def _has_labels(request: AdviceRequest, data: Axes) -> bool:
     """As the advised project would read the file: no column counts for its values alone."""
-    node = question.planner.configurator.node(points_of(data)[0], "data")
+    node = request.planner.configurator.node(points_of(data)[0], "data")
     file: File = build(node, "data")
     return any(row.label is not None for row in file.rows([file.path]))
 
 
-def _read(question: Question, data: Axes) -> Corpus:
-    return question.planner.corpus_of(points_of(data)[0]).corpus
+def _read(request: AdviceRequest, data: Axes) -> Corpus:
+    return request.planner.corpus_of(points_of(data)[0]).corpus
 
 
 def _shares(items: int, given: Axes) -> dict[str, float]:

@@ -77,6 +77,7 @@ def test_a_scikit_learn_classifier_needs_only_yaml(cli):
     assert "Naive Bayes" in cli("list learner")
     assert "'alpha' parameter" in cli(f"{DOCUMENTS} learner=bayes learner.alpha=-1", status=2)
     assert "learner.alpha" in cli(f"{DOCUMENTS} learner=bayes learner.alhpa=1", status=2)
+    assert "add encoding=tfidf" in cli(f"{DOCUMENTS} learner=bayes recipe=auto", status=2)
     cli(f"{DOCUMENTS} learner=bayes,calibrated learner.alpha=0.5 learner.estimator.C=2 -m")
     runs = find_runs(Path("multirun/default"))
     estimators = [MultinomialNB(alpha=0.5), CalibratedClassifierCV(LinearSVC(C=2), cv=2)]

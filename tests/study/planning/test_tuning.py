@@ -1,11 +1,9 @@
 """Commands with a learner that trains a transformer."""
 
-import re
 from pathlib import Path
 
 import pytest
 
-from alsweep.study.planning import effort
 from tests.helpers import DOCUMENTS, plan, write
 
 
@@ -15,35 +13,9 @@ def base_model(here):
     return write("base/config.json", {"model_type": "bert"}).parent
 
 
-@pytest.mark.parametrize(
-    ("overrides", "warns"),
-    [
-        ("seed=0-9", True),
-        ("seed=0-9 learner=setfit", True),
-        ("seed=0-9 launcher=slurm launcher.gpus=0 launcher.array_parallelism=1", True),
-        ("seed=0-9 launcher=slurm launcher.array_parallelism=1", False),
-        ("seed=0-9 device=cuda", False),
-        ("seed=0-9 learner.max_steps=2", False),
-        ("seed=0", False),
-    ],
-)
-def test_plan_warns_of_hours_on_a_cpu(cli, base_model, monkeypatch, overrides, warns):
-    monkeypatch.setattr(effort, "chosen_device", lambda wanted: "cpu")
-    learner = "" if "learner=" in overrides else "learner=finetune"
-    launcher = "" if "launcher=" in overrides else "launcher.workers=1"
-    printed = cli(f"plan {DOCUMENTS} {learner} learner.model={base_model} {launcher} {overrides}")
-    assert bool(re.search(r"Warning: on a CPU .* roughly [\d.]+ h,", printed)) == warns
-
-
-def test_the_estimate_counts_what_the_strategy_reads(base_model):
-    def seconds(overrides):
-        (run,) = plan(f"{DOCUMENTS} learner=finetune learner.model={base_model} {overrides}").runs
-        return effort.episodes_seconds(run)
-
-    fits = seconds("strategy=random")
-    one_pass = seconds("strategy=margin") - fits
-    assert seconds("strategy=bald strategy.passes=7") - fits == pytest.approx(7 * one_pass)
-    assert 0 < seconds("strategy=margin strategy.subpool=30") - fits < one_pass / 2
+def test_plan_says_that_it_is_slow_on_a_cpu(cli, base_model):
+    assert "hours" in cli(f"plan {DOCUMENTS} learner=finetune learner.model={base_model}")
+    assert "hours" not in cli(f"plan {DOCUMENTS}")
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from alsweep.composing.grid import Axes, Point, as_overrides
 from alsweep.storage.factors import group_of, method_key
-from alsweep.study.advice.question import METHOD, SAMPLING, Question
+from alsweep.study.advice.request import METHOD, SAMPLING, AdviceRequest
 from alsweep.study.advice.sample import Sample
 from alsweep.study.planning.plan import Plan, PlannedRun
 from alsweep.utils.wording import without_passwords
@@ -16,7 +16,9 @@ _SETTLE = {"settle.max_seeds": [20], "settle.minutes": [12]}
 
 
 @dataclass(frozen=True, eq=False)
-class Contender:
+class Candidate:
+    """One way of labelling: a model, and how it samples."""
+
     settings: Point  # all that sets it apart
     plan: Plan
 
@@ -47,55 +49,55 @@ class Contender:
 
 
 @dataclass(frozen=True)
-class Field:
-    plain: Contender
-    pairs: Sequence[tuple[Contender, Contender]]  # one model, at random and with a strategy
+class Candidates:
+    plain: Candidate  # the baseline, which needs no pretrained model
+    pairs: Sequence[tuple[Candidate, Candidate]]  # one model, at random and with a strategy
 
     @property
-    def contenders(self) -> list[Contender]:
+    def all(self) -> list[Candidate]:
         """Each once, the simplest first."""
-        distinct: dict[str, Contender] = {}
-        for contender in (self.plain, *(each for pair in self.pairs for each in pair)):
-            distinct.setdefault(contender.key, contender)
+        distinct: dict[str, Candidate] = {}
+        for candidate in (self.plain, *(each for pair in self.pairs for each in pair)):
+            distinct.setdefault(candidate.key, candidate)
         return list(distinct.values())
 
     @property
     def plan(self) -> Plan:
-        runs = [run for contender in self.contenders for run in contender.plan.runs]
+        runs = [run for candidate in self.all for run in candidate.plan.runs]
         return replace(self.plain.plan, runs=runs)
 
 
-def field_for(question: Question, sample: Sample) -> Field:
-    given = question.given
+def candidates_for(request: AdviceRequest, sample: Sample) -> Candidates:
+    given = request.given
     shared = {key: values for key, values in given.items() if group_of(key) not in METHOD}
-    defaults: Axes = {"name": [f"advice-{question.stem}"], "seed": ["auto"], "full_data": [False]}
+    defaults: Axes = {"name": [f"advice-{request.stem}"], "seed": ["auto"], "full_data": [False]}
     if "seed" not in given or given["seed"] == ["auto"]:
         defaults |= _SETTLE
     shared = defaults | shared | sample.settings
-    command = _command(question)
+    command = _command(request)
 
-    def planned(settings: Point) -> Contender:
+    def planned(settings: Point) -> Candidate:
         axes = shared | {key: [value] for key, value in settings.items()}
-        plan = question.planner.plan(axes, multirun=True)
+        plan = request.planner.plan(axes, multirun=True)
         for run in plan.runs:
             run.config["command"] = command
-        return Contender(settings, plan)
+        return Candidate(settings, plan)
 
     # Like logreg on tfidf, the tagger needs no download and reads any language.
     tagger = {"learner": "context_crf", "encoding": "hashing"}
     plain = planned({"recipe": "paper"} | (tagger if sample.corpus.task.labels_words else {}))
-    pairs: dict[str, tuple[Contender, Contender]] = {}
-    for settings in _methods(question, sample):
+    pairs: dict[str, tuple[Candidate, Candidate]] = {}
+    for settings in _methods(request, sample):
         active = planned(settings)
         if active.key not in pairs:  # overrides can make two recipes the same
             pairs[active.key] = planned(_without_sampling(settings) | _AT_RANDOM), active
-    return Field(plain, list(pairs.values()))
+    return Candidates(plain, list(pairs.values()))
 
 
-def _methods(question: Question, sample: Sample) -> Iterator[Point]:
-    asked = {key: values for key, values in question.given.items() if group_of(key) in METHOD}
-    recipes = {"recipe": asked.get("recipe") or sample.recipes}
-    for composition in question.planner.compositions(sample.settings | recipes | asked):
+def _methods(request: AdviceRequest, sample: Sample) -> Iterator[Point]:
+    asked = {key: values for key, values in request.given.items() if group_of(key) in METHOD}
+    recipes = {"recipe": asked.get("recipe") or sample.recipes()}
+    for composition in request.planner.compositions(sample.settings | recipes | asked):
         point = composition.point
         settings = {key: point[key] for key in recipes | asked if key not in composition.unused}
         if "strategy" not in asked and composition.choices["strategy"] == "random":
@@ -107,6 +109,6 @@ def _without_sampling(settings: Point) -> Point:
     return {key: value for key, value in settings.items() if group_of(key) not in SAMPLING}
 
 
-def _command(question: Question) -> str:
-    words = ["alsweep", "advise", str(question.file), *map(without_passwords, question.overrides)]
-    return shlex.join([*words, *(f"--config-dir={folder}" for folder in question.config_dirs)])
+def _command(request: AdviceRequest) -> str:
+    words = ["alsweep", "advise", str(request.file), *map(without_passwords, request.overrides)]
+    return shlex.join([*words, *(f"--config-dir={folder}" for folder in request.config_dirs)])

@@ -15,18 +15,18 @@ from alsweep.study.planning.planner import Planner
 from alsweep.utils.errors import InputError
 
 SAMPLING = ("warm_start", "strategy")
-METHOD = ("recipe", "learner", "encoding", *SAMPLING)  # the groups in which contenders differ
+METHOD = ("recipe", "learner", "encoding", *SAMPLING)  # the groups in which candidates differ
 
 _REFUSED = {
     "data": "FILE is the corpus",
     "data.path": "FILE is the corpus",
     "experiment": "it chooses its own grid",
-    "settle.baseline": "every contender is compared with the leader",
+    "settle.baseline": "every candidate is compared with the leader",
 }
 
 
 @dataclass(frozen=True)
-class Question:
+class AdviceRequest:
     file: Path
     overrides: Sequence[str] = ()
     config_dirs: Sequence[Path] = ()

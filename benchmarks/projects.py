@@ -18,7 +18,6 @@ import numpy as np
 from alsweep.cli.main import main
 from alsweep.core.texts import Texts
 from alsweep.data.documents import SentencePolarity
-from alsweep.encodings.item_cache import rows_by_item
 from benchmarks.measuring import Row, python, seconds
 
 LABELS = ("data.labels=[neg,pos]", "data.label_names={neg:negative,pos:positive}")
@@ -71,7 +70,7 @@ def speed(size: int = 100_000) -> Iterator[Row]:
         for encoding in ("e5_small", "hashing"):
             project = Path(scratch, encoding)
             settings = (f"data.path={pool}", *LABELS, f"encoding={encoding}", "budget.initial=320")
-            with patch("alsweep.encodings.transformer.rows_by_item", _stand_ins):
+            with patch("alsweep.encodings.transformer.TransformerEncoder._raw", _stand_ins):
                 _command("project", "new", project, *settings)
                 _answer(project, truth)
                 _command("project", "next", project)
@@ -85,11 +84,8 @@ def speed(size: int = 100_000) -> Iterator[Row]:
             yield Row(work, f"{median(times):.1f} s", labelled)
 
 
-def _stand_ins(key: object, texts: Texts, _: object, what: str) -> np.ndarray:
-    def encode(part: Texts) -> np.ndarray:
-        return np.random.default_rng().standard_normal((len(part), QUICK_WIDTH), np.float32)
-
-    return rows_by_item(key, texts, encode, what)
+def _stand_ins(encoder: object, texts: Texts) -> np.ndarray:
+    return np.random.default_rng().standard_normal((len(texts), QUICK_WIDTH), np.float32)
 
 
 def _command(*words: object) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, Task
 from alsweep.core.words import depends_on_script, first_words, words_of
 from alsweep.utils.arrays import Ints, read_only
+from alsweep.utils.files import digest
 
 
 def words_shown(length: int, size: float) -> int:
@@ -56,6 +57,19 @@ class Texts:
         for text in self.strings:
             content.update(f"{len(text)}:{text}".encode(errors="surrogatepass"))
         return content.hexdigest()
+
+    @cached_property
+    def key(self) -> str:
+        """What identifies these texts in the cache. Unlike the fingerprint, it covers topics."""
+        return digest([self.fingerprint, self.topics])
+
+    @cached_property
+    def hashes(self) -> Ints:
+        """For each item, 64 bits that stand for its text, words and topic."""
+        absent = [None] * len(self)
+        items = zip(self.strings, self.tokens or absent, self.topics or absent, strict=True)
+        hashes = (hashlib.sha256(json.dumps(item).encode()).digest()[:8] for item in items)
+        return np.frombuffer(b"".join(hashes), "<i8")
 
     @cached_property
     def resegmented(self) -> float:

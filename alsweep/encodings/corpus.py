@@ -2,22 +2,30 @@
 
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Encoded
 from alsweep.core.texts import Texts
-from alsweep.encodings.base import Encoding, encoded, key_of
+from alsweep.encodings.base import Encoding, as_encoding, encoded
+from alsweep.encodings.shards import Shards
 from alsweep.encodings.tfidf import Tfidf
 from alsweep.utils.arrays import Matrix
-from alsweep.utils.cache import cached_matrix
+from alsweep.utils.cache import cached_matrix, is_cached
 from alsweep.utils.hardware import Hardware
+
+
+class Progress(NamedTuple):
+    done: int  # texts
+    total: int
+    is_ready: bool  # the matrix is assembled, which takes a moment after the last text
 
 
 class EncodedCorpus:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         self._encoded: dict[str, Encoded] = {}
+        self._shards: dict[str, list[Shards]] = {}
         self._prefixes: dict[float, Matrix] = {}
 
     @cached_property
@@ -30,11 +38,24 @@ class EncodedCorpus:
         return self.corpus.texts.take(range(len(self.corpus.items) - self.corpus.sizes["reserve"]))
 
     def encoded(self, encoding: Encoding, hardware: Hardware) -> Encoded:
-        key = repr(key_of(encoding, self.texts, self.pool, hardware))
+        key = repr(as_encoding(encoding).key(hardware))
         if key not in self._encoded:
             rows = partial(encoded, encoding, self.texts, self.pool, hardware)
             self._encoded[key] = Encoded(self.texts, rows)
         return self._encoded[key]
+
+    def progress(self, encoding: Encoding, hardware: Hardware) -> Progress:
+        """How far any thread, process or cluster has come with `encoded`. Nothing is computed.
+
+        An encoding without shards goes from none to all at once.
+        """
+        total, key = len(self.texts), repr(as_encoding(encoding).key(hardware))
+        if is_cached(partial(encoded, encoding, self.texts, self.pool, hardware)):
+            return Progress(total, total, is_ready=True)
+        if key not in self._shards:
+            self._shards[key] = as_encoding(encoding).shards(self.texts, hardware)
+        done = [shards.done() for shards in self._shards[key]] or [0]
+        return Progress(sum(done) // len(done), total, is_ready=False)
 
     def pool_as_documents(self, encoding: Encoding, hardware: Hardware) -> Matrix:
         """In float32, since runs of any precision share the clusters that come of it."""
@@ -47,7 +68,7 @@ class EncodedCorpus:
             texts = self.corpus.texts
             self._prefixes[size] = cached_matrix(
                 "prefixes",
-                [texts.cache_key, self.corpus.sizes, float(size)],
+                [texts.fingerprint, self.corpus.sizes, float(size)],
                 lambda: self._prefix_vectorizer.transform(texts.prefixes(size).strings),
             )
         return self._prefixes[size]

@@ -7,17 +7,28 @@ import numpy as np
 from alsweep.config.settings import Count
 from alsweep.core.texts import Texts
 from alsweep.core.words import terms_of
+from alsweep.encodings.base import Encoder, Encoding
 from alsweep.utils.arrays import Matrix
+from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class Hashing:
+class Hashing(Encoding):
     """A word is its hashed spelling and shape; a document is its hashed words, kept sparse."""
 
     dim: Count = 256
     document_dim: Count = 16384
 
-    def encode(self, texts: Texts, pool: Texts, device: str) -> Matrix:
+    def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
+        return HashingEncoder(self.dim, self.document_dim)
+
+
+@dataclass
+class HashingEncoder(Encoder):
+    dim: int
+    document_dim: int
+
+    def rows(self, texts: Texts) -> Matrix:
         from sklearn.feature_extraction.text import HashingVectorizer
 
         if not texts.task.labels_words:

@@ -11,15 +11,16 @@ from alsweep.config.identity import NamesItsInputs, deciding_settings, settings_
 from alsweep.core.needs import Need, stated
 from alsweep.core.tasks import TASKS
 from alsweep.core.texts import Texts
-from alsweep.encodings.base import OnHardware, Pretrained, key_of, rows_of
+from alsweep.encodings.base import Encoder, Encoding, Pretrained, as_encoding
 from alsweep.encodings.checkpoints import Checkpoint
-from alsweep.encodings.standalone import Encoder, MakesEncoder, encoder_of
+from alsweep.encodings.shards import Shards
 from alsweep.utils.arrays import Matrix, is_sparse
+from alsweep.utils.cache import scratch_matrix
 from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class Joined(OnHardware, MakesEncoder, NamesItsInputs):
+class Joined(Encoding, Pretrained, NamesItsInputs):
     """Each row is the parts' rows, one after another. It is sparse if one of them is."""
 
     parts: Annotated[list[Any], MinLen(1)]
@@ -48,6 +49,9 @@ class Joined(OnHardware, MakesEncoder, NamesItsInputs):
     def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:
         return [each for part in self._pretrained for each in part.checkpoints(hardware)]
 
+    def licences(self, hardware: Hardware) -> dict[str, str | None]:
+        return dict(each for part in self._pretrained for each in part.licences(hardware).items())
+
     def download(self) -> None:
         for part in self._pretrained:
             part.download()
@@ -55,14 +59,25 @@ class Joined(OnHardware, MakesEncoder, NamesItsInputs):
     def coverage(self, texts: Texts) -> str | None:
         return "\n".join(filter(None, (part.coverage(texts) for part in self._pretrained))) or None
 
-    def key(self, texts: Texts, pool: Texts, hardware: Hardware) -> object:
-        return [key_of(part, texts, pool, hardware) for part in self.parts]
-
-    def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix:
-        return _side_by_side([rows_of(part, texts, pool, hardware) for part in self.parts])
+    def key(self, hardware: Hardware) -> object:
+        return [part.key(hardware) for part in self._encodings]
 
     def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
-        return JoinedEncoder([encoder_of(part, pool, hardware) for part in self.parts])
+        return JoinedEncoder([part.encoder(pool, hardware) for part in self._encodings])
+
+    def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix:
+        blocks = [part.rows(texts, pool, hardware) for part in self._encodings]
+        if any(map(is_sparse, blocks)):
+            return _side_by_side(blocks)
+        width = sum(block.shape[1] for block in blocks)
+        return np.concatenate(blocks, axis=1, out=scratch_matrix(len(blocks[0]), width))
+
+    def shards(self, texts: Texts, hardware: Hardware) -> list[Shards]:
+        return [each for part in self._encodings for each in part.shards(texts, hardware)]
+
+    @property
+    def _encodings(self) -> list[Encoding]:
+        return list(map(as_encoding, self.parts))
 
     @property
     def _pretrained(self) -> Sequence[Pretrained]:

@@ -13,7 +13,7 @@ from alsweep.encodings import bert
 from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.encodings.pieces import Window
 from alsweep.utils.arrays import Floats
-from alsweep.utils.errors import InputError
+from alsweep.utils.errors import InputError, one_line
 from alsweep.utils.hardware import Hardware
 
 MAX_WINDOW = 512
@@ -21,8 +21,32 @@ PIECES_PER_BATCH, PIECES_PER_GPU_BATCH = 2048, 8192
 
 
 def load_model(checkpoint: Checkpoint) -> Any:
-    model = checkpoint.load(AutoModel.from_pretrained)
-    return (model.get_encoder() if model.config.is_encoder_decoder else model).float().eval()
+    """The part of the model that encodes, once it has shown that it gives each piece a vector."""
+    model = checkpoint.model(AutoModel, unread=("pooler", "decoder"))
+    model = (model.get_encoder() if model.config.is_encoder_decoder else model).float().eval()
+    ids = torch.arange(8)[None]
+    try:
+        with torch.no_grad():
+            states = model(input_ids=ids, attention_mask=torch.ones_like(ids)).last_hidden_state
+        if states.shape[:2] != ids.shape or not model.config.num_hidden_layers:
+            raise ValueError(f"its output has the shape {tuple(states.shape)}")
+    except (AttributeError, TypeError, ValueError, RuntimeError, IndexError) as error:
+        raise checkpoint.refusal(
+            f"A {type(model).__name__} gives no vector for each piece of a text "
+            f"({one_line(error)}). Choose a text encoder such as BERT."
+        ) from error
+    return model
+
+
+def window_of(model: Any) -> int:
+    """How many pieces it is given at once."""
+    positions = getattr(model.config, "max_position_embeddings", None) or 0
+    if positions <= 0:  # XLNet says -1, and T5 nothing: their positions are relative
+        return MAX_WINDOW
+    # RoBERTa and its kin number their positions from after the id of the padding piece.
+    table = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return min(positions if padding is None else positions - padding - 1, MAX_WINDOW)
 
 
 class Network:
@@ -36,9 +60,7 @@ class Network:
                 f"{checkpoint.name} has no layer {max(layers)}. "
                 f"Choose encoding.layers from 0 (the embeddings) to {depth}."
             )
-        self.limit: int = min(
-            getattr(model.config, "max_position_embeddings", MAX_WINDOW), MAX_WINDOW
-        )
+        self.name, self.limit = checkpoint.name, window_of(model)
         self.batch_size = PIECES_PER_BATCH if hardware.device == "cpu" else PIECES_PER_GPU_BATCH
         kind = bert.Unpadded if bert.can_run(model) else Padded
         self.forward = kind(model, layers or [depth], getattr(torch, hardware.precision))
@@ -56,6 +78,11 @@ class Network:
                 result = torch.zeros(count, states.shape[1])
             # On the CPU, where the order of the additions is fixed.
             result.index_add_(0, rows, states.cpu() * weights[:, None])
+        if not result.isfinite().all():
+            raise InputError(
+                f"{self.name} gives vectors that are not finite. Use precision=float32, or "
+                "another model."
+            )
         return result.numpy()
 
 

@@ -12,8 +12,7 @@ from alsweep.core.needs import Need
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.spans import split_words
 from alsweep.core.texts import Texts
-from alsweep.encodings.base import Pretrained
-from alsweep.encodings.standalone import Encoder, MakesEncoder
+from alsweep.encodings.base import Encoder, Encoding, Pretrained
 from alsweep.encodings.vector_files import (
     WordVectors,
     check_readable,
@@ -22,14 +21,14 @@ from alsweep.encodings.vector_files import (
     require_gensim,
 )
 from alsweep.utils.arrays import Floats, Ints
-from alsweep.utils.cache import cached_arrays
+from alsweep.utils.cache import cached_arrays, scratch_matrix
 from alsweep.utils.downloads import data_folder, fetch
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class StaticVectors(Pretrained, MakesEncoder, Checked):
+class StaticVectors(Encoding, Pretrained, Checked):
     """A word is looked up as written, then in lower case, and is zero if unknown.
 
     A document is the mean of its known words.
@@ -51,7 +50,11 @@ class StaticVectors(Pretrained, MakesEncoder, Checked):
         file = data_folder() / "vectors" / self.url.rpartition("/")[2]
         return file if file.exists() else fetch(self.url, file, checksum=None, size=self.size)
 
-    def encode(self, texts: Texts, pool: Texts, device: str) -> Floats:
+    def licences(self, hardware: Hardware) -> dict[str, str | None]:
+        return {self.path.name if self.path else self.url: None}
+
+    def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Floats:
+        """Only the texts' words are read from the file."""
         return _rows(texts, *self._look_up(texts))
 
     def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
@@ -68,7 +71,7 @@ class StaticVectors(Pretrained, MakesEncoder, Checked):
     def _look_up(self, texts: Texts) -> tuple[Floats, list[Ints]]:
         """A vector for each different word, and each item's words as rows of that table."""
         words, words_of_item = _numbered(texts)
-        key = [content_key(self), texts.cache_key]
+        key = [content_key(self), words]
         arrays = cached_arrays("words", key, lambda: {"table": self._read(words)})
         return arrays["table"], words_of_item
 
@@ -137,7 +140,10 @@ def _rows(texts: Texts, table: Floats, words_of_item: Sequence[Ints]) -> Floats:
     if texts.task.labels_words:
         return table[np.concatenate(words_of_item)]
     known = np.count_nonzero(table, axis=1) > 0
-    return np.stack([table[w].sum(axis=0) / max(1, known[w].sum()) for w in words_of_item])
+    rows = scratch_matrix(len(texts), table.shape[1])
+    for row, words in zip(rows, words_of_item, strict=True):
+        row[:] = table[words].sum(axis=0) / max(1, known[words].sum())
+    return rows
 
 
 def _words(texts: Texts, index: int) -> Sequence[str]:

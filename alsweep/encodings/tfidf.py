@@ -10,14 +10,14 @@ from alsweep.config.settings import Count
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.core.texts import Texts
 from alsweep.core.words import terms_of
-from alsweep.encodings.standalone import Encoder, MakesEncoder
+from alsweep.encodings.base import Encoder, Encoding
 from alsweep.utils.arrays import Floats, Matrix
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
 
 
 @dataclass(frozen=True)
-class Tfidf(MakesEncoder):
+class Tfidf(Encoding):
     """Sparse. The vocabulary and the document frequencies come from the pool alone."""
 
     tasks: ClassVar = DOCUMENT_TASKS
@@ -25,9 +25,6 @@ class Tfidf(MakesEncoder):
     min_df: Count = 3
     ngrams: Count = 1
     sublinear: bool = True
-
-    def encode(self, texts: Texts, pool: Texts, device: str) -> Matrix:
-        return self.fitted(pool).transform(texts.strings)
 
     def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
         fitted = self.fitted(pool)

@@ -4,25 +4,26 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
+import numpy as np
 from annotated_types import MinLen
 
 from alsweep.config.settings import Neutral, Whole
 from alsweep.core.needs import Need
 from alsweep.core.texts import Texts
-from alsweep.encodings import scaling
-from alsweep.encodings.base import OnHardware, texts_key
+from alsweep.encodings.base import Encoder, Encoding
 from alsweep.encodings.checkpoints import Checkpoint
-from alsweep.encodings.item_cache import rows_by_item
 from alsweep.encodings.one_model import OneModel
 from alsweep.encodings.pieces import Pooling, Splitter
-from alsweep.encodings.standalone import Encoder, MakesEncoder
-from alsweep.utils.arrays import Floats
+from alsweep.encodings.shards import Shards
+from alsweep.utils.arrays import Floats, squared_norms
 from alsweep.utils.cache import Arrays, cached_arrays
 from alsweep.utils.hardware import Hardware
 
+_BLOCK = 8192  # rows at a time, so that no second copy of them all is made
+
 
 @dataclass(frozen=True)
-class Transformer(OneModel, OnHardware, MakesEncoder):
+class Transformer(OneModel, Encoding):
     """A word is the mean of its pieces and of the layers. A document has the layers side by side.
 
     Scaled, a word's dimensions are standardised on the pool, and each of a document's layers is
@@ -36,6 +37,7 @@ class Transformer(OneModel, OnHardware, MakesEncoder):
     scaled: Annotated[bool, Neutral(False)] = False
     with_topic: Annotated[bool, Neutral(False)] = False
     document_mean: Annotated[Literal["words", "pieces"], Neutral("words")] = "words"
+    prefix: Annotated[str | None, Neutral(None)] = None
 
     @property
     def uses(self) -> tuple[Need, ...]:
@@ -47,41 +49,34 @@ class Transformer(OneModel, OnHardware, MakesEncoder):
         Splitter.of(self.checkpoint(), "word")
         load_model(self.checkpoint())
 
-    def key(self, texts: Texts, pool: Texts, hardware: Hardware) -> object:
-        scaled_on = self.scaled and texts_key(self._as_read(pool))
-        return [self._raw_key(texts, hardware), texts_key(self._as_read(texts)), scaled_on]
-
-    def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Floats:
-        encoder = self._encoder(texts, pool, hardware)
-        return encoder.scale(self._cached_raw(encoder, texts))
+    def key(self, hardware: Hardware) -> object:
+        return [super().key(hardware), self.checkpoint(hardware).key, hardware.precision]
 
     def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
-        return self._encoder(pool, pool, hardware)
+        return self._fitted(self._unscaled(pool, hardware), pool)
 
-    def _encoder(self, like: Texts, pool: Texts, hardware: Hardware) -> "TransformerEncoder":
-        checkpoint, pooling = self.checkpoint(hardware), self._pooling(like)
-        encoder = TransformerEncoder(checkpoint, self.layers, pooling, self.with_topic, hardware)
+    def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Floats:
+        encoder = self._unscaled(texts, hardware)
+        rows = encoder.shards(texts).rows()  # first, so that the pool is in the same shards
+        return self._fitted(encoder, pool).scale(rows)
+
+    def shards(self, texts: Texts, hardware: Hardware) -> list[Shards]:
+        return [self._unscaled(texts, hardware).shards(texts)]
+
+    def _unscaled(self, like: Texts, hardware: Hardware) -> "TransformerEncoder":
+        reading = self.layers, self._pooling(like), self.with_topic
+        return TransformerEncoder(self.checkpoint(hardware), *reading, hardware, prefix=self.prefix)
+
+    def _fitted(self, encoder: "TransformerEncoder", pool: Texts) -> "TransformerEncoder":
         if self.scaled:
+            key = [encoder.key, self.with_topic, pool.key]
             encoder.moments = cached_arrays(
-                "moments",
-                self.key(pool, pool, hardware),
-                lambda: scaling.moments(self._cached_raw(encoder, pool)),
+                "moments", key, lambda: _moments(encoder.shards(pool).rows())
             )
         return encoder
 
-    def _cached_raw(self, encoder: "TransformerEncoder", texts: Texts) -> Floats:
-        key, what = self._raw_key(texts, encoder.hardware), f"Encoding with {self.model}"
-        return rows_by_item(key, self._as_read(texts), encoder.raw, what)
-
-    def _raw_key(self, like: Texts, hardware: Hardware) -> object:
-        checkpoint = self.checkpoint(hardware)
-        return [self.revision, checkpoint.key, self.layers, self._pooling(like), hardware.precision]
-
     def _pooling(self, texts: Texts) -> Pooling:
         return "word" if texts.task.labels_words else self.document_mean
-
-    def _as_read(self, texts: Texts) -> Texts:
-        return texts if self.with_topic or not texts.topics else replace(texts, topics=None)
 
 
 @dataclass(frozen=True)
@@ -100,22 +95,43 @@ class TransformerEncoder(Encoder):
     with_topic: bool
     hardware: Hardware
     moments: Arrays | None = None  # of the pool, if the rows are scaled
+    prefix: str | None = None
 
     def rows(self, texts: Texts) -> Floats:
-        return self.scale(self.raw(texts if self.with_topic else replace(texts, topics=None)))
+        return self.scale(self._raw(self._as_read(texts)))
 
-    def raw(self, texts: Texts) -> Floats:
-        splitter, network = self._loaded
-        windows = list(splitter.windows(texts, network.limit))
-        return network.pooled(windows, texts.positions.sum(), average=self.pooling == "word")
+    @property
+    def key(self) -> object:
+        """All that decides a text's rows before they are scaled."""
+        reading = [self.layers, self.pooling, self.prefix]
+        return [Transformer.revision, self.checkpoint.key, *reading, self.hardware.precision]
+
+    def shards(self, texts: Texts) -> Shards:
+        """Of the rows before they are scaled."""
+        what = f"Encoding with {self.checkpoint.name}"
+        return Shards(self.key, self._as_read(texts), self._raw, what)
 
     def scale(self, rows: Floats) -> Floats:
         """In place."""
-        if self.moments and self.pooling == "word":
-            scaling.standardise(rows, self.moments)
-        elif self.moments:
-            scaling.centre_and_normalise(rows, self.moments, len(self.layers or [None]))
+        if not self.moments:
+            return rows
+        rows -= self.moments["mean"]
+        if self.pooling == "word":
+            # Some dimensions hardly vary, and the floor keeps their rounding errors small.
+            deviation = self.moments["deviation"]
+            rows /= deviation + (1e-3 * deviation.mean() or 1)
+        else:
+            for layer in np.split(rows, len(self.layers or [None]), axis=1):
+                layer /= np.maximum(np.sqrt(squared_norms(layer)), 1e-6)[:, None]
         return rows
+
+    def _as_read(self, texts: Texts) -> Texts:
+        return texts if self.with_topic or not texts.topics else replace(texts, topics=None)
+
+    def _raw(self, texts: Texts) -> Floats:
+        splitter, network = self._loaded
+        windows = list(splitter.windows(texts, network.limit, self.prefix))
+        return network.pooled(windows, texts.positions.sum(), average=self.pooling == "word")
 
     @cached_property
     def _loaded(self) -> tuple[Splitter, Any]:
@@ -124,3 +140,10 @@ class TransformerEncoder(Encoder):
 
         splitter = Splitter.of(self.checkpoint, self.pooling)
         return splitter, Network(self.checkpoint, self.layers, self.hardware)
+
+
+def _moments(rows: Floats) -> Arrays:
+    mean = rows.mean(axis=0, dtype=np.float64)
+    blocks = (rows[start : start + _BLOCK] - mean for start in range(0, len(rows), _BLOCK))
+    variance = sum(np.square(block).sum(axis=0) for block in blocks) / len(rows)
+    return {"mean": mean.astype(np.float32), "deviation": np.sqrt(variance).astype(np.float32)}

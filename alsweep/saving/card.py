@@ -8,7 +8,6 @@ from typing import Any
 
 from alsweep import __version__
 from alsweep.encodings.base import Pretrained
-from alsweep.encodings.licences import licences_of
 from alsweep.saving.refit import Refit
 from alsweep.storage.records import Scores, is_model_labelled
 from alsweep.utils.hardware import limited_threads
@@ -124,7 +123,7 @@ def _credit(refit: Refit) -> Iterator[str]:
         [_code(name), _code(licence) if licence else "not stated; ask its makers"]
         for part in parts
         if isinstance(part, Pretrained)
-        for name, licence in licences_of(part, refit.context.hardware).items()
+        for name, licence in part.licences(refit.context.hardware).items()
     ]
     yield (
         _table(["pretrained weights", "licence"], licences)

@@ -18,7 +18,7 @@ from alsweep.data.file import Row
 from alsweep.data.file.unlabelled import Reading
 from alsweep.data.formats.names import BY_MODEL
 from alsweep.data.writing import with_our_columns
-from alsweep.encodings.standalone import Encoder
+from alsweep.encodings.base import Encoder
 from alsweep.utils.arrays import Floats, Matrix, as_float32
 from alsweep.utils.errors import InputError
 

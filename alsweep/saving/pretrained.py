@@ -48,17 +48,17 @@ def read(kind: str, folder: Path, trust: Trust, device: str) -> Any:
     if kind == "sentence_transformer":
         from sentence_transformers import SentenceTransformer
 
-        return checkpoint.fetch(SentenceTransformer, device=device, local_files_only=True)
+        return checkpoint.load(SentenceTransformer, device=device)
     import transformers
 
     if kind == "tokenizer":
-        return checkpoint.fetch(transformers.AutoTokenizer.from_pretrained)
+        return checkpoint.load(transformers.AutoTokenizer.from_pretrained)
     if kind != "transformer":
         raise KeyError(kind)
     (name,) = json.loads((folder / "config.json").read_bytes())["architectures"]
     if not issubclass(architecture := getattr(transformers, name), transformers.PreTrainedModel):
         raise TypeError(f"{name} is no model")
-    return checkpoint.fetch(architecture.from_pretrained).to(device)
+    return checkpoint.load(architecture.from_pretrained).to(device)
 
 
 def _code_named_in(folder: Path) -> Iterator[str]:

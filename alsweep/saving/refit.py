@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from alsweep.composing.assembly import source_of
 from alsweep.core.needs import Need, states
 from alsweep.data.file.unlabelled import Reading
-from alsweep.encodings.standalone import encoder_of
+from alsweep.encodings.base import as_encoding
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import answers_in
 from alsweep.saving.predictor import Predictor
@@ -30,7 +30,8 @@ class Refit:
             model.predict(probe)
         encoder = None
         if probe.corpus.is_encoded or not states(components.learner, Need.TEXT, "needs"):
-            encoder = encoder_of(components.encoding, context.encoded_corpus.pool, context.hardware)
+            encoding = as_encoding(components.encoding)
+            encoder = encoding.encoder(context.encoded_corpus.pool, context.hardware)
         reads_topics = components.uses(Need.TOPIC) and bool(corpus.texts.topics)
         predictor = Predictor(corpus.labels, reading_of(products), encoder, model, reads_topics)
         return cls(products, context, predictor)

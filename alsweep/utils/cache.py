@@ -4,10 +4,11 @@ import hashlib
 import logging
 import os
 import shutil
-import zlib
-from collections.abc import Callable, Iterator, Mapping
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,18 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from alsweep.utils.arrays import Matrix, as_float32, is_sparse
+from alsweep.utils.arrays import Floats, Matrix, as_float32, is_sparse
 from alsweep.utils.files import digest, lock, read_json, write_json
 
 Arrays = Mapping[str, NDArray[Any]]
 
+# Raise this when an entry with an unchanged key could be wrong, as after a fix to how words are
+# split or models are loaded. Entries of other versions are never read.
+VERSION = 2
+MOST_BYTES_IN_MEMORY = 1 << 28
+_CHECKSUMS = "checksums.json"
+
 log = logging.getLogger(__name__)
-
-
 _only_reading = ContextVar("only_reading", default=False)
 
 
@@ -46,27 +51,75 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ALSWEEP_CACHE") or user_cache_path("alsweep")).expanduser()
 
 
+@dataclass(frozen=True)
+class Entry:
+    """A folder of arrays. Its checksums are written last, so one without them is unfinished."""
+
+    path: Path
+
+    def open(self) -> Arrays | None:
+        """None if it is unfinished or damaged."""
+        checksums = read_json(self.path / _CHECKSUMS)
+        with suppress(OSError):
+            if isinstance(checksums, dict) and checksums == self._checksums(checksums):
+                return {name: self._map(name) for name in checksums}
+        return None
+
+    def peek(self, name: str) -> NDArray[Any] | None:
+        """One of its arrays, unchecked: enough to decide whether to open it."""
+        with suppress(OSError, ValueError, EOFError):
+            return self._map(name)
+        return None
+
+    def store(self, arrays: Arrays) -> Arrays:
+        shutil.rmtree(self.path, ignore_errors=True)
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            for name, array in arrays.items():
+                np.save(self.path / f"{name}.npy", array)
+        except OSError:
+            shutil.rmtree(self.path, ignore_errors=True)  # a full disk should not stay full
+            raise
+        write_json(self.path / _CHECKSUMS, self._checksums(arrays))
+        return {name: self._map(name) for name in arrays}
+
+    def _map(self, name: str) -> NDArray[Any]:
+        return np.asarray(np.load(self.path / f"{name}.npy", mmap_mode="r"))
+
+    def _checksums(self, names: Iterable[str]) -> dict[str, str]:
+        return {name: content_digest(self.path / f"{name}.npy") for name in names}
+
+
+def entries(kind: str) -> list[Entry]:
+    """The finished ones."""
+    return [Entry(file.parent) for file in sorted(_folder_of(kind).glob(f"*/{_CHECKSUMS}"))]
+
+
 def cached_arrays(kind: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
     """Processes that ask at the same moment wait for the first. A damaged entry is made anew."""
-    entry = cache_folder() / kind / digest(key)[:32]
-    if (arrays := _open(entry)) is not None:
+    entry = Entry(_folder_of(kind) / digest(key)[:32])
+    if (arrays := entry.open()) is not None:
         return arrays
     if _only_reading.get():
         raise NotCached
-    with lock(entry.with_suffix(".lock")):
-        if (arrays := _open(entry)) is not None:
+    with lock(entry.path.with_suffix(".lock")):
+        if (arrays := entry.open()) is not None:
             return arrays
-        if (entry / "checksums.json").exists():
-            log.warning("The cache entry %s is damaged; computing it again.", entry)
-        return _store(entry, compute())
+        if (entry.path / _CHECKSUMS).exists():
+            log.warning("The cache entry %s is damaged; computing it again.", entry.path)
+        return entry.store(compute())
 
 
-def entries_with(kind: str, name: str, wanted: Callable[[NDArray[Any]], Any]) -> Iterator[Arrays]:
-    """The sound entries of a kind whose array of this name is wanted. No others are read whole."""
-    for finished in sorted((cache_folder() / kind).glob("*/checksums.json")):
-        with suppress(OSError, ValueError, EOFError):
-            if wanted(_map(finished.parent, name)) and (arrays := _open(finished.parent)):
-                yield arrays
+def scratch_matrix(rows: int, columns: int) -> Floats:
+    """Float32 rows to fill. A large one is mapped from a nameless file, which ends with it."""
+    size = 4 * int(rows) * int(columns)
+    if size <= MOST_BYTES_IN_MEMORY:
+        return np.empty((rows, columns), np.float32)
+    cache_folder().mkdir(parents=True, exist_ok=True)  # the temporary folder may be in memory
+    with tempfile.TemporaryFile(dir=cache_folder()) as file:
+        if hasattr(os, "posix_fallocate"):  # or else a full disk is a SIGBUS, and no OSError
+            os.posix_fallocate(file.fileno(), 0, size)
+        return np.asarray(np.memmap(file, np.float32, "w+", shape=(rows, columns)))
 
 
 def cached_matrix(kind: str, key: object, compute: Callable[[], Matrix]) -> Matrix:
@@ -80,7 +133,7 @@ def cached_matrix(kind: str, key: object, compute: Callable[[], Matrix]) -> Matr
 
 
 def content_digest(path: Path) -> str:
-    """A hash of a file, or of a folder's files. It is remembered: vector files are gigabytes."""
+    """A hash of a file, or of a folder's files. A large file is read again only once it changes."""
     if path.is_dir():
         names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
         visible = [name for name in names if not any(p.startswith(".") for p in name.parts)]
@@ -105,37 +158,5 @@ def _as_arrays(matrix: Matrix) -> Arrays:
     return {"data": rows.data, "indices": rows.indices, "indptr": rows.indptr, "shape": shape}
 
 
-def _store(entry: Path, arrays: Arrays) -> Arrays:
-    shutil.rmtree(entry, ignore_errors=True)
-    entry.mkdir(parents=True, exist_ok=True)
-    try:
-        for name, array in arrays.items():
-            np.save(entry / f"{name}.npy", array)
-    except OSError:
-        shutil.rmtree(entry, ignore_errors=True)  # a full disk should not stay full
-        raise
-    # Written last, so that an entry without it is known to be unfinished.
-    write_json(entry / "checksums.json", {name: _checksum(entry, name) for name in arrays})
-    return {name: _map(entry, name) for name in arrays}
-
-
-def _open(entry: Path) -> Arrays | None:
-    checksums = read_json(entry / "checksums.json")
-    with suppress(OSError):
-        if isinstance(checksums, dict) and all(
-            _checksum(entry, name) == checksum for name, checksum in checksums.items()
-        ):
-            return {name: _map(entry, name) for name in checksums}
-    return None
-
-
-def _map(entry: Path, name: str) -> NDArray[Any]:
-    return np.asarray(np.load(entry / f"{name}.npy", mmap_mode="r"))
-
-
-def _checksum(entry: Path, name: str) -> int:
-    checksum = 0
-    with (entry / f"{name}.npy").open("rb") as file:
-        while block := file.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+def _folder_of(kind: str) -> Path:
+    return cache_folder() / f"v{VERSION}" / kind

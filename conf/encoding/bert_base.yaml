@@ -6,3 +6,4 @@ layers: null  # as in [6, 9]; null is the last
 scaled: false  # on the pool
 with_topic: false  # the model reads "topic : text"
 document_mean: words  # or pieces
+prefix: null  # read before each text, as in "query:"

@@ -6,3 +6,4 @@ layers: null  # null is the last
 scaled: true  # on the pool
 with_topic: true  # the model reads "topic : text"
 document_mean: pieces  # or words
+prefix: null  # read before each text, as in "query:"

@@ -2,6 +2,8 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -118,6 +120,66 @@ def test_cached_vectors_need_no_torch_and_still_get_the_warning(main_branch, her
 def test_a_revision_that_cannot_be_had_is_named(main_branch, revision):
     with pytest.raises(InputError, match=f"'{NAME}' at revision {revision}"):
         Transformer(NAME, revision).encode(TEXTS, TEXTS, "cpu")
+
+
+@pytest.fixture
+def hub(main_branch, monkeypatch):
+    """A stand-in for the hub on loopback. Its `status` and `code` are its answer to everything."""
+    from huggingface_hub import constants
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            server.requests += 1
+            if server.status:  # or else the connection is dropped
+                self.send_response(server.status)
+                self.send_header("X-Error-Code", server.code)
+                self.end_headers()
+
+        do_GET = do_HEAD
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.status, url = 0, None, f"http://127.0.0.1:{server.server_port}"
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize("name", ["owner/absent", NAME])
+@pytest.mark.parametrize("kind", [Transformer, SentenceModel])
+def test_without_a_network_one_try_leads_to_what_needs_no_download(hub, main_branch, name, kind):
+    next(main_branch.parents[1].glob(f"snapshots/{OLD}/*.safetensors")).unlink()
+    with pytest.raises(InputError, match=r"cannot be reached.*\n.*recipe=paper.*encoding=hashing"):
+        kind(name).encode(TEXTS, TEXTS, "cpu")
+    assert hub.requests == 1
+
+
+def test_a_model_that_is_here_asks_the_hub_nothing(hub):
+    assert Transformer(NAME).encode(TEXTS, TEXTS, "cpu").shape == (2, 8) and not hub.requests
+
+
+def test_a_sentence_models_pooling_is_not_guessed_offline(main_branch):
+    with pytest.raises(InputError, match="HF_HUB_OFFLINE is set"):
+        SentenceModel(NAME).encode(TEXTS, TEXTS, "cpu")
+
+
+@pytest.mark.parametrize("name", ["owner/absent", NAME])
+@pytest.mark.parametrize(
+    ("code", "advice"), [("GatedRepo", "gated. Accept its terms"), ("RepoNotFound", "spelling")]
+)
+def test_a_gated_or_unknown_model_says_what_to_do(hub, main_branch, name, code, advice):
+    next(main_branch.parents[1].glob(f"snapshots/{OLD}/*.safetensors")).unlink()
+    hub.status, hub.code = 401, code
+    with pytest.raises(InputError, match=f"{advice}.*hf auth login"):
+        Transformer(name).encode(TEXTS, TEXTS, "cpu")
 
 
 def test_a_folder_takes_no_revision(tiny_bert, cli):

@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alsweep.core.texts import Texts
-from alsweep.encodings.base import encoded
+from alsweep.encodings.base import as_encoding, encoded
+from alsweep.encodings.hashing import Hashing
+from alsweep.encodings.joined import Joined
 from alsweep.encodings.pieces import overlapping_windows
 from alsweep.encodings.sentence import SentenceModel
 from alsweep.encodings.transformer import ClsToken, Transformer
@@ -109,6 +111,22 @@ def test_every_window_of_a_long_text_has_the_topic_and_every_piece_counts_once(
     np.testing.assert_allclose(weights[weights > 0], [1 / 120] * 120)
 
 
+def test_a_prefix_is_read_in_every_window_but_gets_no_rows(tiny_bert, read_windows):
+    texts = sentences("c d")
+    encode(Transformer(tiny_bert), texts)
+    rows = encode(Transformer(tiny_bert, prefix="q:"), texts)
+    np.testing.assert_allclose(rows, layers_of(tiny_bert, "q: c d")[-1, -2:], atol=1e-5)
+    encode(Transformer(tiny_bert, prefix="q:"), Texts(("abc " * 40,)))
+    assert len(read_windows) > 5 and len({tuple(w.pieces[:3]) for w in read_windows[1:]}) == 1
+    with pytest.raises(InputError, match="Shorten it to 6"):
+        encode(Transformer(tiny_bert, prefix="passage:"), texts)
+
+
+def test_a_sentence_model_reads_its_prefix(tiny_bert):
+    prefixed = encode(SentenceModel(tiny_bert, prefix="q:"), Texts(("c d",)))
+    np.testing.assert_allclose(prefixed, encode(SentenceModel(tiny_bert), Texts(("q: c d",))))
+
+
 @pytest.mark.parametrize("make", [sentences, lambda *texts: Texts(texts)])
 def test_scaling_is_learnt_from_the_pool_alone_which_is_read_once(tiny_bert, read_windows, make):
     from sklearn.preprocessing import StandardScaler, normalize
@@ -140,13 +158,21 @@ def test_precisions_are_kept_apart_in_the_cache(tiny_bert):
 
 class Doubled(Transformer):
     def encode(self, texts, pool, device):
-        return 2 * super().encode(texts, pool, device)
+        rows = super().encode(texts, pool, device)
+        rows *= 2
+        return rows
+
+    def without_pool(self, pool):
+        return Hashing(dim=len(pool))
 
 
-def test_a_subclass_keeps_its_own_encode(tiny_bert):
+def test_a_subclass_keeps_its_own_encode_and_without_pool(tiny_bert):
     texts = sentences("ab c")
     doubled = encoded(Doubled(tiny_bert), texts, texts, Hardware())
     np.testing.assert_array_equal(doubled, 2 * encode(Transformer(tiny_bert), texts))
+    joined = as_encoding(Joined([Doubled(tiny_bert)]))
+    np.testing.assert_array_equal(joined.rows(texts, texts, Hardware()), doubled)
+    assert joined.encoder(texts, Hardware()).rows(texts).shape == (2, 1)
 
 
 def test_a_layer_that_the_model_lacks_is_refused(tiny_bert):

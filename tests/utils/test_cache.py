@@ -1,3 +1,5 @@
+import hashlib
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -5,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.sparse import random_array
 
-from alsweep.utils.cache import cached_arrays, cached_matrix, content_digest, is_cached
+from alsweep.utils.cache import cached_arrays, cached_matrix, content_digest, entries, is_cached
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +35,27 @@ def test_a_damaged_entry_is_made_again(cache, damage):
     (file,) = cache.rglob("x.npy")
     file.write_bytes(damage(file.read_bytes()))
     assert cached_arrays("kind", 1, lambda: {"x": np.arange(5)})["x"].tolist() == [0, 1, 2, 3, 4]
+
+
+def test_a_large_entry_is_read_again_only_once_it_has_changed(cache, monkeypatch):
+    def opened():
+        return cached_arrays("kind", 1, lambda: {"x": np.zeros(1 << 22)})["x"]
+
+    opened()
+    with monkeypatch.context() as patch:
+        patch.delattr(hashlib, "file_digest")
+        opened()
+    with next(cache.rglob("x.npy")).open("r+b") as file:
+        file.seek(-1, os.SEEK_END)
+        file.write(b"\x07")
+    assert not opened().any()
+
+
+def test_entries_of_another_version_are_never_read(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("alsweep.utils.cache.VERSION", 1)
+        cached_arrays("kind", 1, lambda: {"x": np.array([1])})
+    assert not entries("kind") and cached_arrays("kind", 1, lambda: {"x": np.array([2])})["x"] == 2
 
 
 def test_sparse_rows_stay_sparse():

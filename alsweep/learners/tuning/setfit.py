@@ -11,6 +11,7 @@ from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.encodings.checkpoints import Checkpoint
+from alsweep.encodings.sentence import load_sentence_model
 from alsweep.learners.classifiers import Logreg
 from alsweep.learners.tuning.fitting import Tuning, batches_of, in_passes, renumbered
 from alsweep.utils.arrays import Floats, Ints
@@ -31,9 +32,7 @@ class SetFit(Tuning):
     max_steps: Count | None = 500
 
     def network(self, checkpoint: Checkpoint) -> Any:
-        from sentence_transformers import SentenceTransformer
-
-        return checkpoint.fetch(SentenceTransformer, device="cpu")
+        return load_sentence_model(checkpoint, "cpu")
 
     def fit(self, train: Examples, training: Training) -> Model:
         from alsweep.learners.tuning.readers import SentenceReader

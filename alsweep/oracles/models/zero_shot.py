@@ -15,9 +15,9 @@ from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.core.texts import Texts
 from alsweep.encodings.checkpoints import Checkpoint
-from alsweep.encodings.item_cache import rows_by_item
 from alsweep.encodings.one_model import OneModel
 from alsweep.encodings.pieces import load_tokenizer
+from alsweep.encodings.shards import Shards
 from alsweep.oracles.models.annotator import CachedAnnotator, Question, Reply, ReplyCache
 from alsweep.utils.arrays import Floats
 from alsweep.utils.cache import content_digest
@@ -89,12 +89,12 @@ class Entailment:
     def logits(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
         """For and against, each with a row for each text and a column for each hypothesis."""
         key = ["entailment", ZeroShot.revision, self.checkpoint.key, self.hypotheses]
-        rows = rows_by_item(
+        rows = Shards(
             [*key, self.hardware.precision],
             Texts(tuple(texts)),
             lambda missing: np.stack([self._row(text) for text in missing.strings]),
             f"Labelling with {self.checkpoint.name}",
-        )
+        ).rows()
         entailed, denied = np.split(rows.astype(float), 2, axis=1)
         return entailed, denied
 
@@ -117,8 +117,9 @@ class Entailment:
         """One text at a time: in a batch, its neighbours' padding would change the rounding."""
         import torch
 
+        outputs = self.outputs  # first, since it best explains a model of another kind
         tokenizer, model = loaded(self.checkpoint, self.hardware.device, self.hardware.precision)
-        outputs, limit = self.outputs, min(tokenizer.model_max_length, MAX_PIECES)
+        limit = min(tokenizer.model_max_length, MAX_PIECES)
         if max(map(len, tokenizer(list(self.hypotheses))["input_ids"])) > limit // 2:
             raise InputError(
                 f"oracle.hypothesis and a label's name may take {limit // 2} word pieces together, "
@@ -153,5 +154,5 @@ def loaded(checkpoint: Checkpoint, device: str, precision: str) -> tuple[Any, An
 
     # A "</s>" in a user's text is then read as text, and not as the end of it.
     tokenizer = checkpoint.load(load_tokenizer, split_special_tokens=True)
-    model = checkpoint.load(AutoModelForSequenceClassification.from_pretrained, dtype=precision)
+    model = checkpoint.model(AutoModelForSequenceClassification, dtype=precision)
     return tokenizer, model.to(device).eval()

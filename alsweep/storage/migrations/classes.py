@@ -14,6 +14,7 @@ MOVED: dict[str, str] = {
     "alsweep.learners.logistic.BinaryModel": "alsweep.learners.tuning.finetune.LinearHead",
     "alsweep.learners.mlp.MlpModel": "alsweep.learners.classifiers.MlpModel",
     "alsweep.learners.tuning.model.TunedModel": "alsweep.learners.tuning.tuned_model.TunedModel",
+    "alsweep.encodings.standalone.PlainEncoder": "alsweep.encodings.base.CustomEncoder",
 }
 
 # By today's path: from the arguments that a saved model holds to those that the class takes now.

@@ -118,7 +118,7 @@ def test_damaged_files_of_finished_runs_and_of_the_cache_are_mended(cli, repeat,
     monkeypatch.setenv("ALSWEEP_CACHE", str(here / "cache"))
     cli(COMMAND)
     runs = find_runs(SWEEP)
-    damaged = [runs[0].journal, runs[1].path / "summary.json", *here.glob("cache/*/*/data.npy")]
+    damaged = [runs[0].journal, runs[1].path / "summary.json", *here.glob("cache/**/data.npy")]
     for file in damaged:
         file.write_bytes(file.read_bytes()[:-30])
     (runs[2].path / "config.yaml").write_text("")

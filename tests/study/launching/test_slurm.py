@@ -78,7 +78,7 @@ def test_a_detached_sweep_is_not_submitted_twice_and_status_tells_what_slurm_hid
     write("raise-0", "")
     write("hold-1", "")
     cli(command)
-    assert set(states()) == {"queued"} and not list(Path("cache").glob("encodings/*/*.npy"))
+    assert set(states()) == {"queued"} and not list(Path("cache").glob("*/encodings/*/*.npy"))
     with monkeypatch.context() as user:
         user.setenv("SQUEUE_PARTITION", "short")
         user.setenv("SQUEUE_STATES", "CANCELLED")

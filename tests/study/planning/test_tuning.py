@@ -46,4 +46,4 @@ def test_a_sweep_needs_no_encoder_and_encodes_nothing(cli, here, word_model, mon
         "encoding.model=no/such-model budget.episodes=2 tracking.enabled=false"
     )
     assert "Set learner.model to" in printed  # it can only spell this corpus's words
-    assert [path.name for path in Path("cache").iterdir()] == ["legibility"]
+    assert [path.name for path in Path("cache").glob("v*/*")] == ["legibility"]

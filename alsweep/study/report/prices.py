@@ -128,7 +128,7 @@ def best_buy_statements(market: Market) -> Iterator[Statement]:
 
     def claim(buy: Comparison) -> str:
         if market.unknown_rivals(buy):
-            return "is ahead of rivals that were cut short,"
+            return "is ahead, though a rival was cut short,"
         return "is the best buy" if buy.verdict == "better" else "is ahead, but not clearly,"
 
     for (variant, said), group in groupby(market.best_buys, key=lambda b: (b.variant, claim(b))):

@@ -57,7 +57,7 @@ def test_each_budget_has_its_best_buy(tmp_path):
 def test_nothing_is_a_better_buy_than_a_rival_that_was_cut_short(tmp_path):
     text = said(sweep_of(tmp_path, ended="episodes"))
     assert "oracle=llm is the best buy for 2 to 5 USD." in text  # more would only add to its lead
-    assert "oracle=gold is ahead of rivals that were cut short, for 100 USD: it leads" in text
+    assert "oracle=gold is ahead, though a rival was cut short, for 100 USD: it leads" in text
     assert text.count("best buy") == 1
     assert "runs ended for oracle=escalation at 20 USD and oracle=llm at 0.3 USD" in text
 

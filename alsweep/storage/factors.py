@@ -16,9 +16,8 @@ _SELF_EXPLANATORY = ("recipe", "strategy", "learner", "encoding", "data")  # fir
 _HASH = re.compile(r"[0-9a-f]{16,}")
 
 
-def factors_of(identity: Identity, recipe: Mapping[str, str] | None = None) -> Factors:
-    """`recipe` is the frozen config's: its name, and what it chooses. Release 1 had none."""
-    recipe = recipe or {"name": "paper"}
+def factors_of(identity: Identity, recipe: Mapping[str, str]) -> Factors:
+    """`recipe` is the frozen config's: its name, and what it chooses."""
     values = identity["choices"] | identity["settings"] | {"recipe": recipe["name"]}
     values |= {f"{group}.code": revision for group, revision in identity["code"].items()}
     values |= {f"recipe.{group}": option for group, option in recipe.items()}
@@ -26,7 +25,7 @@ def factors_of(identity: Identity, recipe: Mapping[str, str] | None = None) -> F
 
 
 def method_key(identity: Identity) -> str:
-    """The same for runs that differ only in their seed and in the split that they were given."""
+    """The same for runs that differ only in their seed or their split."""
     settings = identity["settings"] | {SPLIT_SEED: None}
     return digest([identity["choices"], settings, identity["code"]])
 
@@ -49,7 +48,7 @@ def group_of(key: str) -> str:
 
 
 def differing_keys(one: Factors, other: Factors) -> list[str]:
-    """A setting counts only between equal options: otherwise it merely comes with its option."""
+    """Without what follows from another difference: two learners' settings, or recipes' choices."""
     return [
         key
         for key in sorted(one.keys() | other.keys(), key=_naming_order)

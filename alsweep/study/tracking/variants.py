@@ -73,7 +73,7 @@ class VariantNames:
 def _variants_of(configs: Mapping[str, Mapping[str, Any]]) -> dict[str, _Variant]:
     """By run id. Runs whose seeds each drew a split are one variant, with the key of the first."""
     variants = {
-        run: _Variant(variant_key(c["identity"])[:12], factors_of(c["identity"], c.get("recipe")))
+        run: _Variant(variant_key(c["identity"])[:12], factors_of(c["identity"], c["recipe"]))
         for run, c in configs.items()
     }
     seeds = Counter(variant.key for variant in variants.values())

@@ -90,7 +90,7 @@ def test_its_figures_are_the_reports_on_the_test_set(cli, carried_out):
 @pytest.mark.slow
 def test_active_learning_is_advised_where_random_sampling_misses_a_rare_class(cli):
     write_points("a.csv", 1500, rare=0.03)
-    limits = "tracking.enabled=false budget.total=15 settle.max_seeds=10"
+    limits = "tracking.enabled=false budget.total=15 settle.max_seeds=20"
     said, words = advise(cli, f"a.csv {limits} {POINTS} strategy=coreset warm_start=random")
     assert "Active learning helps here" in said and "strategy=random" not in words
     seeds = seeds_by("encoding", "strategy")

@@ -13,7 +13,7 @@ from alsweep.composing.grid import Axes, parse_overrides
 from alsweep.config.building import TARGET, node_for
 from alsweep.config.groups import GROUP_NAMES
 from alsweep.storage.run_folder import RunFolder, find_runs
-from alsweep.study.launching.choice import launch, launcher_of
+from alsweep.study.launching.launch import launch
 from alsweep.study.planning.plan import prepare
 from alsweep.study.planning.planner import Planner
 from alsweep.study.runs.execution import execute
@@ -68,7 +68,7 @@ def sweep(settings: Mapping[str, Any] | None = None, /, **keywords: Any) -> "Dat
         )
     plan = planner.plan(command, multirun=True)
     with _without_main():
-        plan, _ = launch(plan, launcher_of(plan.options))
+        plan, _ = launch(plan)
     if bad := [f"{run.id}: {s.cause}" for run, s in states_of(plan.folders).items() if s.is_bad]:
         raise RuntimeError(f"{counted(len(bad), 'run')} failed, such as {bad[0]}")
     return _frame(plan.folders)

@@ -14,7 +14,7 @@ from alsweep.study.advice.handover import project_command
 from alsweep.study.advice.race import Race, unsettled, with_full_data
 from alsweep.study.advice.request import AdviceRequest
 from alsweep.study.advice.sample import Sample
-from alsweep.study.launching.choice import launch, launcher_of
+from alsweep.study.launching.launch import launch, launch_once
 from alsweep.utils.terminal import printable
 from alsweep.utils.wording import listed
 
@@ -44,17 +44,16 @@ def advise(arguments: Namespace) -> int:
 
 def _race(request: AdviceRequest, candidates: Candidates) -> Race | None:
     """None if runs are missing, which it has then listed."""
-    launcher = launcher_of(candidates.plan.options)
     models = listed(dict.fromkeys(at_random.model for at_random, _ in candidates.pairs))
     log.info("Comparing %s, with and without active learning, against a plain baseline.", models)
-    plan, failures = launch(candidates.plan, launcher, partial(unsettled, candidates))
+    plan, failures = launch(candidates.plan, partial(unsettled, candidates))
     states = states_after(plan, failures)
     if unfinished := {run: state for run, state in states.items() if state.name != "finished"}:
         print_states(unfinished)
         print("\nThere is no advice until these runs have finished. Repeat the command for it.")
         return None
     if "full_data" not in request.given:
-        launcher.launch(with_full_data(Race(candidates, plan).chosen))
+        launch_once(with_full_data(Race(candidates, plan).chosen))
     return Race(candidates, plan)
 
 

@@ -11,7 +11,6 @@ from alsweep.cli.sweep import request
 from alsweep.learners.tuning import Tuning
 from alsweep.storage.records import Identity
 from alsweep.storage.run_folder import RunFolder, find_runs
-from alsweep.study.launching.choice import launcher_of
 from alsweep.study.planning.plan import PlannedRun
 from alsweep.study.runs.state import states_of
 from alsweep.utils.progress import duration
@@ -26,7 +25,7 @@ _SLOW_ON_A_CPU = (
 def plan(arguments: Namespace) -> int:
     planner, command = request(arguments)
     planned = planner.plan(command, multirun=True)
-    at_a_time = launcher_of(planned.options).runs_at_a_time(planned)
+    at_a_time = planned.options.chosen_launcher.at_a_time(planned.options.threads)
     states, to_do = states_of(planned.folders), set(planned.to_do)
     rows, seconds = [], _Timings(find_runs(planned.options.folder))
     estimates: list[float | None] = []

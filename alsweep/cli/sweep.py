@@ -9,9 +9,9 @@ from alsweep.cli.spending import print_spent
 from alsweep.composing.catalogue import Catalogue
 from alsweep.composing.grid import Axes, parse_overrides
 from alsweep.data.inspection import summary_lines
+from alsweep.launchers.slurm import Slurm
 from alsweep.storage.run_folder import RunFolder
-from alsweep.study.launching.choice import launch, launcher_of
-from alsweep.study.launching.slurm import Slurm
+from alsweep.study.launching.launch import launch
 from alsweep.study.planning.options import SweepOptions
 from alsweep.study.planning.plan import Plan
 from alsweep.study.planning.planner import Planner
@@ -35,9 +35,9 @@ def run(arguments: Namespace) -> int:
     if arguments.cfg:
         return show_config(planner.compositions(command)[0], arguments)
     plan = planner.plan(command, multirun=arguments.multirun)
-    launcher = launcher_of(plan.options)
+    launcher = plan.options.chosen_launcher
     _introduce(plan)
-    plan, failures = launch(plan, launcher)
+    plan, failures = launch(plan)
 
     states = states_after(plan, failures)
     print()

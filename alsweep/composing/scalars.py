@@ -20,7 +20,7 @@ TEXT_SETTINGS = {
     "output_dir": Path,
     "data": {"labels": list[str]},
     "price": {"unit": str | None},
-    "launcher": _SLURM_NAMES,
+    "launcher": _SLURM_NAMES | {"cpu_partition": str | None},
     "hydra": {
         "job": {"name": str, "env_set": dict[str, str]},
         "launcher": _SLURM_NAMES,

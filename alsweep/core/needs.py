@@ -30,6 +30,7 @@ class Need(StrEnum):
     NEUTRALITY = "neutrality"  # each item's chance of an answer
     TOPIC = "topic"  # an encoding reads each item's topic
     PRECISION = "precision"  # the run's setting of that name
+    GPU = "gpu"  # a card, where there is one
 
 
 def stated(component: Any, relation: Relation) -> Collection[str]:
@@ -42,6 +43,10 @@ def stated(component: Any, relation: Relation) -> Collection[str]:
 def states(component: Any, need: Need, *relations: Relation) -> bool:
     """Whether the component, or one that it wraps, has the word under any of these."""
     return any(need in stated(layer, each) for layer in layers(component) for each in relations)
+
+
+def uses_gpu(component: Any) -> bool:
+    return states(component, Need.GPU, "uses", "needs")
 
 
 def tasks_of(component: Any) -> Collection[str]:
@@ -64,7 +69,9 @@ def _implied(component: Any, relation: Relation) -> Collection[str]:
     if relation == "needs" or _is_built_in(component):
         return ()
     if relation == "uses":
-        return [Need.VECTORS, *[Need.DEV] * hasattr(component, "patience")]
+        is_told_the_device = hasattr(component, "fit") or hasattr(component, "encode")
+        has_patience = hasattr(component, "patience")
+        return [Need.VECTORS, *[Need.DEV] * has_patience, *[Need.GPU] * is_told_the_device]
     return [Need.DENSE, *[Need.DROPOUT] * bool(getattr(component, "dropout", 0))]
 
 

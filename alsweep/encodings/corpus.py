@@ -44,13 +44,17 @@ class EncodedCorpus:
             self._encoded[key] = Encoded(self.texts, rows)
         return self._encoded[key]
 
+    def has(self, encoding: Encoding, hardware: Hardware) -> bool:
+        """Whether the cache has the matrix."""
+        return is_cached(partial(encoded, encoding, self.texts, self.pool, hardware))
+
     def progress(self, encoding: Encoding, hardware: Hardware) -> Progress:
         """How far any thread, process or cluster has come with `encoded`. Nothing is computed.
 
         An encoding without shards goes from none to all at once.
         """
         total, key = len(self.texts), repr(as_encoding(encoding).key(hardware))
-        if is_cached(partial(encoded, encoding, self.texts, self.pool, hardware)):
+        if self.has(encoding, hardware):
             return Progress(total, total, is_ready=True)
         if key not in self._shards:
             self._shards[key] = as_encoding(encoding).shards(self.texts, hardware)

@@ -28,6 +28,7 @@ class SentenceModel(OneModel, Encoding):
     """
 
     tasks: ClassVar = DOCUMENT_TASKS
+    uses: ClassVar = (Need.GPU,)
     provides: ClassVar = (Need.DENSE,)
 
     prefix: Annotated[str | None, Neutral(None)] = None

@@ -41,7 +41,7 @@ class Transformer(OneModel, Encoding):
 
     @property
     def uses(self) -> tuple[Need, ...]:
-        return (Need.PRECISION, Need.TOPIC) if self.with_topic else (Need.PRECISION,)
+        return (Need.GPU, Need.PRECISION, *[Need.TOPIC] * self.with_topic)
 
     def download(self) -> None:
         from alsweep.encodings.networks import load_model

@@ -22,7 +22,7 @@ class Trainer(Protocol):
 class EpochLearner(ABC):
     """Keeps the weights of the best dev epoch. Without a dev set it runs `max_epochs`."""
 
-    uses: ClassVar[tuple[Need, ...]] = (Need.DEV,)
+    uses: ClassVar[tuple[Need, ...]] = (Need.DEV, Need.GPU)
 
     lr: Positive = 0.001
     batch_size: Count = 64

@@ -44,7 +44,7 @@ class LinCrf(_Tagger):
 class BilstmCrf(_Tagger):
     """Dropout, a stacked bidirectional LSTM, a linear layer and a CRF (Huang et al. 2015)."""
 
-    uses: ClassVar = (Need.DEV, Need.PRECISION)
+    uses: ClassVar = (Need.DEV, Need.GPU, Need.PRECISION)
 
     hidden: Count = 200
     layers: Count = 2

@@ -7,7 +7,7 @@ from typing import Any
 from alsweep.budgets.options import Budget, Items, Price
 from alsweep.config.groups import GROUPS
 from alsweep.core.model import Learner
-from alsweep.core.needs import Need, states
+from alsweep.core.needs import Need, states, uses_gpu
 from alsweep.core.wrappers import in_role, layers
 from alsweep.encodings.base import Encoding, Pretrained
 from alsweep.oracles.base import Gold, Oracle, votes_of
@@ -58,6 +58,19 @@ class Components:
     def reads_encoding(self) -> bool:
         is_clustered = self.needs(Need.CLUSTERS) and not self.clustered_encoding
         return not self.needs(Need.TEXT) or self.uses(Need.VECTORS) or is_clustered
+
+    @property
+    def encodes_on_gpu(self) -> bool:
+        """Whether the work that runs share can use a card."""
+        encodings = [self.encoding if self.reads_encoding else None, self.clustered_encoding]
+        return any(map(uses_gpu, encodings))
+
+    @property
+    def runs_on_gpu(self) -> bool:
+        """Whether the episodes can. For a learner of text, they also do any encoding."""
+        parts = (part for group, part in self.by_group.items() if group != "encoding")
+        encodes_later = self.needs(Need.TEXT) and self.uses(Need.VECTORS)
+        return any(map(uses_gpu, parts)) or (encodes_later and uses_gpu(self.encoding))
 
     @property
     def pretrained(self) -> list[Pretrained]:

@@ -18,6 +18,10 @@ Precision: TypeAlias = Literal["float32", "bfloat16"]
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _CPU_INFO = Path("/proc/cpuinfo")
+_BUILDS = (
+    "Install PyTorch's build for CUDA 13 (cu130), or the one for CUDA 12.6 (cu126) if the card is "
+    "a V100 or older or `nvidia-smi` shows CUDA 12. To go without a GPU, use device=cpu."
+)
 
 log = logging.getLogger(__name__)
 worker_number = ContextVar("worker_number", default=0)  # workers take a machine's cards in turn
@@ -45,22 +49,19 @@ def chosen_device(wanted: str) -> str:
     if wanted == "cpu":
         return wanted
     count, named = _gpu_count(), wanted.partition(":")[2]
-    if wanted != "auto" and int(named or 0) >= count:
-        raise InputError(
-            f"device={wanted}, but PyTorch sees {count or 'no'} CUDA GPU(s) here. "
-            "Use device=cpu or device=auto, or install a CUDA build of PyTorch on a GPU machine."
-        )
     cards = [int(named)] if named else [(worker_number.get() + n) % count for n in range(count)]
-    for card in cards:
+    trouble = f"PyTorch sees {count or 'no'} CUDA GPU(s) here."
+    for card in (card for card in cards if card < count):
         if not (fault := _fault_of(card)):
             _take(card)
             return f"cuda:{card}" if card or named else "cuda"
-    if wanted == "auto":
-        return "cpu"
-    raise InputError(
-        f"device={wanted}, but this PyTorch cannot use the card: {fault}\n"
-        "Install a build that suits the card and its driver, or use device=cpu."
-    )
+        trouble = f"this PyTorch cannot use the card: {fault}"
+    if wanted != "auto":
+        raise InputError(f"device={wanted}, but {trouble}\n{_BUILDS}")
+    # A job must not hold a card while it computes on one core.
+    if os.environ.get("SLURM_JOB_GPUS") or os.environ.get("SLURM_STEP_GPUS"):
+        raise InputError(f"SLURM gave this job a GPU, but {trouble}\n{_BUILDS}")
+    return "cpu"
 
 
 def chosen_precision(wanted: Precision | Literal["auto"], device: str) -> Precision:

@@ -5,10 +5,11 @@ defaults:
 
 launcher:
   partition: null  # null, here and below: the site's default
+  cpu_partition: null  # for jobs that use no GPU; null: the same as partition
   account: null
   qos: null
   constraint: null
-  gpus: 1  # for each job; 0 for CPU nodes
+  gpus: 1  # for each job that uses one; 0 for CPU nodes
   cpus: null  # null: threads × runs_per_job
   mem_gb: 16
   timeout_min: 240

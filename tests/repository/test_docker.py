@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from tests.helpers import DOCUMENTS, ROOT, wait_for
-from tests.study.launching.cluster import daemon, free_ports
+from tests.launchers.cluster import daemon, free_ports
 from tests.study.tracking.records import assert_mirrored_once
 
 SERVICES = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]

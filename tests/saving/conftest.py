@@ -1,6 +1,6 @@
 import pytest
 
-from alsweep.study.launching.local import Local
+from alsweep.study.launching import on_cores
 from alsweep.study.runs.execution import execute
 from tests.helpers import DOCUMENTS
 
@@ -9,12 +9,12 @@ from tests.helpers import DOCUMENTS
 def runs_in_this_process(monkeypatch):
     """A worker for each of these small runs would spend most of its time on imports."""
 
-    def carry_out(self, plan, count):
+    def carry_out(plan, count):
         for run in plan.to_do:
             execute(run.folder)
         return {}
 
-    monkeypatch.setattr(Local, "carry_out", carry_out)
+    monkeypatch.setattr(on_cores, "carry_out", carry_out)
 
 
 @pytest.fixture

@@ -53,6 +53,15 @@ def test_without_a_usable_card_auto_says_why_and_cuda_is_refused(cards, monkeypa
         chosen_device("cuda:1")
 
 
+@pytest.mark.parametrize(("faults", "said"), [([TOO_OLD], "no kernel image"), ([], "sees no CUDA")])
+def test_a_job_that_was_given_a_card_must_use_it(cards, faults, said):
+    cards(*faults)
+    hardware.os.environ["SLURM_JOB_GPUS"] = "0"
+    with pytest.raises(InputError, match=f"gave this job a GPU.*{said}.*\n.*cu126"):
+        chosen_device("auto")
+    assert chosen_device("cpu") == "cpu"
+
+
 def test_a_chosen_card_repeats_its_results_in_true_float32(cards):
     cards(None)
     assert chosen_device("auto") == "cuda"

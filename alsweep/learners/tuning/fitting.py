@@ -53,7 +53,7 @@ class Tuning(OneModel):
 
     @property
     def uses(self) -> tuple[Need, ...]:
-        return (Need.PRECISION, Need.TOPIC) if self.with_topic else (Need.PRECISION,)
+        return (Need.GPU, Need.PRECISION, *[Need.TOPIC] * self.with_topic)
 
     @property
     def provides(self) -> tuple[Need, ...]:

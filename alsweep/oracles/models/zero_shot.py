@@ -41,7 +41,7 @@ class ZeroShot(CachedAnnotator, OneModel):
     kind: ClassVar = "zero_shot"
     revision: ClassVar = 2
     tasks: ClassVar = DOCUMENT_TASKS
-    uses: ClassVar = (Need.PRECISION,)
+    uses: ClassVar = (Need.GPU, Need.PRECISION)
     if_illegible: ClassVar = "Set oracle.model to a model for this language."
 
     model: NameOrFolder = "facebook/bart-large-mnli"

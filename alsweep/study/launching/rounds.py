@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
+from alsweep.launchers.choice import Launcher
+from alsweep.launchers.slurm import Slurm
 from alsweep.storage.factors import differing_keys, group_of, method_key
 from alsweep.storage.run_folder import RunFolder
-from alsweep.study.launching.local import Local
-from alsweep.study.launching.slurm import Slurm
 from alsweep.study.planning.plan import Plan, PlannedRun
 from alsweep.study.report.comparisons import Comparison
 from alsweep.study.report.estimates import ONE_POINT
@@ -28,7 +28,7 @@ Referee: TypeAlias = Callable[[Plan], list[Comparison]]
 
 
 def launch_in_rounds(
-    plan: Plan, launcher: Local | Slurm, referee: Referee | None = None
+    plan: Plan, launch: Callable[[Plan], dict[RunFolder, str]], referee: Referee | None = None
 ) -> tuple[Plan, dict[RunFolder, str]]:
     """The runs that were needed, and the cause for each that failed.
 
@@ -36,7 +36,7 @@ def launch_in_rounds(
     """
     settle, started = plan.options.settle, time.monotonic()
     wanted = {_method(run) for run in plan.runs}
-    _check(len(wanted), launcher)
+    _check(len(wanted), plan.options.chosen_launcher)
     needed: list[PlannedRun] = []
     carried_out, limit = 0, f"settle.max_seeds={settle.max_seeds}"
     unsettled: list[Comparison] = []
@@ -50,7 +50,7 @@ def launch_in_rounds(
             break
         log.info("Up to %d seeds: %s.", seeds, counted(len(this_round.runs), "more run"))
         carried_out += len(this_round.to_do)
-        failures = launcher.launch(this_round)
+        failures = launch(this_round)
         needed += this_round.runs
         if failures or not all(is_done(run.folder, run.config) for run in needed):
             return replace(plan, runs=needed), failures
@@ -70,7 +70,7 @@ def _method(run: PlannedRun) -> str:
     return method_key(run.config["identity"])
 
 
-def _check(variants: int, launcher: Local | Slurm) -> None:
+def _check(variants: int, launcher: Launcher) -> None:
     if variants < 2:
         raise InputError(
             "seed=auto adds seeds until comparisons settle, and one variant gives none. "

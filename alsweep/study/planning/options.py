@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,7 @@ from alsweep.composing.assembly import Config
 from alsweep.config.building import TARGET, build, converted
 from alsweep.config.groups import GROUPS
 from alsweep.config.settings import Count, NonNegative, Positive
+from alsweep.launchers.choice import Launcher, launcher_of
 from alsweep.study.tracking.location import uri_for
 from alsweep.utils.errors import InputError, suggest
 
@@ -60,6 +62,10 @@ class SweepOptions:
     @property
     def folder(self) -> Path:
         return self.output_dir / self.name
+
+    @cached_property
+    def chosen_launcher(self) -> Launcher:
+        return launcher_of(self.launcher, self.hydra_launcher)
 
     @property
     def mirror_uri(self) -> str | None:

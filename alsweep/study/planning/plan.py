@@ -10,13 +10,14 @@ from alsweep.composing.assembly import Config
 from alsweep.config.identity import content_key
 from alsweep.core.needs import Need
 from alsweep.loop.context import RunContext
+from alsweep.storage.records import Summary
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.planning.options import SweepOptions
 from alsweep.study.report.citations import store_citations
-from alsweep.study.runs.execution import hardware_of
+from alsweep.study.runs.execution import device_for, do_shared_work, hardware_of
 from alsweep.study.runs.full_data import forget_full_data
 from alsweep.study.runs.state import is_done, states_of
-from alsweep.utils.errors import InputError, one_line
+from alsweep.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +29,17 @@ class PlannedRun:
     context: RunContext
     fresh: bool = False
 
+    @property
+    def begun(self) -> Summary | None:
+        return self.folder.summary() if self.folder.episode_count() and not self.fresh else None
+
+    @property
+    def uses_gpu(self) -> bool:
+        """Whether it would take a card, once its corpus is encoded."""
+        return device_for(self.config, self.context.components.runs_on_gpu) != "cpu"
+
     def on_this_machine(self) -> RunContext:
-        begun = self.folder.summary() if self.folder.episode_count() and not self.fresh else None
-        hardware = hardware_of(self.config, self.context.components, begun)
+        hardware = hardware_of(self.config, self.context.components, self.begun)
         return replace(self.context, hardware=hardware)
 
     @property
@@ -95,17 +104,12 @@ def prepare(runs: Sequence[PlannedRun]) -> None:
     said: set[str] = set()
     for run in with_distinct_shared_work(runs):
         context = run.on_this_machine()
-        try:
-            clustered: object = context.components.clustered_encoding
-            for reader in context.components.pretrained:
-                if reader is clustered:
-                    continue  # to judge word vectors, their file would be read once more
-                line = reader.coverage(context.encoded_corpus.texts)
-                if line and line not in said:
-                    log.warning(line)  # which a notebook shows too
-                    said.add(line)
-            context.prepare()
-        except (InputError, OSError):
-            raise
-        except Exception as error:  # the runs that need it will fail, each with the traceback
-            log.warning("Shared work failed: %s", one_line(error))
+        clustered: object = context.components.clustered_encoding
+        for reader in context.components.pretrained:
+            if reader is clustered:
+                continue  # to judge word vectors, their file would be read once more
+            line = reader.coverage(context.encoded_corpus.texts)
+            if line and line not in said:
+                log.warning(line)  # which a notebook shows too
+                said.add(line)
+        do_shared_work(context)

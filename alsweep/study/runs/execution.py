@@ -2,7 +2,9 @@
 
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from typing import get_args
 
 from alsweep.composing.assembly import Config, assemble, import_from, parts_of, source_of
 from alsweep.composing.ids import identity_of
@@ -23,9 +25,10 @@ from alsweep.study.runs.logs import run_log
 from alsweep.study.runs.marking import marks_of
 from alsweep.study.runs.state import is_done, marked_test_items
 from alsweep.study.runs.summary import add_thresholds, describe_run, opening_summary
-from alsweep.utils.errors import InputError, one_line
+from alsweep.utils.errors import InputError, is_out_of_gpu_memory, one_line
 from alsweep.utils.hardware import (
     Hardware,
+    Precision,
     chosen_device,
     chosen_precision,
     limited_threads,
@@ -61,8 +64,11 @@ def record_death(run: RunFolder, cause: str) -> None:
             print(cause, file=file)
 
 
-def context_of(run: RunFolder, config: Config) -> RunContext:
-    """The frozen run's context, provided that its files and code are what they were."""
+def context_of(run: RunFolder, config: Config, *, is_encoded: bool = False) -> RunContext:
+    """The frozen run's context, provided that its files and code are what they were.
+
+    If its corpus `is_encoded` already, the encoding is no reason to take a card.
+    """
     import_from(config["import_from"])
     identity = config["identity"]
     if _corpus_key(config) not in _corpora:
@@ -78,7 +84,23 @@ def context_of(run: RunFolder, config: Config) -> RunContext:
         )
     components = assemble(parts, config)
     begun = run.summary() if run.episode_count() else None
-    return RunContext(components, encoded_corpus, run.sweep, hardware_of(config, components, begun))
+    if is_encoded:
+        config = config | {"device": device_for(config, components.runs_on_gpu)}
+    hardware = hardware_of(config, components, begun)
+    if is_encoded and not begun and (hardware.device, config["precision"]) == ("cpu", "auto"):
+        hardware = _as_encoded(encoded_corpus, components, hardware)
+    return RunContext(components, encoded_corpus, run.sweep, hardware)
+
+
+def do_shared_work(context: RunContext) -> None:
+    try:
+        context.prepare()
+    except (InputError, OSError):
+        raise
+    except Exception as error:
+        if is_out_of_gpu_memory(error):  # runs without a card would encode on one core instead
+            raise InputError(one_line(error)) from error
+        log.warning("Shared work failed: %s", one_line(error))  # its runs will, with a traceback
 
 
 def keep_at_hand(config: Config, encoded_corpus: EncodedCorpus) -> None:
@@ -93,12 +115,25 @@ def _corpus_key(config: Config) -> str:
 
 def hardware_of(config: Config, components: Components, begun: Summary | None) -> Hardware:
     """A run keeps the precision, and the models' commits, that it began with."""
-    device = chosen_device(config["device"])
+    device = chosen_device(device_for(config, components.runs_on_gpu or components.encodes_on_gpu))
     commits = begun["model_commits"] if begun else {}
     if not components.uses(Need.PRECISION):
         return Hardware(device, "float32", commits)
     wanted = begun["precision"] if begun else config["precision"]
     return Hardware(device, chosen_precision(wanted, device), commits)
+
+
+def device_for(config: Config, uses_gpu: bool) -> str:
+    """The setting `device`, but `auto` looks for a card only for work that uses one."""
+    return "cpu" if config["device"] == "auto" and not uses_gpu else config["device"]
+
+
+def _as_encoded(corpus: EncodedCorpus, components: Components, own: Hardware) -> Hardware:
+    """The card or node that encoded the corpus may have had another precision than this one."""
+    if not components.reads_encoding or not components.uses(Need.PRECISION):
+        return own
+    others = (replace(own, precision=precision) for precision in get_args(Precision))
+    return next((each for each in (own, *others) if corpus.has(components.encoding, each)), own)
 
 
 def _carry_out(run: RunFolder, config: Config) -> None:
@@ -121,7 +156,7 @@ def _carry_out(run: RunFolder, config: Config) -> None:
 
 
 def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
-    context, done = context_of(run, config), run.episodes()
+    context, done = context_of(run, config, is_encoded=True), run.episodes()
     context.prepare()
     describe_run(summary, config, context)
     run.write_summary(summary)

@@ -1,15 +1,15 @@
 """How a run stands now. Files cannot say that their writer died, so this also asks the system."""
 
 import getpass
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
 from alsweep.core.wrappers import Slot
+from alsweep.launchers.queue import JobFiles, queued_jobs, wait_of
 from alsweep.storage.run_folder import RunFolder
-from alsweep.study.runs.queue import advice_if_hopeless, queued_jobs
 from alsweep.utils.files import is_held, read_json, write_json
 
 StateName: TypeAlias = Literal[
@@ -58,9 +58,9 @@ def assign_to_process(run: RunFolder, lock: Path) -> None:
     write_json(run.job, {"lock": lock.name})
 
 
-def assign_to_slurm(run: RunFolder, job: str, after: str | None) -> None:
-    """`after` is the job that does the shared work first."""
-    write_json(run.job, {"slurm": job, "user": getpass.getuser(), "after": after})
+def assign_to_slurm(run: RunFolder, job: str, before: Sequence[str]) -> None:
+    """`before` has the jobs that do the shared work first."""
+    write_json(run.job, {"slurm": job, "user": getpass.getuser(), "before": before})
 
 
 def states_of(runs: Iterable[RunFolder]) -> dict[RunFolder, State]:
@@ -68,7 +68,8 @@ def states_of(runs: Iterable[RunFolder]) -> dict[RunFolder, State]:
 
     def if_queued(run: RunFolder, job: Mapping[str, str]) -> State | None:
         if "slurm" in job:
-            return _in_queue(job, queue(job["user"]))
+            wait = wait_of([*job.get("before", ()), job["slurm"]], queue(job["user"]))
+            return wait and State("queued", wait.cause, stuck_jobs=wait.stuck_jobs)
         return State("queued") if is_held(run.sweep / "jobs" / job["lock"]) else None
 
     states = {}
@@ -78,18 +79,6 @@ def states_of(runs: Iterable[RunFolder]) -> dict[RunFolder, State]:
         queued = job and if_queued(run, job)
         states[run] = State("running") if run.is_locked() else _at_rest(run, job, queued)
     return states
-
-
-def _in_queue(job: Mapping[str, str], queue: Mapping[str, str] | None) -> State | None:
-    if queue is None:
-        return State("queued")
-    if job["slurm"] not in queue:
-        return None
-    jobs = tuple(name for name in (job.get("after"), job["slurm"]) if name and name in queue)
-    reason = queue[jobs[0]] or queue[jobs[-1]]
-    if advice := advice_if_hopeless(reason):
-        return State("queued", f"SLURM will never start it ({reason}). {advice}", stuck_jobs=jobs)
-    return State("queued", reason and f"SLURM gives the reason {reason}.")
 
 
 def _at_rest(run: RunFolder, job: Mapping[str, str] | None, queued: State | None) -> State:
@@ -111,8 +100,6 @@ def _at_rest(run: RunFolder, job: Mapping[str, str] | None, queued: State | None
 
 
 def _lost_job(run: RunFolder, job: str) -> State:
-    logs = sorted((run.sweep / "jobs").glob(f"{job}_0_log.err"))
-    lines = logs[0].read_text(errors="replace").strip().splitlines() if logs else []
-    last_words = f" Its last words: {lines[-1].strip()}" if lines else ""
-    cause = f"SLURM job {job} left the queue before the run ended.{last_words}"
-    return State("died", cause, logs[0] if logs else None)
+    files = JobFiles(run.sweep / "jobs", job)
+    cause = f"SLURM job {job} left the queue before the run ended.{files.last_words()}"
+    return State("died", cause, files.log if files.log.exists() else None)

@@ -11,7 +11,7 @@ import pytest
 
 import alsweep
 from alsweep.storage.run_folder import find_runs
-from alsweep.study.launching import local
+from alsweep.study.launching import on_cores
 from alsweep.study.runs.execution import execute
 from tests.helpers import write
 
@@ -24,11 +24,11 @@ def carried_out(monkeypatch, here):
     """The runs that were launched. They run in this process, which is quicker."""
     done = []
 
-    def carry_out(self, plan, count):
+    def carry_out(plan, count):
         done.extend(execute(run.folder) or run.folder for run in plan.to_do)
         return {}
 
-    monkeypatch.setattr(local.Local, "carry_out", carry_out)
+    monkeypatch.setattr(on_cores, "carry_out", carry_out)
     write("conf/encoding/points.yaml", "_target_: tests.study.advice.test_advise.Points\n")
     return done
 
@@ -176,10 +176,10 @@ def test_bad_input_is_refused_before_any_work(cli, arguments, cause):
 
 
 def test_a_failed_run_gives_no_advice(cli, monkeypatch):
-    def fail(self, plan, count):
+    def fail(plan, count):
         return {plan.to_do[0].folder: "The disk is full."}
 
-    monkeypatch.setattr(local.Local, "carry_out", fail)
+    monkeypatch.setattr(on_cores, "carry_out", fail)
     write_points("a.csv", 120)
     said = cli(f"advise a.csv {QUICK} {POINTS}", status=1)
     assert "The disk is full." in said and "project new" not in said

@@ -8,7 +8,7 @@ import pytest
 
 import alsweep
 from alsweep.storage.run_folder import find_runs
-from alsweep.study.launching import local
+from alsweep.study.launching import on_cores
 from alsweep.study.runs.execution import execute
 from tests.helpers import DOCUMENTS, ROOT, outcomes, write
 from tests.study.report.sweeps import verdict_of
@@ -22,11 +22,11 @@ def carried_out(monkeypatch):
     """The runs that were launched. They run in this process, which is quicker."""
     done = []
 
-    def carry_out(self, plan, count):
+    def carry_out(plan, count):
         done.extend(execute(run.folder) or run.folder for run in plan.to_do)
         return {}
 
-    monkeypatch.setattr(local.Local, "carry_out", carry_out)
+    monkeypatch.setattr(on_cores, "carry_out", carry_out)
     return done
 
 

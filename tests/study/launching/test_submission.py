@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import DOCUMENTS, ROOT, write
-from tests.study.launching.cluster import running_cluster, slurm
+from tests.launchers.cluster import running_cluster, slurm
 
 pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
 

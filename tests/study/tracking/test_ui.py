@@ -9,7 +9,7 @@ from alsweep.study.tracking import ui
 from alsweep.study.tracking.location import sqlite_uri
 from alsweep.study.tracking.store import open_client
 from alsweep.utils.errors import InputError
-from tests.study.launching.cluster import free_ports
+from tests.launchers.cluster import free_ports
 
 pytestmark = pytest.mark.slow
 NAMES = ("mine", "theirs")

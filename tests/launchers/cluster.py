@@ -8,7 +8,10 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.helpers import wait_for, write
+from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.grid import parse_overrides
+from alsweep.study.planning.planner import Planner
+from tests.helpers import DOCUMENTS, wait_for, write
 
 CONFIG = """\
 ClusterName=test
@@ -37,6 +40,7 @@ GresTypes=gpu
 NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} {resources}
 NodeName=n2 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} {resources}
 PartitionName=gpu Nodes=n1,n2 Default=YES State=UP
+PartitionName=cpu Nodes=n1,n2 State=UP
 PartitionName=short Nodes=n1,n2 MaxTime=10 State=UP
 """
 ACCOUNTING = """\
@@ -64,6 +68,13 @@ StorageUser=root
 
 def slurm(*command):
     return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def launcher_for(settings=""):
+    """What `launcher=slurm` comes to with these settings."""
+    catalogue = Catalogue()
+    command = parse_overrides(f"{DOCUMENTS} launcher=slurm {settings}".split(), catalogue)
+    return Planner(catalogue).plan(command, multirun=False).options.chosen_launcher
 
 
 def free_ports(count):

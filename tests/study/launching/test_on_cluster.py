@@ -1,15 +1,22 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
+from alsweep.core.texts import Texts
+from alsweep.encodings.base import encoded
+from alsweep.launchers.encoding import ToEncode, encode_with
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.runs.state import states_of
 from alsweep.study.tracking.location import uri_for
 from alsweep.study.tracking.ui import serving
+from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import Hardware
 from tests.helpers import DOCUMENTS, ROOT, outcomes, start, wait_for, write
+from tests.launchers import slow
+from tests.launchers.cluster import launcher_for, running_cluster, slurm
 from tests.study.launching import faults
-from tests.study.launching.cluster import running_cluster, slurm
 from tests.study.tracking.records import assert_mirrored_once
 
 pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
@@ -47,7 +54,7 @@ def test_a_grid_over_both_nodes_with_a_requeue_equals_the_local_sweep(cli, clust
     grid = f"{faults.COMMAND} strategy=random,on_cue -m seed=0-2"
     for seed in (0, 1):
         write(f"hold-{seed}", "")
-    submitter = start(f"{grid} {ON_SLURM} launcher.gpus=2")
+    submitter = start(f"{grid} {ON_SLURM} launcher.cpus=2")
     wait_for(lambda: Path("held-0").exists() and Path("held-1").exists(), 240)
     assert set(slurm("squeue", "--noheader", "--states=R", "--format=%N").split()) == {"n1", "n2"}
 
@@ -108,6 +115,70 @@ def test_nodes_log_to_a_server_with_no_submitter_left(cli, here):
         submitter.kill()
         wait_for(lambda: not slurm("squeue", "--noheader"), 240)
         assert_mirrored_once(address, SWEEP)
+
+
+def test_only_work_that_uses_a_card_asks_for_one_and_it_fails_if_it_cannot(cli, word_model):
+    """This PyTorch cannot use the cluster's cards, which are no real ones."""
+    command = f"{DOCUMENTS} encoding=minilm encoding.model={word_model} learner=logreg,mlp -m"
+    slurm("scontrol", "update", "PartitionName=gpu", "State=DOWN")  # so that the jobs wait
+    cli(f"{command} {ON_SLURM} launcher.cpu_partition=cpu launcher.wait=false")
+    asked = slurm("squeue", "--noheader", "--sort=i", "--format=%P %b").splitlines()
+    slurm("scontrol", "update", "PartitionName=gpu", "State=UP")
+    encoding, mlp, logreg = (line.split() for line in asked)
+    assert encoding == mlp and mlp[0] == "gpu" and "gpu:1" in mlp[1] and logreg == ["cpu", "N/A"]
+
+    wait_for(lambda: states() == ["failed", "failed"], 240)
+    assert "gave this job a GPU" in (status := cli("status", status=1)) and "cu126" in status
+    assert not list(Path("cache").glob("*/items")), "nothing was encoded on a core instead"
+    wait_for(lambda: not slurm("squeue", "--noheader"))
+
+
+def test_an_array_encodes_for_a_sweep_and_killed_jobs_cost_only_their_shards(cli, monkeypatch):
+    monkeypatch.setattr("alsweep.launchers.encoding.CHARACTERS_PER_JOB", 50_000)
+    rows = (json.dumps({"text": text, "label": "ab"[n % 2]}) for n, text in enumerate(slow.TEXTS))
+    write("texts.jsonl", "\n".join(rows))
+    write("conf/encoding/slow.yaml", f"_target_: {slow.__name__}.Slow\n")
+    command = "data=file data.path=texts.jsonl recipe=paper encoding=slow budget.episodes=2"
+    command += " tracking.enabled=false full_data=false"
+    for task in (0, 1):
+        write(f"hold-{task}", "")
+    output = cli(f"{command} launcher=slurm launcher.wait=false")
+    array = re.search(r"Array (\d+) encodes the corpus in 3 jobs", output)[1]
+    wait_for(lambda: Path("held-0").exists() and Path("held-1").exists(), 240)
+    slurm("scancel", "--signal=KILL", f"{array}_0")
+    slurm("scontrol", "requeue", f"{array}_1")
+    wait_for(lambda: not Path("/proc", Path("held-1").read_text()).exists())
+    Path("hold-1").unlink()
+    wait_for(lambda: states() == ["finished"], 240)
+
+    # Each job held on to its second shard. The last job did the killed one's, and no other.
+    jobs, sizes = zip(*slow.finished_shards(), strict=True)
+    assert sorted(jobs) == ["0", "1", "1", "2", "2", "None"] and sum(sizes) == len(slow.TEXTS)
+    monkeypatch.setenv("ALSWEEP_CACHE", str(Path("alone").absolute()))
+    cli(f"{command} output_dir=local")
+    shared, alone = (next(Path(c).glob("*/encodings/*/rows.npy")) for c in ("cache", "alone"))
+    assert shared.read_bytes() == alone.read_bytes()
+    assert outcomes(SWEEP) == outcomes("local/default")
+
+
+def test_one_call_encodes_on_the_cluster_also_from_inside_a_job(monkeypatch):
+    monkeypatch.setattr("alsweep.launchers.encoding.CHARACTERS_PER_JOB", 100_000)
+    # With these, srun would refuse to start in the new jobs.
+    monkeypatch.setenv("SLURM_CPU_BIND", "quiet,mask_cpu:0xF000000000000")
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "4000")
+    texts = Texts(slow.TEXTS)
+    work = ToEncode(slow.Slow(), texts, texts, precision="float32")
+    launcher = launcher_for("launcher.mem_gb=2")
+    assert encode_with(launcher, work, Path("jobs")) == "float32"
+    assert {job for job, _ in slow.finished_shards()} == {"0", "1"}
+    assert encoded(work.encoding, texts, texts, Hardware())[:, 0].tolist() == list(
+        range(len(texts))
+    )
+
+    write("raise", "")
+    more = Texts((*slow.TEXTS, "9999"))
+    with pytest.raises(InputError, match=r"not encoded.*failed: ValueError: planted in 1 text"):
+        encode_with(launcher, ToEncode(slow.Slow(), more, more), Path("jobs"))
 
 
 def test_what_slurm_refuses_is_explained(cli):

@@ -27,6 +27,10 @@ from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
 
 
+class _NoKnownWord(InputError):
+    pass
+
+
 @dataclass(frozen=True)
 class StaticVectors(Encoding, Pretrained, Checked):
     """A word is looked up as written, then in lower case, and is zero if unknown.
@@ -55,7 +59,11 @@ class StaticVectors(Encoding, Pretrained, Checked):
 
     def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Floats:
         """Only the texts' words are read from the file."""
-        return _rows(texts, *self._look_up(texts))
+        try:
+            return _rows(texts, *self._look_up(texts))
+        except _NoKnownWord:  # labels' names may all be unknown; the pool's words may not
+            table, _ = self._look_up(pool)
+            return np.zeros((texts.positions.sum(), table.shape[1]), np.float32)
 
     def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
         return StaticEncoder(read_whole(self.download()))
@@ -79,7 +87,7 @@ class StaticVectors(Encoding, Pretrained, Checked):
         file = self.download()
         vectors = read_vectors(file, {*words, *(word.lower() for word in words)})
         if not vectors:
-            raise InputError(f"{file} has none of the corpus's words. Is it for this language?")
+            raise _NoKnownWord(f"{file} has none of the corpus's words. Is it for this language?")
         return _table(words, vectors.get, len(next(iter(vectors.values()))))
 
 

@@ -99,6 +99,11 @@ def test_a_broken_file_is_refused_with_its_line(tmp_path, content, complaint):
         Glove(write(tmp_path / "v.txt", content)).encode(TEXT, TEXT, "cpu")
 
 
+def test_label_names_that_the_file_lacks_are_zero(tmp_path):
+    glove = Glove(write(tmp_path / "v.txt", "the 1 2\n"))
+    assert glove.encode(Texts(("ENTY", "ABBR")), TEXT, "cpu").tolist() == [[0, 0], [0, 0]]
+
+
 def test_the_papers_vectors_are_announced_fetched_and_not_kept_in_the_cache(
     tmp_path, monkeypatch, caplog
 ):

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, logging
 
 from alsweep.core.texts import Texts
 from alsweep.loop.context import RunContext
@@ -22,6 +22,8 @@ SENTENCES, BATCH = 120, 32
 
 
 def rows() -> Iterator[Row]:
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     context = context_for("data=aurc encoding=bert_base")
     texts = replace(context.corpus.texts.take(np.arange(SENTENCES)), topics=None)
     pieces = _with_transformers(texts)  # also downloads

@@ -19,6 +19,7 @@ from alsweep.core.pool import Pool, PoolFeatures
 from alsweep.core.preflight import Preflight
 from alsweep.core.query import Allowance, Answer
 from alsweep.core.scoring import Scorer
+from alsweep.core.tasks import UNKNOWN
 from alsweep.core.texts import Texts
 from alsweep.core.wrappers import in_role
 from alsweep.encodings.base import commits_of, encoded
@@ -139,7 +140,7 @@ class RunContext:
         return Examples(self.inputs(ids), self.corpus.label_ids(map(labels.get, ids)))
 
     def fit(self, examples: Examples) -> Model:
-        if len(np.unique(examples.labels)) < 2:
+        if len(np.setdiff1d(examples.labels, UNKNOWN)) < 2:
             return LabelFrequencies.of(examples, len(self.corpus.labels))
         rng = stream(self.components.seed, "training")
         training = Training(

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Examples
 from alsweep.core.items import Item
-from alsweep.core.model import Training
+from alsweep.core.model import LabelFrequencies, Training
 from alsweep.core.needs import Need, states
 from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, UNKNOWN
@@ -56,6 +56,13 @@ def test_a_tagger_learns_from_a_third_of_the_words(learner):
     model = context.fit(Examples(pool.inputs, np.where(known, pool.labels, UNKNOWN)))
     assert states(learner, Need.PARTIAL, "provides")
     assert context.scores(model)["test"]["f1"] > 0.7
+
+
+def test_unknown_is_no_second_tag_to_fit_a_model_on():
+    context = context_of(planted_corpus(TAGGING), learner=AdaptiveCrf())
+    pool = context.gold("pool")
+    model = context.fit(Examples(pool.inputs, np.where(pool.labels == 1, 1, UNKNOWN)))
+    assert isinstance(model, LabelFrequencies) and model.shares.argmax() == 1
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ test: install
 
 # What `make test` leaves out, but for SLURM and Label Studio. docs/development.md says what these need.
 test-all: install
-	$(PYTEST) -m 'corpora or models or browser or install or postgres or llama or release1 or slow'
+	$(PYTEST) -m 'corpora or models or browser or install or postgres or llama or slow'
 
 test-slurm: install
 	$(BIN)/pytest -q -m slurm

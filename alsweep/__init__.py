@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from alsweep.core.pool import Pool
     from alsweep.core.query import Allowance, Query
     from alsweep.core.texts import Texts
+    from alsweep.project.project import open_project
     from alsweep.saving.loading import load_model
     from alsweep.utils.errors import InputError
 
@@ -32,6 +33,7 @@ __all__ = [
     "compare",
     "load_model",
     "load_results",
+    "open_project",
     "run",
     "sweep",
 ]
@@ -44,6 +46,7 @@ _MODULES = {
     "core.pool": ["Pool"],
     "core.query": ["Allowance", "Query"],
     "core.texts": ["Texts"],
+    "project.project": ["open_project"],
     "saving.loading": ["load_model"],
     "utils.errors": ["InputError"],
 }

@@ -20,9 +20,10 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated_environment(tmp_path_factory):
-    """Tests never touch the user's cache or tracking server, and each keeps to one core."""
+    """Tests never touch the user's cache, trust or tracking server, and each keeps to one core."""
     with pytest.MonkeyPatch.context() as patch, limited_threads(1):
         patch.setenv("ALSWEEP_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
         yield
 

@@ -10,7 +10,7 @@ from alsweep.utils.errors import InputError, suggest
 
 COMMANDS = {
     "advise": "how to label the rest of a corpus, judged on a labelled sample in FILE",
-    "project": "`new DIR OVERRIDES` starts real labelling; `next DIR` and `status DIR` go on",
+    "project": "`new DIR OVERRIDES` starts real labelling; `next`, `status`, `relabel` go on",
     "list": "every group and option, a line each",
     "plan": "the runs that OVERRIDES would make, which are done, and the estimated time",
     "status": "a sweep's runs by state, with each failure's cause",
@@ -18,7 +18,7 @@ COMMANDS = {
     "ui": "open the MLflow UI",
     "sync": "bring MLflow up to date from the journals",
     "data": "`inspect OVERRIDES` shows what is read; `download NAME` fetches a corpus",
-    "export": "write what a run has labelled to a file",
+    "export": "write a project's or a run's labels to a file",
     "predict": "label a file's texts with a saved model, or a run's or project's last one",
     "save": "write a run's or project's last model to a folder that stands alone",
 }
@@ -72,9 +72,14 @@ def parser_of(command: str) -> ArgumentParser:
     if command == "advise":
         add("file", type=Path, metavar="FILE", help="in any format that data=file reads")
     if command == "project":
-        add("action", choices=["new", "next", "status"])
+        add("action", choices=["new", "next", "status", "relabel", "annotators"])
         add("folder", type=Path, metavar="DIR", help="the project's folder")
         add("--watch", action="store_true", help="with next: go on whenever answers arrive")
+        purpose = "with next: send the open batch's unanswered items again, with new ones"
+        add("--new-batch", action="store_true", help=purpose)
+        add("--undo", action="store_true", help="with relabel: take the last one back")
+        purpose = "with relabel: send this label's items out again, as to split it"
+        add("--ask-again", action="append", default=[], metavar="LABEL", help=purpose)
         add("--json", action="store_true", help="with status: print it as JSON")
     if command in ("run", "plan", "data", "advise", "project"):
         add("overrides", nargs="*", metavar="OVERRIDES", help="key=value, in Hydra's grammar")
@@ -119,6 +124,12 @@ def parser_of(command: str) -> ArgumentParser:
     if command in ("export", "predict", "save"):
         purpose = "the folder of a run, a project, or a sweep that has one run"
         add("run", type=Path, metavar="RUN", help=purpose)
+    if command in ("export", "predict", "save", "project"):
+        purpose = "allow any code and server that the folder names; once is enough"
+        add("--trust", action="store_true", help=purpose)
+    if command == "export":
+        purpose = "every row of a project's files; the model labels those that nobody has"
+        add("--all", action="store_true", help=purpose)
     if command == "save":
         add("-o", "--output", type=Path, metavar="DIR", required=True, help="the model's folder")
         add("--overwrite", action="store_true", help="replace a model that is there")
@@ -126,7 +137,6 @@ def parser_of(command: str) -> ArgumentParser:
         add("file", type=Path, metavar="FILE", help="texts in any format that data=file reads")
         add("overrides", nargs="*", metavar="OVERRIDES", help="how to read it, as data.format=csv")
         add("--text-column", metavar="NAME", help="where that cannot be inferred")
-        add("--trust", action="store_true", help="run the code that a saved model names")
     if command in ("export", "predict"):
         purpose = "a .csv, .xlsx, .jsonl or .parquet file; by default standard output"
         add("-o", "--output", type=Path, metavar="FILE", help=purpose)

@@ -2,27 +2,28 @@
 
 import logging
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from alsweep.cli.output import shown
-from alsweep.composing.assembly import import_from
 from alsweep.composing.grammar import values_of
 from alsweep.config.building import TARGET, build
 from alsweep.data.file import File
+from alsweep.data.file.unlabelled import Reading
 from alsweep.data.spool import Spool
 from alsweep.data.writing import Records, check_suffix, print_records, write_records
-from alsweep.project.folder import ProjectFolder, run_of
+from alsweep.project.exporting import ProjectLabels
+from alsweep.project.folder import ProjectFolder
+from alsweep.project.project import open_project
 from alsweep.saving import saving
-from alsweep.saving.card import card_of
 from alsweep.saving.folder import ModelFolder
 from alsweep.saving.loading import load_model
-from alsweep.saving.refit import Refit, reading_of
+from alsweep.saving.predictor import Predictor
 from alsweep.saving.serving import copy_model
 from alsweep.storage.run_folder import find_runs
-from alsweep.study.runs.products import Products
+from alsweep.study.runs.labels import RunLabels
 from alsweep.utils.errors import InputError
-from alsweep.utils.files import read_json
 from alsweep.utils.progress import progress
 from alsweep.utils.wording import counted
 
@@ -35,27 +36,23 @@ _READING = [
 
 
 def export(arguments: Namespace) -> int:
-    products = _products(arguments.run)
-    _check_output(arguments.output, products.inputs)
-    _write(products.exported(), arguments.output)
+    folder = ProjectFolder.at(arguments.run)
+    if arguments.all and not folder.exists():
+        raise InputError(f"--all is for a project, and {arguments.run} is none.")
+    with _labels_in(arguments) as labels:
+        _check_output(arguments.output, labels.inputs)
+        rows = labels.all_rows() if isinstance(labels, ProjectLabels) and arguments.all else None
+        _write(rows or labels.exported(), arguments.output)
     return 0
 
 
 def predict(arguments: Namespace) -> int:
     if ModelFolder(arguments.run).exists():
-        import_from([str(Path.cwd())] if arguments.trust else [])
         predictor = load_model(arguments.run, trust=arguments.trust)
-        reading, inputs = predictor.reading, [arguments.run]
-    else:
-        products, predictor = _products(arguments.run), None
-        reading, inputs = reading_of(products), products.inputs
-    _check_output(arguments.output, [arguments.file, *inputs])
-    read = reading.file_rows(_file_of(arguments))
-    rows = Spool(progress("Reading", read, bar_format="{desc}: {n:,} texts"))
-    if not any(row.item for row in rows):
-        raise InputError(f"{arguments.file} has no text. Name its column with --text-column.")
-    predictor = predictor or Refit.of(products).predictor  # not before the file is known to do
-    _write(predictor.records(progress("Labelling", rows)), arguments.output)
+        _predict(arguments, predictor.reading, [arguments.run], lambda: predictor)
+        return 0
+    with _labels_in(arguments) as labels:
+        _predict(arguments, labels.reading, labels.inputs, lambda: labels.trained().predictor)
     return 0
 
 
@@ -66,25 +63,39 @@ def save(arguments: Namespace) -> int:
         copy_model(saved, folder, overwrite=arguments.overwrite)
         log.info("Saved the model to %s, with this version of alsweep.", shown(folder.path))
         return 0
-    refit = Refit.of(_products(arguments.run))
-    project = ProjectFolder(refit.products.run.sweep)
-    status = read_json(project.status) if project.exists() else None
-    card = card_of(refit, status and status["estimate"])
-    saving.save(refit, card, folder, overwrite=arguments.overwrite)
+    with _labels_in(arguments) as labels:
+        saving.save(labels.trained(), folder, overwrite=arguments.overwrite)
     log.info("Saved the model to %s. Its card is %s.", shown(folder.path), shown(folder.card))
     return 0
 
 
-def _products(folder: Path) -> Products:
+def _predict(
+    arguments: Namespace, reading: Reading, inputs: Sequence[Path], model: Callable[[], Predictor]
+) -> None:
+    """The model is not fitted before the file is known to do."""
+    _check_output(arguments.output, [arguments.file, *inputs])
+    read = reading.file_rows(_file_of(arguments))
+    rows = Spool(progress("Reading", read, bar_format="{desc}: {n:,} texts"))
+    if not any(row.item for row in rows):
+        raise InputError(f"{arguments.file} has no text. Name its column with --text-column.")
+    _write(model().records(progress("Labelling", rows)), arguments.output)
+
+
+@contextmanager
+def _labels_in(arguments: Namespace) -> Iterator[ProjectLabels | RunLabels]:
+    folder = arguments.run
     if ModelFolder(folder).exists():
         raise InputError(f"{folder} is a saved model. Name the run or project that it came from.")
-    runs = [run] if (run := run_of(folder)) else find_runs(folder)
-    if len(runs) != 1:
+    if ProjectFolder.at(folder).exists():
+        with closing(open_project(folder, trust=arguments.trust)) as project:
+            yield ProjectLabels(project)
+        return
+    if len(runs := find_runs(folder)) != 1:
         example = f", such as {shown(runs[0].path)}" if runs else ""
         raise InputError(
             f"{folder} holds {len(runs) or 'no'} runs. Name one run's folder{example}."
         )
-    return Products(runs[0])
+    yield RunLabels(runs[0], trust=arguments.trust)
 
 
 def _file_of(arguments: Namespace) -> File:

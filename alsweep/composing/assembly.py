@@ -1,7 +1,6 @@
 """A run's frozen config: the components that it describes."""
 
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, get_args
@@ -23,11 +22,6 @@ Config: TypeAlias = dict[str, Any]
 
 # Settings under `strategy` that are ours and not its component's, with their types.
 OF_ANY_STRATEGY = {"subpool": Count, "audit": Size}
-
-
-def import_from(folders: Iterable[str]) -> None:
-    """Where users' modules are. Appended, so that a stray file cannot hide a library."""
-    sys.path += [folder for folder in folders if folder not in sys.path]
 
 
 def node_of(config: Mapping[str, Any], group: str) -> dict[str, Any]:

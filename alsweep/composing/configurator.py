@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from alsweep.composing.assembly import Config, assemble, checked_node, component, import_from
+from alsweep.composing.assembly import Config, assemble, checked_node, component
 from alsweep.composing.catalogue import Catalogue
 from alsweep.composing.compatibility import check_compatible
 from alsweep.composing.composer import Composer, Composition
@@ -17,6 +17,7 @@ from alsweep.composing.recipes import AUTO, QUICK, named_recipe, recipe_choices,
 from alsweep.config.building import converted
 from alsweep.config.groups import GROUPS
 from alsweep.config.settings import Count, Whole
+from alsweep.config.trust import import_from
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.context import RunContext
 from alsweep.utils.errors import InputError, suggest
@@ -88,9 +89,10 @@ class Configurator:
         """Check each setting, make the components, and refuse those that do not fit together."""
         resolved, corpus = composition.job_config(), encoded_corpus.corpus
         config = _run_settings(resolved)
-        parts = {group: self._part(resolved | config, group) for group in (*GROUPS, "price")}
+        groups = [group for group in GROUPS if group in resolved]  # a project has no `data`
+        parts = {group: self._part(resolved | config, group) for group in (*groups, "price")}
         choices = {group: composition.choices[group] for group in GROUPS}
-        config |= {group: parts[group].node for group in GROUPS}
+        config |= {group: parts[group].node for group in groups}
         config["import_from"] = self.catalogue.import_folders
         config["recipe"] = {"name": composition.choices["recipe"]}
         config["recipe"] |= recipe_choices(composition, corpus.task)
@@ -101,7 +103,7 @@ class Configurator:
         context = RunContext(assemble(made, config), encoded_corpus, folder)
         check_compatible(context, choices)
         descriptions = [part.description for part in parts.values()]
-        config["identity"] = identity_from(descriptions, config, choices, corpus)
+        config["identity"] = identity_from(descriptions, config, choices, corpus, folder)
         return ConfiguredRun(config, context)
 
     def _part(self, config: Config, group: str) -> "_Part":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from alsweep.config.groups import GROUPS
 from alsweep.config.identity import NamesItsInputs, deciding_settings, settings_of
 from alsweep.config.versions import code_version
 from alsweep.core.corpus import Corpus
+from alsweep.storage.migrations.identities import identity_in
 from alsweep.storage.records import Identity
 from alsweep.utils.files import digest
 
@@ -24,14 +26,14 @@ class Description(NamedTuple):
 
     settings: dict[str, Any]
     code: dict[str, str]
+    classes: Sequence[Any]
 
 
-def identity_of(
-    config: Config, choices: Mapping[str, str], parts: Mapping[str, Any], corpus: Corpus
-) -> Identity:
+def identity_of(config: Config, parts: Mapping[str, Any], corpus: Corpus, sweep: Path) -> Identity:
+    """What a frozen config's identity would be with today's files and code."""
     parts = {"data": source_of(config), **parts}
     descriptions = [description_of(config, group, made) for group, made in parts.items()]
-    return identity_from(descriptions, config, choices, corpus)
+    return identity_from(descriptions, config, config["identity"]["choices"], corpus, sweep)
 
 
 def description_of(config: Config, group: str, made: Any) -> Description:
@@ -39,27 +41,29 @@ def description_of(config: Config, group: str, made: Any) -> Description:
     code: dict[str, str] = {}
     for key, layer_node, layer in _layers(node_of(config, group), made, group):
         settings |= _settings(layer_node, layer, key)
-        code[key] = "+".join(code_version(locate(name, key)) for name in _targets(layer_node))
-    return Description(settings, code)
+        code[key] = "+".join(code_version(locate(name, key)) for name in targets_in(layer_node))
+    return Description(settings, code, [locate(name, group) for name in targets_in(config[group])])
 
 
 def identity_from(
-    descriptions: Sequence[Description], config: Config, choices: Mapping[str, str], corpus: Corpus
+    descriptions: Sequence[Description],
+    config: Config,
+    choices: Mapping[str, str],
+    corpus: Corpus,
+    sweep: Path,
 ) -> Identity:
     settings = {key: value for part in descriptions for key, value in part.settings.items()}
     code = {key: version for part in descriptions for key, version in part.code.items()}
     settings |= strategy_extras(config)
-    # Release 1 split a Chinese or Hindi text into other words: its runs must not pass for these.
-    if corpus.texts.resegmented > 0.05:
-        settings["data.words"] = "by script"
     del code["price"]
-    return {
+    identity: Identity = {
         "seed": config["seed"],
         "choices": dict(choices),
         "settings": settings,
         "corpus": corpus.fingerprint,
         "code": code,
     }
+    return identity_in(sweep, identity, chain(*(part.classes for part in descriptions)), corpus)
 
 
 def run_id(identity: Identity) -> str:
@@ -95,10 +99,10 @@ def _settings(node: Config, made: Any, key: str) -> dict[str, Any]:
     return settings | ({key: to_snake(target.__name__)} if is_wrapped else {})
 
 
-def _targets(node: Any) -> list[str]:
+def targets_in(node: Any) -> list[str]:
     if isinstance(node, Mapping):
-        return ([node[TARGET]] if TARGET in node else []) + _targets(list(node.values()))
-    return [name for part in node for name in _targets(part)] if isinstance(node, list) else []
+        return ([node[TARGET]] if TARGET in node else []) + targets_in(list(node.values()))
+    return [name for part in node for name in targets_in(part)] if isinstance(node, list) else []
 
 
 def _is_plain(value: Any) -> bool:

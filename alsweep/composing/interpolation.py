@@ -7,13 +7,23 @@ from typing import Any
 from hydra.core.utils import setup_globals
 from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from omegaconf.resolvers import oc
 
 from alsweep.composing.assembly import Config
+from alsweep.config.trust import require_trust
 from alsweep.utils.downloads import data_folder
 from alsweep.utils.errors import InputError
 
 setup_globals()
 OmegaConf.register_new_resolver("data_folder", lambda *_: str(data_folder()), replace=True)
+
+
+def _environment_variable(name: str, *default: Any) -> str | None:
+    require_trust([str(name)], "read the environment variable")
+    return oc.env(name, *default)
+
+
+OmegaConf.register_new_resolver("oc.env", _environment_variable, replace=True)
 
 ABSENT = object()
 

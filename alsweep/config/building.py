@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from alsweep.config.identity import parameters, settings_of
+from alsweep.config.trust import guarded_import
 from alsweep.utils.errors import InputError, one_line, suggest
 
 TARGET = "_target_"
@@ -54,6 +55,11 @@ def node_for(value: Any) -> Any:
 
 
 def locate(name: str, key: str) -> Any:
+    """Every `_target_` is imported here, so this is where the rule on trust applies."""
+    return guarded_import(str(name), lambda: _imported(name, key))
+
+
+def _imported(name: str, key: str) -> Any:
     from hydra.utils import get_object
 
     hydras_log = logging.getLogger("hydra.utils")  # which would print each error a second time

@@ -8,32 +8,33 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from alsweep.config.released_bases import released_bases
 from alsweep.utils.cache import content_digest
 from alsweep.utils.files import digest
 
 
 def code_version(target: Any) -> str:
     """A built-in's revision, or a hash of the source of a class or function from elsewhere."""
-    if _is_ours(target):
+    if is_ours(target):
         return str(getattr(target, "revision", 1))
-    sources = list(_class_sources(target)) if inspect.isclass(target) else [_source(target)]
-    return digest(sources)[:16]
+    if not inspect.isclass(target):
+        return digest([_source(target)])[:16]
+    return digest([source for _, source in class_sources(target)])[:16]
 
 
-def _class_sources(target: type) -> Iterator[object]:
+def class_sources(target: type) -> Iterator[tuple[type, object]]:
+    """The class and its bases, each with what stands for its code. A built-in covers its bases."""
     covered: set[type] = set()
     for ancestor in target.__mro__:
         if ancestor in covered:
             continue
-        if _is_ours(ancestor):
-            yield from (code_version(ancestor), *released_bases(ancestor))
+        if is_ours(ancestor):
+            yield ancestor, code_version(ancestor)
             covered |= set(ancestor.__mro__) - {object}
         else:
-            yield _source(ancestor)
+            yield ancestor, _source(ancestor)
 
 
-def _is_ours(target: Any) -> bool:
+def is_ours(target: Any) -> bool:
     return _package(target.__module__) == "alsweep"
 
 

@@ -24,6 +24,8 @@ class Desk:
     may_abstain: bool = True  # the first batch is always answered
     judgements: dict[int, list[Judgement]] = field(default_factory=dict)  # of this batch, by item
     is_audit: Callable[[int], bool] = lambda _: False  # if so, only a person's label will do
+    # In a project, people answer later: their oracle only adds the items to this set.
+    deferred: set[int] | None = None
     hardware: Hardware = field(default_factory=Hardware)
     needs_confidence: bool = False  # a threshold will be applied to a model's answers
 

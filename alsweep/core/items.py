@@ -2,8 +2,13 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
+
+import numpy as np
+
+from alsweep.utils.arrays import Floats
 
 Labels: TypeAlias = tuple[str, ...]  # one for each word of a sentence, or those of a document
 
@@ -47,3 +52,10 @@ class ContentIds:
 def content_name(text: str) -> str:
     # The letter keeps a spreadsheet from taking an id such as 12e4 for a number.
     return "t" + hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:10]
+
+
+def random_keys(ids: Iterable[str], seed: int) -> Floats:
+    """For each item a uniform number between 0 and 1, which depends on no other item."""
+    keys = (f"{seed} {id}".encode(errors="surrogatepass") for id in ids)
+    drawn = b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys)
+    return np.frombuffer(drawn, "<u8") / 2.0**64

@@ -74,6 +74,13 @@ class Model(ABC):
         return None
 
 
+def sureness(model: Model, inputs: Inputs, labels: Ints) -> Floats:
+    """For each position, the model's probability of the least likely decision in these labels."""
+    task, marginals = inputs.task, model.marginals(inputs)
+    chosen = task.choices(task.indicators(labels, marginals.shape[1]))
+    return (task.choices(marginals) * chosen).sum(axis=-1).min(axis=-1)
+
+
 class Learner(Protocol):
     def fit(self, train: Examples, training: Training) -> Model:
         """Train from scratch. `train` has at least two different labels."""

@@ -65,7 +65,7 @@ def misspellings(component: Any) -> Iterator[str]:
 
 
 def _implied(component: Any, relation: Relation) -> Collection[str]:
-    """What release 1 assumed of users' components, which could state only their `needs`."""
+    """What is assumed of a user's component that does not state this relation."""
     if relation == "needs" or _is_built_in(component):
         return ()
     if relation == "uses":

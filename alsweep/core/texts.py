@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, Task
-from alsweep.core.words import depends_on_script, first_words, words_of
+from alsweep.core.words import first_words, words_of
 from alsweep.utils.arrays import Ints, read_only
 from alsweep.utils.files import digest
 
@@ -70,18 +70,6 @@ class Texts:
         items = zip(self.strings, self.tokens or absent, self.topics or absent, strict=True)
         hashes = (hashlib.sha256(json.dumps(item).encode()).digest()[:8] for item in items)
         return np.frombuffer(b"".join(hashes), "<i8")
-
-    @cached_property
-    def resegmented(self) -> float:
-        """The share of documents whose words release 1 got wrong, since it knew only English."""
-        if self.tokens is not None or not self.strings:
-            return 0.0
-        return sum(map(depends_on_script, self.strings)) / len(self)
-
-    @property
-    def cache_key(self) -> str:
-        """For what is computed from the words."""
-        return f"{self.fingerprint} by script" if self.resegmented else self.fingerprint
 
     def take(self, ids: Iterable[int]) -> "Texts":
         chosen = list(ids)

@@ -26,7 +26,6 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
 
 
 _NEEDS_SEGMENTING = _compiled(f"[{_UNSPACED}{_DIVIDERS}]")
-_UNLIKE_ENGLISH = _compiled(f"[{_UNSPACED}{_DIVIDERS}{_MARK}]")
 _WORD = _compiled(
     rf"{_CHARACTER}\p{{P}}*|[^{_SPACE}{_UNSPACED}{_DIVIDERS}]+[{_DIVIDERS}]*|[{_DIVIDERS}]+"
 )
@@ -83,8 +82,3 @@ def terms_of(text: str) -> list[str]:
         characters = match.captures(1)
         terms += [*characters, *map("".join, pairwise(characters))] or [match[0]]
     return terms
-
-
-def depends_on_script(text: str) -> bool:
-    """Whether rules made for English would find other words or terms here."""
-    return not text.isascii() and bool(_UNLIKE_ENGLISH.search(text))

@@ -1,5 +1,6 @@
 """The components of one run, each in its place."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ from alsweep.oracles.base import Gold, Oracle, votes_of
 from alsweep.stops.rules import Never, Stop
 from alsweep.strategies.base import Strategy
 from alsweep.strategies.random import Random
+from alsweep.utils.hardware import Hardware, chosen_device, chosen_precision
 from alsweep.warm_starts.clustered import Clustered, Kmeans
 
 
@@ -71,6 +73,13 @@ class Components:
         parts = (part for group, part in self.by_group.items() if group != "encoding")
         encodes_later = self.needs(Need.TEXT) and self.uses(Need.VECTORS)
         return any(map(uses_gpu, parts)) or (encodes_later and uses_gpu(self.encoding))
+
+    def hardware(self, device: str, precision: Any, commits: Mapping[str, str]) -> Hardware:
+        """What these settings come to here. `auto` looks for a card only if something uses one."""
+        is_needless = device == "auto" and not (self.runs_on_gpu or self.encodes_on_gpu)
+        device = chosen_device("cpu" if is_needless else device)
+        precision = chosen_precision(precision, device) if self.uses(Need.PRECISION) else "float32"
+        return Hardware(device, precision, commits)
 
     @property
     def pretrained(self) -> list[Pretrained]:

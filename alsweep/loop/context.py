@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -26,12 +27,13 @@ from alsweep.encodings.base import commits_of, encoded
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.components import Components
 from alsweep.oracles.abstaining import Reserve
+from alsweep.storage.migrations.words import key_of_words
 from alsweep.storage.records import SCORED_SPLITS, Scores
 from alsweep.strategies.answering import NeutralityModel
 from alsweep.strategies.audit import Audit
 from alsweep.strategies.base import sizes_of
 from alsweep.utils.arrays import Floats, Ints, Mask, Matrix, read_only
-from alsweep.utils.hardware import Hardware
+from alsweep.utils.hardware import Hardware, Precision
 from alsweep.utils.streams import stream
 from alsweep.warm_starts.cluster_map import ClusterMap, cluster_map
 
@@ -194,6 +196,15 @@ class RunContext:
             ),
         )
 
+    def as_encoded(self) -> "RunContext":
+        """In the precision of the cached vectors. The node that made them may have had another."""
+        components, own = self.components, self.hardware
+        if components.reads_encoding and components.uses(Need.PRECISION):
+            for hardware in (own, *(replace(own, precision=p) for p in get_args(Precision))):
+                if self.encoded_corpus.has(components.encoding, hardware):
+                    return replace(self, hardware=hardware)
+        return self
+
     def prepare(self) -> None:
         """Do the costly work that runs share, so that each finds it done."""
         if not self.components.needs(Need.TEXT):
@@ -211,7 +222,7 @@ class RunContext:
             return self._whole_pool.vectors
 
         encoding = own or self.components.encoding
-        key = [content_key(encoding), bool(own), self.encoded_corpus.pool.cache_key]
+        key = [content_key(encoding), bool(own), key_of_words(self.encoded_corpus.pool)]
         if self.hardware.precision != "float32" and not own:
             key.append(self.hardware.precision)
         names = [item.id for item in self.corpus.splits["pool"]]

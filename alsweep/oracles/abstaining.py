@@ -92,7 +92,7 @@ class Abstaining(Wrapper, Checked):
                 rows.append(_doubts(annotator, desk.prefixes(size)) > limit)
             return {"unsure": np.array(rows)}
 
-        key = [content_key(self), desk.corpus.fingerprint, desk.corpus.texts.cache_key, size]
+        key = [content_key(self), desk.corpus.fingerprint, size]
         return cached_arrays("abstentions", key, compute)["unsure"]
 
     def _subsets(self, corpus: Corpus) -> list[Ints]:

@@ -3,20 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, ClassVar, Protocol
 
 from alsweep.config.settings import Count, Neutral
-from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
 from alsweep.core.needs import Need
 from alsweep.core.query import Query
 from alsweep.core.wrappers import Wrapper, in_role
-from alsweep.oracles.ledger import Ledger
-from alsweep.oracles.opinions import Doubt, Review
 from alsweep.utils.arrays import Ints
-from alsweep.utils.errors import InputError
 
 
 class Oracle(Protocol):
@@ -39,26 +34,6 @@ class KeepsBatches(ABC):
         """The items of the oldest batch that this run has not taken in."""
 
 
-class AsksPeople(KeepsBatches):
-    """An oracle that waits for people. Each `folder` is the sweep's."""
-
-    @abstractmethod
-    def collect(self, corpus: Corpus, folder: Path) -> Ledger:
-        """Take in whatever has arrived, and send whatever has not reached people yet."""
-
-    @abstractmethod
-    def ledger(self, folder: Path) -> Ledger:
-        """As the last `collect` left it."""
-
-    @abstractmethod
-    def preview(self, corpus: Corpus, folder: Path) -> Ledger:
-        """With what the files say now. Nothing is written, and no server is asked."""
-
-    @abstractmethod
-    def review(self, corpus: Corpus, folder: Path, suspects: Sequence[Doubt]) -> Review:
-        """Put these up for review, after the disagreements, in place of the last suspects."""
-
-
 def votes_of(oracle: Oracle) -> int:
     """Those that every query buys: of several oracles, only the first is asked about all."""
     if isinstance(oracle, BuysVotes):
@@ -74,10 +49,6 @@ def open_questions(oracle: Oracle, unasked: Ints, desk: Desk) -> list[int]:
 
 class Waiting(Exception):
     """The answers are not there yet. The message tells the user what to do."""
-
-
-class Unreachable(InputError):
-    """A server does not answer. Nothing is lost, and a later try may succeed."""
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from alsweep.core.judgements import Judgement
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
 from alsweep.core.wrappers import Wrapper, in_role
-from alsweep.oracles.base import GOLD, AsksPeople, KeepsBatches, Oracle, open_questions, votes_of
-from alsweep.oracles.ledger import KEPT
+from alsweep.oracles.base import GOLD, KeepsBatches, Oracle, open_questions, votes_of
+from alsweep.oracles.human import Human
 from alsweep.oracles.models.annotator import ModelAnnotator
 from alsweep.utils.arrays import Ints
 from alsweep.utils.errors import InputError
@@ -66,7 +66,7 @@ class Escalation(Wrapper, KeepsBatches, Checked):
 
     def pending(self, unasked: Ints, desk: Desk) -> list[int]:
         """The whole batch, of which people know only their part."""
-        if not in_role(self, AsksPeople):
+        if not in_role(self, Human):
             return []
         open_items = {desk.corpus.items[item].id: int(item) for item in unasked}
         kept = read_json(_batches_file(desk)) or []
@@ -75,7 +75,7 @@ class Escalation(Wrapper, KeepsBatches, Checked):
         return next(filter(None, batches), [])
 
     def _keep(self, queries: Sequence[Query], desk: Desk) -> None:
-        if in_role(self, AsksPeople):
+        if in_role(self, Human) and desk.deferred is None:
             kept = read_json(_batches_file(desk)) or []
             names = [desk.corpus.items[query.item].id for query in queries]
             if not any(set(names) <= set(batch) for batch in kept):
@@ -132,4 +132,4 @@ def _disputed(said: Said, desk: Desk) -> set[int]:
 
 
 def _batches_file(desk: Desk) -> Path:
-    return desk.folder / KEPT / "escalation.json"
+    return desk.folder / "kept" / "escalation.json"

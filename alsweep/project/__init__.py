@@ -1,1 +1,1 @@
-"""A real project: a folder in which the one loop waits for annotators, and survives changes."""
+"""Real labelling: a folder with a store, a session that learns from it, and views of both."""

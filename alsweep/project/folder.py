@@ -1,27 +1,35 @@
-"""The files of a project. It is a sweep's folder with one run, and may be moved."""
+"""The files of a project. The folder may be moved or copied."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from alsweep.storage.run_folder import RunFolder
+from alsweep.storage.migrations.projects import is_of_format_1, upgrade_project
+from alsweep.storage.store import Store
+from alsweep.utils.errors import InputError
+from alsweep.utils.files import is_held, lock
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class ProjectFolder:
     path: Path
 
+    @classmethod
+    def at(cls, path: str | PathLike[str]) -> "ProjectFolder":
+        return cls(Path(path).expanduser().resolve())
+
     @property
     def settings(self) -> Path:
         return self.path / "settings.txt"
 
     @property
-    def corpus(self) -> Path:
-        return self.path / "kept" / "corpus.json"
-
-    @property
-    def lock(self) -> Path:
-        return self.path / ".project.lock"
+    def store(self) -> Path:
+        return self.path / "project.db"
 
     @property
     def status(self) -> Path:
@@ -32,22 +40,24 @@ class ProjectFolder:
         return self.path / "status.html"
 
     @property
-    def run(self) -> RunFolder:
-        return _ProjectRun(self.path / "run")
+    def lock(self) -> Path:
+        return self.path / ".project.lock"
 
     def exists(self) -> bool:
-        return self.corpus.is_file()
+        """Even if it has lost its store."""
+        was_started = self.settings.is_file() and self.status.is_file()
+        return self.store.is_file() or was_started or is_of_format_1(self.path)
 
+    def open_store(self) -> Store:
+        if not self.exists():
+            raise InputError(f"{self.path} is no project. Start one with `alsweep project new`.")
+        upgrade_project(self.path, self.store)
+        return Store(self.store)
 
-class _ProjectRun(RunFolder):
-    def config(self) -> dict[str, Any]:
-        """With the corpus where the project is now."""
-        config = super().config()
-        config["data"]["path"] = str(ProjectFolder(self.sweep).corpus.absolute())
-        return config
-
-
-def run_of(path: Path) -> RunFolder | None:
-    """A project's run, given its folder or the project's. None for any other folder."""
-    runs = (folder.run for folder in map(ProjectFolder, (path, path.parent)) if folder.exists())
-    return next((run for run in runs if path in (run.path, run.sweep)), None)
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """One command at a time changes the settings or chooses items. Answers need no turn."""
+        if is_held(self.lock):
+            log.info("Waiting for another command that is at work on this project.")
+        with lock(self.lock):
+            yield

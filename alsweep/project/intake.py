@@ -1,169 +1,453 @@
-"""What a project's `data` settings add to the corpus that it keeps."""
+"""Taking the user's rows into the store, and following them when their files change."""
 
 import logging
-from collections.abc import Set
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from alsweep.composing.assembly import Config, source_of
 from alsweep.config.building import TARGET, build, converted, locate
 from alsweep.core.corpus import Corpus
-from alsweep.core.items import Item
-from alsweep.data.file import File, Rows
-from alsweep.data.file.labels import labels_declared
+from alsweep.core.items import ContentIds, Item
+from alsweep.core.needs import Need, states
+from alsweep.core.scheme import Marks, Scheme, renamed
+from alsweep.core.spans import Span, span_kinds
+from alsweep.data.file import File, Row
+from alsweep.data.file.labels import labels_declared, likeness
+from alsweep.data.formats.record import as_text
 from alsweep.data.inspection import flaws_of
-from alsweep.data.label_names import NamesLabels
-from alsweep.project.kept import KeptCorpus
-from alsweep.project.merging import merged, shares_text
+from alsweep.project.relabelling import add_labels
+from alsweep.project.settings import Setup
+from alsweep.storage.database import as_json
+from alsweep.storage.history import EXISTING, Entry
+from alsweep.storage.store import Store, Text
 from alsweep.utils.cache import content_digest
 from alsweep.utils.errors import InputError
-from alsweep.utils.files import digest
 from alsweep.utils.wording import counted
 
 log = logging.getLogger(__name__)
 
-OF_THE_PROJECT = ("labels", "label_names", "offsets")  # the others say how to read a file
+MOST_TEXTS = 2_000_000
+_OF_THE_PROJECT = ("labels", "label_names", "offsets")  # the other settings say how to read a file
 _SHARES = ("dev", "test")
+_ALIKE = 0.5  # a text that has less in common with the row's last one is no edit of it
+
+
+class _StoredRow(NamedTuple):
+    row: int
+    own_id: str | None
+    digest: bytes | None
+    item: int | None
+    label: str | None  # as the file gave it, in JSON
 
 
 @dataclass(frozen=True)
 class Intake:
-    node: Config  # of the group `data`
-    chosen: Set[str]  # its settings that the user has ever given
-    given: Set[str]  # those on this command line
-    is_simulated: bool  # whether the oracle answers with the pool's own labels
+    """Use it inside a transaction."""
 
-    def first(self) -> KeptCorpus:
-        read = self._read(self.node)
-        empty = Corpus(read.task, {}, read.labels, notes=read.notes, label_names=read.label_names)
-        return self._described(self._added(KeptCorpus(empty, {}), read))
+    store: Store
+    setup: Setup
 
-    def into(self, kept: KeptCorpus) -> KeptCorpus:
-        """The same object if nothing has changed."""
-        if self.node.get("task") not in (None, kept.corpus.task):
-            raise InputError(f"This project is for {kept.corpus.task.purpose}. Start a new one.")
-        kept = self._described(kept)
-        if "path" in self.given:
-            return self._added(kept, self._read_like(kept.corpus))
-        if self.given - set(OF_THE_PROJECT):
+    def start(self) -> None:
+        self._take_in(self._paths, self.setup.data, is_first=True)
+        self._follow_label_settings()
+
+    def update(self) -> None:
+        """With the settings' labels, the files that they name, and edits to any earlier file."""
+        scheme, given = self.store.scheme, self.setup.data_keys(only_given=True)
+        if self.setup.data.get("task") not in (None, scheme.task):
+            raise InputError(f"This project is for {scheme.task.purpose}. Start a new one.")
+        if (reading := given - set(_OF_THE_PROJECT)) and "path" not in given:
             raise InputError(
-                f"data.{min(self.given - set(OF_THE_PROJECT))} says how to read a file. "
-                "Give it together with data.path."
+                f"data.{min(reading)} says how to read a file. Give it together with data.path."
             )
-        if not all(map(Path.exists, self._paths)) or self._state == kept.last_read:
-            return kept
-        return self._with_edits(kept)
+        self._follow_label_settings()
+        if "path" in given:
+            self._take_in(self._paths, self.setup.data)
+        known = {
+            self._resolved(path): r for path, r in self.store.sql("SELECT path, reading FROM files")
+        }
+        nodes = {path: {**self.store.parsed(r), TARGET: _FILE} for path, r in known.items()}
+        for path, node in (dict.fromkeys(self._paths, self.setup.data) | nodes).items():
+            if path.exists() and content_digest(path) != self._file(path)[1]:
+                self._take_in_edits(path, node, must_overlap=path in known)
 
-    def _with_edits(self, kept: KeptCorpus) -> KeptCorpus:
+    def _take_in_edits(self, path: Path, node: Config, *, must_overlap: bool) -> None:
         """Nobody has asked for these, so a file that went bad must not hold the project up."""
         try:
-            read = self._read_like(kept.corpus)
-            if self._names == kept.last_paths and not shares_text(read, kept.corpus):
+            files, rows = self._read([path], node)
+            if must_overlap and not any(self._is_known(row) for row in rows if row.item):
                 raise InputError("It has none of the project's texts. To add it, give data.path.")
         except InputError as error:
-            log.warning("Warning: what data.path names has changed, and was left out. %s", error)
-            return kept
-        return self._added(kept, read)
-
-    def _read_like(self, corpus: Corpus) -> Corpus:
-        known: Config = {"task": corpus.task, "labels": list(corpus.labels)}
-        known["plain_tags"] = corpus.task.labels_words and not corpus.has_spans
-        shares = {split: 0 for split in _SHARES if split not in self.given}
-        node = self.node | known | shares if self._paths else self.node
-        read = self._read(node, remembered=node.keys() - self.given)
-        if read.task != corpus.task or read.labels != corpus.labels:
-            raise InputError("This corpus has another task or other labels than the project.")
-        return read
-
-    def _read(self, node: Config, *, remembered: Set[str] = frozenset()) -> Corpus:
-        if not self._paths:
-            return source_of({"data": node}).load()
-        node = node | {"path": self._paths[0]}
-        if self._labels_count:
-            node |= {split: 0 for split in _SHARES if split not in self.chosen}
-        files: File = build(node, "data")
-        if self._labels_count:
-            return _partly_labelled(files, files.rows(self._paths, remembered))
-        return files.read(self._paths)
-
-    def _added(self, kept: KeptCorpus, read: Corpus) -> KeptCorpus:
-        log.info("\n".join([*read.notes, *flaws_of(read)]))
-        grown = merged(kept, read, labels_count=self._labels_count)
-        new = len(grown.corpus.items) - len(kept.corpus.items)
-        labels = len(grown.existing.items() - kept.existing.items())
-        repeats = len(read.items) - new
-        log.info(
-            "Took in %s and %s.%s",
-            counted(new, "new text"),
-            counted(labels, "existing label"),
-            f" {counted(repeats, 'row')} had a text that was there already." * bool(repeats),
-        )
-        return replace(grown, last_paths=self._names, last_read=self._state)
-
-    def _described(self, kept: KeptCorpus) -> KeptCorpus:
-        """With the labels, names and offsets that the settings give now."""
-        if not self._paths:
-            names = converted(self.node.get("label_names"), Any, "data.label_names")
-            corpus = NamesLabels(label_names=names).with_label_names(kept.corpus)
+            log.warning("Warning: %s has changed, and was left out. %s", path, error)
         else:
-            files: File = build(self.node | {"path": self._paths[0]}, "data")
-            declared = labels_declared(files.declared, as_spans=kept.corpus.has_spans)
-            labels = sorted(set(declared)) if files.declared else kept.corpus.declared_labels
-            if len(labels) < 2:
-                raise InputError("data.labels must list every label, the earlier ones too.")
-            corpus = replace(
-                kept.corpus, declared_labels=labels, label_names={}, offsets=files.offsets
+            self._add(files, [path], rows, rows.about, node)
+
+    def _is_known(self, row: Row) -> bool:
+        """As it is, or by its id with a text that has been edited."""
+        store, text = self.store, self._text(row)
+        item = row.id and store.item_with_id(row.id)
+        return bool(store.item_of(text) or (item and _are_alike(store.text(item), text)))
+
+    def _take_in(self, paths: Sequence[Path], node: Config, *, is_first: bool = False) -> None:
+        if paths:
+            files, rows = self._read(paths, node, is_first=is_first)
+            about = rows.about
+        else:
+            with self.setup.trust.guarding():
+                files, about = None, source_of({"data": node}).load()
+        if is_first:
+            self.store.set_scheme(_in_order(Scheme.of(about), node.get("labels")))
+            self.store.set_fact("notes", about.notes)
+        elif about.task != self.store.scheme.task:
+            raise InputError("This corpus has another task than the project.")
+        if files:
+            self._add(files, paths, rows, about, node)
+        else:
+            self._add_corpus(about)
+
+    def _read(self, paths: Sequence[Path], node: Config, *, is_first: bool = False) -> Any:
+        node, chosen = node | {"path": paths[0]}, self.setup.data_keys()
+        if not is_first:
+            scheme, chosen = self.store.scheme, self.setup.data_keys(only_given=True)
+            names = {likeness(name): name for name in (*scheme.name_of_former, *scheme.names)}
+            labels = [
+                *names.values(),
+                *[scheme.outside] * bool(scheme.outside and not scheme.is_bio),
+            ]
+            node |= {"task": scheme.task, "labels": labels, "label_names": None}
+            node["plain_tags"] = scheme.task.labels_words and not scheme.is_bio
+        if not (is_first and self._is_simulated):
+            node |= {split: 0 for split in _SHARES if split not in chosen}
+        with self.setup.trust.guarding():
+            files: File = build(node, "data")
+        return files, files.rows(paths, remembered=() if is_first else node.keys() - chosen)
+
+    def _add(
+        self, files: File, paths: Sequence[Path], rows: Iterable[Row], about: Corpus, node: Config
+    ) -> None:
+        store, tally = self.store, Counter[str]()
+        labelled: list[tuple[int, int, Row]] = []
+        for path in paths:
+            number = self._register(path, node)
+            of_path = _Filtered(rows, path)
+            labelled += _Merge(self, number, tally).rows(of_path)
+        self._hold_out(files, labelled)
+        for row_number, item, row in labelled:
+            tally["existing label"] += self._take_label(row_number, item, row)
+        self._finish(replace(about, splits={"pool": []}))
+        counts = [counted(tally[name], name) for name in ("new text", "existing label")]
+        edits = f" Followed {counted(tally['edit'], 'edited text')}." * bool(tally["edit"])
+        repeats = f" {counted(tally['repeat'], 'row')} had a text that was there already."
+        log.info("Took in %s and %s.%s%s", *counts, edits, repeats * bool(tally["repeat"]))
+        if store.value("SELECT max(item) FROM items") > MOST_TEXTS:
+            raise InputError(f"A project holds at most {MOST_TEXTS:,} texts. Split the corpus.")
+
+    def _add_corpus(self, corpus: Corpus) -> None:
+        """Its own labels stay hidden, for a simulated oracle and for scoring."""
+        store, scheme = self.store, self.store.scheme
+        for split, items in corpus.splits.items():
+            for item in items:
+                text = Text.of(item, scheme, split)
+                if not store.item_with_id(item.id):
+                    columns = {"id": item.id, "text": text.text}
+                    store.add_row(item.id, store.add_text(text), columns, own_id=item.id)
+        self._finish(corpus)
+
+    def _finish(self, about: Corpus) -> None:
+        store = self.store
+        log.info("\n".join([*about.notes, *flaws_of(about)]))
+        store.set_fact("texts_version", store.fact("texts_version", 0) + 1)
+        store.set_fact("has_topics", bool(store.value("SELECT 1 FROM items WHERE topic NOT NULL")))
+        store.set_fact("ending", None)
+
+    def _hold_out(self, files: File, labelled: Sequence[tuple[int, int, Row]]) -> None:
+        """Draw data.dev and data.test from the labelled rows that nothing has learnt from yet."""
+        store, splits = self.store, defaultdict[str, list[Item]](list)
+        if not (files.dev or files.test or files.reserve):
+            return
+        if not labelled and (files.dev or files.test) and not store.fact("texts_version"):
+            raise InputError(
+                "data.dev and data.test are shares of the rows that have labels, and none has. "
+                "Leave them out."
             )
-            corpus = files.with_label_names(corpus)
-        is_same = _description(corpus) == _description(kept.corpus)
-        return kept if is_same else replace(kept, corpus=corpus)
+        for item, row in {item: row for _, item, row in labelled}.items():
+            if row.item and item not in store.history.entries:
+                text = store.text(item)
+                splits[text.split].append(replace(row.item, id=text.name))
+        for split, items in files.complete_by_text(splits).items() if splits["pool"] else ():
+            moved = ((split, item.id) for item in items)
+            store.sql_for_each("UPDATE items SET split = ? WHERE name = ?", moved)
+
+    def _take_label(self, row_number: int, item: int, row: Row) -> bool:
+        """Whether it is one that the model learns from."""
+        store, scheme, text = self.store, self.store.scheme, self.store.text(item)
+        marks = self.marks_of(row.label)
+        if self._is_simulated or text.split != "pool":
+            store.replace_text(
+                item, replace(text, details={**text.details, "gold": scheme.keyed(marks)})
+            )
+            return False
+        by = row.labelled_by or ("model" if row.model_labelled else EXISTING)
+        role: Any = "model" if row.model_labelled else "existing"
+        details = {"file": row.file.name}
+        store.record(Entry(item, marks, by, role, "source", str(row_number), details=details))
+        return True
+
+    def marks_of(self, label: Any) -> Marks:
+        """Of a row, which may still have a label's former name."""
+        marks = (label,) if isinstance(label, str) else tuple(label)
+        return renamed(marks, self.store.scheme.name_of_former)
+
+    def text_of(self, row: Row) -> Text | None:
+        """A held-out row is of no use without a label, and nor is any row to a simulated oracle."""
+        if row.item is None:
+            return None
+        scheme, split = self._scheme, row.split or "pool"
+        details: dict[str, Any] = {}
+        if row.guess is not None:
+            details = {
+                "guess": scheme.keyed(self.marks_of(row.guess)),
+                "confidence": row.guess_confidence,
+            }
+        text = self._text(row)
+        if row.item.opinions:
+            opinions = (self.marks_of(text.marks(each, scheme)) for each in row.item.opinions)
+            details["opinions"] = list(map(scheme.keyed, opinions))
+        is_unused = row.label is None and (split != "pool" or self._is_simulated)
+        return replace(text, split="unused" if is_unused else split, details=details)
+
+    @staticmethod
+    def _text(row: Row) -> Text:
+        """A sentence stays as it was written, since spans count its characters."""
+        assert row.item is not None
+        return Text(row.text if row.item.tokens else row.item.text, row.topic, row.item.tokens)
+
+    def _follow_label_settings(self) -> None:
+        """The store has the labels. What changes in these settings is added to it."""
+        store, node, given = self.store, self.setup.data, self.setup.data_keys(only_given=True)
+        before = store.fact("label_settings", {"labels": store.scheme.name_of_former, "names": {}})
+        declared = list(map(as_text, converted(node.get("labels") or [], list[Any], "data.labels")))
+        if declared and store.scheme.task.labels_words:
+            declared = span_kinds(labels_declared(declared, as_spans=store.scheme.is_bio))
+        new = [name for name in declared if "labels" in given or name not in before["labels"]]
+        add_labels(store, new)
+        names = converted(node.get("label_names") or {}, dict[Any, str], "data.label_names")
+        names = {as_text(label): name for label, name in names.items()}
+        changed = {
+            k: v for k, v in names.items() if "label_names" in given or before["names"].get(k) != v
+        }
+        if changed and store.scheme.task.labels_words:
+            raise InputError("data.label_names is for documents, not for tagging. Leave it out.")
+        store.set_scheme(store.scheme.described(plain_name=changed))
+        store.set_fact("label_settings", {"labels": declared, "names": names})
+        store.set_fact("offsets", node.get("offsets"))
+
+    def _register(self, path: Path, node: Config) -> int:
+        reading = {
+            k: v for k, v in node.items() if k not in (TARGET, "path", "labels", "label_names")
+        }
+        folder = self.setup.folder
+        stored = str(path.relative_to(folder) if path.is_relative_to(folder) else path)
+        values = (self._file(path)[0], stored, as_json(reading), content_digest(path))
+        self.store.sql("REPLACE INTO files VALUES (?, ?, ?, ?)", *values)
+        return self.store.value("SELECT last_insert_rowid()")
+
+    def _file(self, path: Path) -> tuple[int | None, str | None]:
+        """Its number and its checksum when last read. It may have moved along with the project."""
+        files: list[Any] = [
+            (self._resolved(p), *rest)
+            for p, *rest in self.store.sql("SELECT path, file, checksum FROM files")
+        ]
+        same = [file for file in files if file[0] == path] or [
+            (place, number, checksum)
+            for place, number, checksum in files
+            if place.name == path.name and (not place.exists() or checksum == content_digest(path))
+        ]
+        return (same[0][1], same[0][2]) if same else (None, None)
+
+    def _resolved(self, stored: str) -> Path:
+        return self.setup.folder / stored
+
+    @cached_property
+    def _scheme(self) -> Scheme:
+        return self.store.scheme
 
     @cached_property
     def _paths(self) -> list[Path]:
         """Empty unless the source is the user's own files."""
-        if TARGET not in self.node or locate(self.node[TARGET], "data") is not File:
+        node = self.setup.data
+        if locate(node[TARGET], "data") is not File:
             return []
-        given = self.node["path"]
-        if not (paths := given if isinstance(given, list) else [given]):
+        if not (paths := node["path"] if isinstance(node["path"], list) else [node["path"]]):
             raise InputError("data.path names no file. Give one.")
-        return [converted(path and str(path), Path, "data.path") for path in paths]
-
-    @property
-    def _names(self) -> list[str]:
-        return [str(path.expanduser().resolve()) for path in self._paths]
-
-    @property
-    def _labels_count(self) -> bool:
-        return bool(self._paths) and not self.is_simulated
+        return [converted(path and str(path), Path, "data.path").resolve() for path in paths]
 
     @cached_property
-    def _state(self) -> str:
-        reading = {key: value for key, value in self.node.items() if key not in OF_THE_PROJECT}
-        return digest(reading | {"path": list(map(content_digest, self._paths))})
+    def _is_simulated(self) -> bool:
+        return states(self.setup.oracle, Need.GOLD, "needs")
 
 
-def _partly_labelled(files: File, rows: Rows) -> Corpus:
-    """Rows without a label stay in the pool, and other splits are drawn from the labelled rows."""
-    given: dict[str, list[Item]] = {"pool": []}
-    unlabelled = []
-    for _, of_file in groupby(rows, lambda row: row.file):
-        entries = [(row, row.item) for row in of_file if row.item]
-        for (row, item), name in zip(entries, files.ids(entries), strict=True):
-            if item.labels is not None:
-                given.setdefault(row.split or "pool", []).append(replace(item, id=name))
-            elif row.split in (None, "pool"):
-                unlabelled.append(replace(item, id=name))
-    if not given["pool"] and (files.dev or files.test or files.reserve):
-        raise InputError(
-            "data.dev and data.test are shares of the rows that have labels, and none has. "
-            "Leave them out, or add a labelled file, as in 'data.path=[labelled.csv,pool.txt]'."
-        )
-    splits = files.complete(given)
-    return replace(rows.about, splits=splits | {"pool": [*splits["pool"], *unlabelled]})
+_FILE = "alsweep.data.file.File"
 
 
-def _description(corpus: Corpus) -> object:
-    return list(corpus.declared_labels), corpus.label_names, corpus.offsets
+@dataclass(frozen=True)
+class _Filtered:
+    """The rows that come from one file or folder. They can be gone through again."""
+
+    rows: Iterable[Row]
+    path: Path
+
+    def __iter__(self) -> Iterator[Row]:
+        is_inside: dict[Path, bool] = {}
+        for row in self.rows:
+            if row.file not in is_inside:
+                is_inside[row.file] = row.file.is_relative_to(self.path)
+            if is_inside[row.file]:
+                yield row
+
+
+@dataclass
+class _Merge:
+    """One file's rows into the store. A stored row that the file no longer has stays."""
+
+    intake: Intake
+    file: int
+    tally: Counter[str]
+    _ids: ContentIds = field(default_factory=ContentIds)
+
+    def rows(self, rows: Iterable[Row]) -> Iterator[tuple[int, int, Row]]:
+        """Gives each row whose label is new, with its number and its item's."""
+        store = self.intake.store
+        earlier, left = self._matched(rows)
+        for position, row in enumerate(rows):
+            text, old = self.intake.text_of(row), earlier.get(position)
+            name = row.id or self._ids.next(text.text if text else "")
+            if old is None and text and row.id:
+                old = self._edited(left.get(row.id, []), text)
+            item = self._item(replace(text, name=name), old) if text else None
+            number = old.row if old else store.add_row(name, item, None)
+            if old and row.id and old.own_id != row.id:
+                store.sql("UPDATE rows SET id = ? WHERE row = ?", store.free_id(row.id), number)
+            label = as_json([row.label] if isinstance(row.label, str) else row.label)
+            store.sql(
+                "UPDATE rows SET item = ?, file = ?, position = ?, own_id = ?, label = ?, "
+                "columns = ? WHERE row = ?",
+                *(item, self.file, position, row.id, label, as_json(row.columns), number),
+            )
+            if old and old.item not in (None, item):
+                self._retire(old)
+            if item and label is not None and not (old and (old.item, old.label) == (item, label)):
+                yield number, item, row._replace(columns={})
+
+    def _matched(
+        self, rows: Iterable[Row]
+    ) -> tuple[dict[int, _StoredRow], dict[Any, list[_StoredRow]]]:
+        """By position, the stored row with the same text, and best the same id too; and by id, the
+        stored rows that are left. Rows of file 0 have come from a file that is not known.
+        """
+        select = "SELECT row, own_id, digest, item, label FROM rows LEFT JOIN items USING (item)"
+        found = self.intake.store.sql(f"{select} WHERE file IN (0, ?) ORDER BY row", self.file)
+        left, matched = {row[0]: _StoredRow(*row) for row in found}, {}
+        texts = ((row.id, self.intake.text_of(row)) for row in rows) if left else ()
+        keys = [(id, text and text.digest) for id, text in texts]
+        ways: list[Callable[[Any, Any], Hashable]] = [lambda *both: both, lambda _, digest: digest]
+        for key_of in ways:
+            alike: dict[Hashable, deque[int]] = defaultdict(deque)
+            for old in left.values():
+                alike[key_of(old.own_id, old.digest)].append(old.row)
+            for position, key in enumerate(keys):
+                if position not in matched and (waiting := alike.get(key_of(*key))):
+                    matched[position] = left.pop(waiting.popleft())
+        by_id = defaultdict(list)
+        for old in left.values():
+            by_id[old.own_id].append(old)
+        return matched, by_id
+
+    def _edited(self, candidates: list[_StoredRow], text: Text) -> _StoredRow | None:
+        """An export that numbers its rows anew gives an id to a wholly different text."""
+        for old in candidates:
+            if not old.item or _are_alike(self.intake.store.text(old.item), text):
+                candidates.remove(old)
+                return old
+        return None
+
+    def _item(self, text: Text, old: _StoredRow | None) -> int:
+        store = self.intake.store
+        known = store.item_of(text)
+        if old and old.item and old.digest != text.digest:
+            self.tally["edit"] += 1
+            return self._follow(store.text(old.item), text, known)
+        if known is None:
+            self.tally["new text"] += 1
+            return store.add_text(text)
+        self.tally["repeat"] += old is None
+        if text.details or (text.split == "pool" and old is None):
+            stored = store.text(known)  # a text that is in the pool is not scored too
+            split = "pool" if text.split == "pool" and old is None else stored.split
+            details = {**stored.details, **text.details}
+            store.replace_text(known, replace(stored, split=split, details=details))
+        return known
+
+    def _follow(self, before: Text, text: Text, known: int | None) -> int:
+        """The answers go with the row to its new text."""
+        store = self.intake.store
+        is_alone = store.value("SELECT count(*) FROM rows WHERE item = ?", before.item) == 1
+        if is_alone and not known:
+            details = {**before.details, **text.details}
+            store.replace_text(
+                item := before.item, replace(text, split=before.split, details=details)
+            )
+        else:
+            item = known or store.add_text(replace(text, split=before.split))
+        for opinion in store.history.opinions(before.item):
+            moved = replace(opinion, item=item, marks=_moved(opinion.marks, before, text), time="")
+            now = store.history.opinion(moved)
+            if item == before.item and now and now.marks != moved.marks:
+                store.record(moved)
+            elif not now and opinion.channel != "source":
+                store.record(replace(moved, draw="unasked"))
+        return item
+
+    def _retire(self, old: _StoredRow) -> None:
+        """The row has left its item, which stays only if other rows have it."""
+        store = self.intake.store
+        is_gone = not store.value("SELECT 1 FROM rows WHERE item = ?", old.item)
+        for opinion in store.history.opinions(old.item or 0):
+            if is_gone or opinion.voice == ("source", str(old.row)):
+                store.withdraw(opinion)
+        if is_gone:
+            store.sql("UPDATE items SET split = 'unused' WHERE item = ?", old.item)
+            store.sql("DELETE FROM requests WHERE item = ?", old.item)
+
+
+def _are_alike(before: Text, after: Text) -> bool:
+    return SequenceMatcher(None, before.text[:2000], after.text[:2000], False).ratio() >= _ALIKE
+
+
+def _moved(marks: Marks | None, before: Text, after: Text) -> Marks | None:
+    """Spans at their places in the edited text. One whose words are gone is left out."""
+    if not marks or before.words is None:
+        return marks
+    starts, ends = {}, {}
+    for kind, a, b, c, d in SequenceMatcher(None, before.text, after.text, False).get_opcodes():
+        for offset in range(b - a):
+            starts[a + offset] = c + offset if kind == "equal" else c
+            ends[a + offset + 1] = c + offset + 1 if kind == "equal" else d
+    spans: list[Span] = []
+    for start, end, name in marks:
+        first = max(starts[start], spans[-1].end if spans else 0)
+        if after.text[first : ends[end]].strip():
+            spans.append(Span(first, ends[end], name))
+    return tuple(spans)
+
+
+def _in_order(scheme: Scheme, declared: Sequence[object] | None) -> Scheme:
+    """As the user listed them, which is how annotators then see them."""
+    place = {as_text(name): number for number, name in enumerate(declared or ())}
+    ordered = sorted(scheme.categories, key=lambda category: place.get(category.name, len(place)))
+    return replace(scheme, categories=tuple(ordered))

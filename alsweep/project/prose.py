@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from alsweep.oracles.human.agreement import Agreement
-from alsweep.project.assessment.findings import Estimate
-from alsweep.project.status import Status
-from alsweep.utils.wording import amount, counted, points
+from alsweep.project.agreement import Agreement
+from alsweep.project.status import Estimate, Status
+from alsweep.utils.wording import amount, counted
 
 # Krippendorff's own thresholds (Human Communication Research 30(3), 2004).
 _RELIABLE, _TENTATIVE = 0.8, 0.667
@@ -31,8 +30,13 @@ def metric_name(estimate: Estimate) -> str:
 
 
 def estimated(estimate: Estimate) -> str:
-    interval = f"95% interval {points(estimate.low)} to {points(estimate.high)}"
-    return f"{metric_name(estimate)} {points(estimate.value)} on new text ({interval})"
+    value, low, high = (f"{100 * x:.0f}" for x in (estimate.value, estimate.low, estimate.high))
+    if estimate.metric == "accuracy":
+        finding = f"The model agrees with your annotators on about {value} of 100 new texts"
+    else:
+        score = f"{metric_name(estimate)} on new text"
+        finding = f"Against your annotators, the model's {score} is about {value}"
+    return f"{finding} (95% interval {low} to {high})"
 
 
 def agreed(agreement: Agreement) -> str:

@@ -1,13 +1,27 @@
-"""What a project remembers of its commands: their overrides, a line each."""
+"""What a project remembers of its commands, and the components that those settings stand for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from alsweep.composing.assembly import Config, component, node_layers
 from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.configurator import Configurator, ConfiguredRun
 from alsweep.composing.grammar import written
 from alsweep.composing.grid import DELETED, Point, parse_overrides
+from alsweep.composing.ids import targets_in
+from alsweep.composing.interpolation import value_at
+from alsweep.config.building import converted, locate
+from alsweep.config.groups import GROUPS
+from alsweep.config.settings import Whole
+from alsweep.config.trust import Trust, require_trust
+from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.launchers.choice import Launcher, launcher_of
+from alsweep.launchers.slurm import Slurm
+from alsweep.oracles.base import Oracle
 from alsweep.strategies.audit import DEFAULT_SHARE
 from alsweep.utils.errors import InputError
 from alsweep.utils.files import write_atomically
@@ -23,14 +37,18 @@ _IMPLIED = {"oracle=escalation": "oracle.second=human"}
 _HEADING = "# Edit these lines, or give new values to `alsweep project next`."
 _CONFIG_DIR = "--config-dir="
 _THIS_FOLDER = "${output_dir}/${name}"
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+_FREE_FORM = ("setup", "teardown", "python", "srun_args", "additional_parameters")  # of a launcher
+_FOR_ASKING = ("strategy", "warm_start", "oracle", "stop", "budget")
+_NOT_ASKING = {"strategy": "random", "warm_start": "random", "oracle": "human"}
 _ONE_FOLDER = "its folder is the one that you name"
-_ONE_RUN = "it is one run, on this machine"
+_ONE_RUN = "it is one run"
 _OF_SWEEPS = {
     "name": _ONE_FOLDER,
     "output_dir": _ONE_FOLDER,
     "fresh": "it takes in corrections by itself",
     "tracking": "`alsweep project status` says how it stands",
-    **dict.fromkeys(("experiment", "launcher", "hydra", "settle"), _ONE_RUN),
+    **dict.fromkeys(("experiment", "hydra", "settle"), _ONE_RUN),
 }
 
 
@@ -61,16 +79,15 @@ class Settings:
 
     def changed_by(self, overrides: Sequence[str], config_dirs: Sequence[Path]) -> "Settings":
         """A key's new value takes the place of its old one, and `~key` forgets it."""
-        folders = Catalogue([*self.config_dirs, *config_dirs]).user_folders
-        lines = dict(self.lines)
+        catalogue, lines = Catalogue([*self.config_dirs, *config_dirs]), dict(self.lines)
         for text in overrides:
-            ((key, values),) = parse_overrides([text], Catalogue(folders)).items()
+            ((key, values),) = parse_overrides([text], catalogue).items()
             _check(text, key, values)
             if values[0] is DELETED and key in lines:
                 del lines[key]
             else:
                 lines[key] = text
-        return Settings(lines, folders)
+        return Settings(lines, catalogue.user_folders)
 
     def with_paths_fixed(self, is_path: Callable[[str, str], bool], project: Path) -> "Settings":
         """So that they hold from any working folder, and those inside the project move with it."""
@@ -98,9 +115,150 @@ class Settings:
         return {key: value for key, (value,) in axes.items()}
 
 
+@dataclass(frozen=True)
+class Setup:
+    """A project's settings as Hydra composes them. Whatever they name must be trusted."""
+
+    folder: Path
+    settings: Settings
+    trust: Trust
+    given: Collection[str] = ()  # the keys on this command line
+
+    @classmethod
+    def of(
+        cls,
+        folder: Path,
+        earlier: Settings,
+        overrides: Sequence[str] = (),
+        config_dirs: Sequence[Path] = (),
+        *,
+        trust: bool = False,
+    ) -> "Setup":
+        settings = earlier.changed_by(overrides, config_dirs)
+        given = parse_overrides(overrides, settings.catalogue).keys()
+        return cls(folder, settings, Trust(folder, trust, overrides, config_dirs), given)
+
+    @cached_property
+    def data(self) -> Config:
+        """The node of that group. Its `path` may be a list."""
+        with self._composing():
+            node = self._configurator.node(self._point, "data")
+            for name in targets_in(node):
+                locate(name, "data")
+            return node
+
+    @cached_property
+    def oracle(self) -> Oracle:
+        with self._composing():
+            node = self._configurator.node(self._point, "oracle")
+            for _, layer in node_layers(node, "oracle"):
+                _require_trust_in_server(layer)
+            return component({"oracle": node}, "oracle")
+
+    @property
+    def has_launcher(self) -> bool:
+        return any(map(_is_of_launcher, self.settings.lines))
+
+    @cached_property
+    def launcher(self) -> Launcher:
+        """For encoding. A job runs the shell lines and options that its settings give."""
+        with self._composing():
+            composition = self._configurator.composer.compose(self._point)
+            short, node = (
+                composition.resolved("launcher"),
+                composition.resolved("hydra", "launcher"),
+            )
+            if isinstance(launcher := launcher_of(short, node), Slurm):
+                free = _strings_in([launcher.settings.get(key) for key in _FREE_FORM])
+                lines = [text for text in _strings_in([short, node]) if "\n" in text]
+                require_trust(["slurm", *free, *lines], "submit jobs with these settings")
+            return launcher
+
+    @property
+    def seed(self) -> int:
+        with self._composing():
+            return converted(
+                self._configurator.composer.compose(self._point).resolved("seed"), Whole, "seed"
+            )
+
+    def data_keys(self, *, only_given: bool = False) -> set[str]:
+        """The settings of `data` that the user has chosen."""
+        keys = self.given if only_given else self.settings.lines
+        return {key.split(".")[1] for key in keys if key.startswith("data.")}
+
+    def configured(self, corpus: EncodedCorpus, *, asks: bool = True) -> ConfiguredRun:
+        """Unless it `asks`, only the learner and the encoding are the project's own."""
+        point = self._point
+        if asks:
+            _ = self.oracle, self.has_launcher and self.launcher
+        else:
+            point = {k: v for k, v in point.items() if k.partition(".")[0] not in _FOR_ASKING}
+            point |= _NOT_ASKING
+        with self._composing():
+            composition = self._configurator.compose(point, corpus)
+            self._configurator.composer.check_keys([composition], point)
+            del composition.config["data"]  # the store has the texts
+            return self._configurator.freeze(composition, corpus, self.folder)
+
+    def to_remember(self, config: Config) -> Settings:
+        """With what was worked out once: the recipe, and where each path leads."""
+        settings = self.settings
+        if self._point.get("recipe") == "auto":  # so that new texts cannot change the encoder
+            settings = settings.changed_by([f"recipe={config['recipe']['name']}"], [])
+        return settings.with_paths_fixed(partial(_is_path, config), self.folder)
+
+    @cached_property
+    def _configurator(self) -> Configurator:
+        return Configurator(self.settings.catalogue)
+
+    @cached_property
+    def _point(self) -> Point:
+        with self._composing():
+            place = {"output_dir": str(self.folder.parent), "name": self.folder.name}
+            return self.settings.point | place
+
+    @contextmanager
+    def _composing(self) -> Iterator[None]:
+        with self.trust.guarding():
+            try:
+                yield
+            except InputError as error:
+                remembered = self.settings.lines.keys() - set(self.given)
+                stale = [key for key in remembered if f"no setting {key}." in str(error)]
+                if not stale or "Did you mean" in str(error) or "remembers" in str(error):
+                    raise
+                raise InputError(f"{error} The project remembers it; add '~{stale[0]}'.") from error
+
+
+def _require_trust_in_server(oracle: Config) -> None:
+    if (url := str(oracle.get("url") or "")) and urlsplit(url).hostname not in _THIS_MACHINE:
+        require_trust([url], "send texts, and perhaps a key, to a server that it names")
+    if variable := oracle.get("key_variable"):
+        require_trust([str(variable)], "send a server the environment variable")
+
+
+def _strings_in(value: object) -> list[str]:
+    parts = [*value, *value.values()] if isinstance(value, dict) else value
+    if isinstance(parts, list | tuple):
+        return [string for part in parts for string in _strings_in(part)]
+    return [value] if isinstance(value, str) else []
+
+
+def _is_path(config: Config, key: str, value: str) -> bool:
+    """Checking a config makes a path absolute, and names a model's folder by its content."""
+    group, _, name = key.partition(".")
+    owners = node_layers(config[group], group) if group in GROUPS and group in config else ()
+    places = [key, *(f"{owner}.{name}" for owner, _ in owners)]  # a wrapper passes settings on
+    return key == "data.path" or any(
+        value_at(config, *place.split(".")) == str(Path(value).expanduser().absolute())
+        or str(config["identity"]["settings"].get(place)).startswith("content:")
+        for place in places
+    )
+
+
 def _check(text: str, key: str, values: Sequence[object]) -> None:
     reason = _OF_SWEEPS.get(key.replace("/", ".").partition(".")[0])
-    if reason and text != "tracking.enabled=false":
+    if reason and text != "tracking.enabled=false" and not _is_of_launcher(key):
         raise InputError(f"A project has no setting {key}: {reason}. Leave it out.")
     if len(values) != 1 or text == "seed=auto":
         raise InputError(
@@ -109,6 +267,10 @@ def _check(text: str, key: str, values: Sequence[object]) -> None:
         )
     if "\n" in text:
         raise InputError(f"The value of {key} has a line break. Write it on one line.")
+
+
+def _is_of_launcher(key: str) -> bool:
+    return key.replace("/", ".").removeprefix("hydra.").partition(".")[0] == "launcher"
 
 
 def _within(path: Path, folder: Path) -> Path | None:

@@ -1,120 +1,166 @@
-"""Taking a project one step on. A step may be killed at any point, and is then repeated."""
+"""`alsweep project new` and `next`. A step may be killed at any point, and is then repeated."""
 
 import logging
+import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, suppress
 from pathlib import Path
+from time import sleep
 
-from alsweep.composing.assembly import Config
-from alsweep.core.wrappers import in_role
-from alsweep.loop.context import RunContext
-from alsweep.oracles.base import AsksPeople
-from alsweep.oracles.human import Human
-from alsweep.oracles.ledger import Ledger
-from alsweep.project.drafting import Draft, drafted
+from alsweep.channels.exchange import annotators_in
+from alsweep.core.wrappers import layers
+from alsweep.oracles.base import Waiting
+from alsweep.oracles.models.annotator import CachedAnnotator
+from alsweep.oracles.models.costs import spending_in_words
 from alsweep.project.folder import ProjectFolder
-from alsweep.project.page import status_page
-from alsweep.project.revision import revised, warn_of_overruled
-from alsweep.project.standing import status_of
+from alsweep.project.project import Project
+from alsweep.project.relabelling import ask_late_skips_again
 from alsweep.project.status import Status
-from alsweep.storage.records import Episode
-from alsweep.storage.run_folder import RunFolder, find_runs
-from alsweep.study.planning.plan import prepare
-from alsweep.study.runs.execution import execute, keep_at_hand
-from alsweep.study.runs.summary import opening_summary
+from alsweep.storage.run_folder import find_runs
 from alsweep.utils.errors import InputError
-from alsweep.utils.files import is_held, lock, write_atomically
+from alsweep.utils.files import read_json, write_atomically, write_json
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Step:
-    status: Status
-    context: RunContext
-    ledger: Ledger  # as it was taken in
+SECONDS_BETWEEN_LOOKS = 2.0
+LOOKS_IN_A_PAUSE = 15  # a step fits models, so a part of a batch waits until people pause
 
 
-def start(folder: ProjectFolder, overrides: Sequence[str], config_dirs: Sequence[Path]) -> Step:
-    """A start that was interrupted can be repeated. One that is refused leaves no folder."""
+def start(
+    folder: ProjectFolder, overrides: Sequence[str], config_dirs: Sequence[Path]
+) -> tuple[Project, Status]:
+    """A start that was interrupted can be repeated. One that is refused leaves nothing behind."""
     _check_vacant(folder)
-    draft = None if folder.exists() else drafted(folder, overrides, config_dirs)
-    with turn(folder):
+    is_new_folder = not folder.path.exists()
+    with folder.turn():
         _check_vacant(folder)
-        if draft is None or folder.exists():
-            draft = drafted(folder, overrides, config_dirs)
-        return _carry_out(folder, draft)
+        is_begun = _has_begun(folder)
+        try:
+            project = (
+                Project(folder) if is_begun else Project.create(folder, overrides, config_dirs)
+            )
+            project.change(overrides if is_begun else ())
+            _ = project.learning  # which fetches the encoder, if it can
+        except InputError:
+            for ours in () if is_begun else (folder.store, folder.settings, folder.lock):
+                ours.unlink(missing_ok=True)
+            if is_new_folder and not any(folder.path.iterdir()):
+                folder.path.rmdir()
+            raise
+        return project, _step(project)
 
 
 def advance(
-    folder: ProjectFolder, overrides: Sequence[str] = (), config_dirs: Sequence[Path] = ()
-) -> Step:
-    with turn(folder):
-        return _carry_out(folder, drafted(folder, overrides, config_dirs))
+    project: Project,
+    overrides: Sequence[str] = (),
+    config_dirs: Sequence[Path] = (),
+    *,
+    new_batch: bool = False,
+) -> Status:
+    """With `new_batch`, the open batch's unanswered items go out again with the next one."""
+    with project.folder.turn():
+        project.store.check()
+        project.change(overrides, config_dirs)
+        return _step(project, new_batch=new_batch)
 
 
-@contextmanager
-def turn(folder: ProjectFolder) -> Iterator[None]:
-    """One command works on a project at a time."""
-    if is_held(folder.lock):
-        log.info("Waiting for another command that is at work on this project.")
-    with lock(folder.lock):
-        yield
+def further_steps(project: Project) -> Iterator[Status]:
+    """Whenever answers arrive, until the project is done. Any trouble is told of once."""
+    status, trouble = Status.of(project.store), None
+    stepped = last_look = project.state
+    quiet_looks = 0
+    while status.state == "waiting":
+        sleep(SECONDS_BETWEEN_LOOKS)
+        if not project.folder.store.exists():
+            raise InputError(f"{project.folder.path} is gone. Watch the project where it is.")
+        try:
+            with project.folder.turn():
+                exchange = project.people.exchange(project.store, project.folder.path)
+                _announce(exchange.receive(), project)
+                exchange.channel.deliver()
+            look = project.state
+            last_look, quiet_looks = look, quiet_looks + 1 if look == last_look else 0
+            is_complete = not project.requests.unanswered(in_batches=True)
+            is_due = is_complete or quiet_looks >= LOOKS_IN_A_PAUSE or look[1:] != stepped[1:]
+            if look != stepped and is_due:
+                status, stepped = advance(project), project.state
+                yield status
+            trouble = None
+        except (InputError, OSError) as error:
+            if str(error) != trouble:
+                log.warning("Warning: %s\nStill watching.", trouble := str(error))
 
 
-def people_of(context: RunContext) -> AsksPeople:
-    """Where a model gives all labels, people can still correct them in the review file."""
-    return in_role(context.components.oracle, AsksPeople) or Human()
+def write_views(project: Project) -> Status:
+    """The status as a page and as JSON, unless they say it already."""
+    folder, status = project.folder, Status.of(project.store)
+    if read_json(folder.status) != status.as_json() or not folder.page.exists():
+        from alsweep.project.page import status_page
+
+        write_atomically(folder.page, status_page(status))
+        write_json(folder.status, status.as_json())
+    return status
 
 
-def _carry_out(folder: ProjectFolder, draft: Draft) -> Step:
-    run, config, kept = folder.run, draft.run.config, draft.kept
-    context = draft.run.on_this_machine()
-    people = people_of(context)
-    ledger = people.collect(kept.corpus, folder.path)
-    earlier = draft.before.existing if draft.before else {}
-    warn_of_overruled(dict(kept.existing.items() - earlier.items()), kept.corpus, ledger)
-    prepare([draft.run])
-    history = revised(_journal(run, config), context, kept.existing, ledger)
-
-    # Nothing was refused. Each file now follows from those before it, or can be made again.
-    draft.settings.save(folder.settings)
-    if kept is not draft.before:
-        kept.save(folder.corpus)
-    with run.lock():
-        if history != run.episodes():
-            run.replace_episodes(history)
-        run.write_config(config)
-        summary = opening_summary(config, run.summary())
-        # Without this, a run that starts with existing labels passes for release 1's, in float32.
-        summary["precision"] = context.hardware.precision
-        run.write_summary(summary)
-    keep_at_hand(config, context.encoded_corpus)
-    execute(run)
-
-    status = status_of(folder, context, people)
-    write_atomically(folder.page, status_page(status))
-    status.save(folder)
-    return Step(status, context, ledger)
+def _step(project: Project, *, new_batch: bool = False) -> Status:
+    store, requests, path = project.store, project.requests, project.folder.path
+    exchange = project.people.exchange(store, path)
+    is_inside = exchange.folder.is_relative_to(path)
+    store.set_fact(
+        "batch_folder", str(exchange.folder.relative_to(path) if is_inside else exchange.folder)
+    )
+    _announce(exchange.receive(), project)
+    ask_late_skips_again(store)
+    if new_batch:
+        requests.close_batches()
+    if not requests.unanswered(in_batches=True):
+        if (store.fact("chosen_at") or [None])[1:] != project.state or not store.fact("ending"):
+            with suppress(Waiting):
+                project.choose()
+        requests.make_batch()
+    project.assess()
+    _tell_of_spending(project)
+    exchange.send()
+    return write_views(project)
 
 
-def _journal(run: RunFolder, config: Config) -> list[Episode]:
-    """Without the findings of a stop rule that no longer applies."""
-    history = run.episodes()
-    if run.has_config() and run.config()["stop"] != config["stop"]:
-        for line in history:
-            line.pop("stop", None)
-    return history
+def _announce(names: Sequence[str], project: Project) -> None:
+    """A file's name may suggest a second person where there is none."""
+    everyone = annotators_in(project.store)
+    command = ["alsweep", "project", "annotators", str(project.folder.path)]
+    for name in (name for name in names if name != everyone[0]):
+        log.info(
+            "New annotator: %s. If that is another name for %s, say so: %s",
+            *(name, everyone[0], shlex.join([*command, f"{name}={everyone[0]}"])),
+        )
+
+
+def _tell_of_spending(project: Project) -> None:
+    for oracle in layers(project.setup.oracle):
+        if isinstance(oracle, CachedAnnotator):
+            cache, unit = oracle.cache(project.folder.path), project.store.fact("price")["unit"]
+            for line in spending_in_words(cache, unit):
+                log.info("%s: %s", oracle.model, line)
+
+
+def _has_begun(folder: ProjectFolder) -> bool:
+    """Whether anything has gone out, or has been answered."""
+    if not folder.exists():
+        return False
+    with closing(folder.open_store()) as store:
+        is_answered = store.value("SELECT 1 FROM history WHERE channel != 'source'")
+        return bool(store.fact("handouts") or is_answered or folder.status.exists())
 
 
 def _check_vacant(folder: ProjectFolder) -> None:
+    if files := [path for path in (folder.path, *folder.path.parents) if path.is_file()]:
+        raise InputError(f"{files[0]} is a file. Name a folder for the project.")
     if folder.exists() and folder.status.exists():
         raise InputError(
             f"{folder.path} is a project already. Go on with `alsweep project next`, which also "
             "takes new settings, or name another folder."
         )
-    ours = (folder.settings, folder.corpus, folder.status, folder.page, folder.run.path)
+    ours = (folder.settings, folder.store, folder.status, folder.page)
     in_the_way = [*filter(Path.exists, ours), *(run.path for run in find_runs(folder.path))]
     if in_the_way and not folder.lock.exists():
         raise InputError(f"{in_the_way[0]} is in the way. Name another folder for the project.")

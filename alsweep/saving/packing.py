@@ -18,17 +18,25 @@ from alsweep.core.tasks import Task
 from alsweep.encodings.base import Pretrained
 from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.saving import pretrained
-from alsweep.saving.trust import is_own
 from alsweep.utils.errors import InputError, one_line
 from alsweep.utils.files import write_json
 from alsweep.utils.hardware import Hardware
 
 STATE, ARRAYS = "state.json", "arrays.safetensors"
+_OWN = (
+    *("alsweep.learners.", "alsweep.encodings.", "alsweep.core.model.", "alsweep.utils.kernels."),
+    *("alsweep.saving.predictor.", "alsweep.data.file.unlabelled."),
+)
 
 _KEEP = (
     "Make the class a dataclass whose fields hold plain values, arrays, tensors, scikit-learn "
     "estimators or other such dataclasses, and compute the rest from those."
 )
+
+
+def is_own(module: str) -> bool:
+    """Whether it defines parts of our fitted models, which anyone's folder may name."""
+    return f"{module}.".startswith(_OWN)
 
 
 def pack(value: object, folder: Path) -> None:

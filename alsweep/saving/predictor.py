@@ -10,7 +10,7 @@ import numpy as np
 
 from alsweep.core.inputs import Encoded, Inputs
 from alsweep.core.items import Item, Labels
-from alsweep.core.model import Model
+from alsweep.core.model import Model, sureness
 from alsweep.core.spans import is_bio, outside_label, spans_of, word_places
 from alsweep.core.tasks import Task
 from alsweep.core.texts import Texts
@@ -96,13 +96,12 @@ class Predictor:
         """For each text as it was written, and its item."""
         task, inputs = self.task, self.inputs(self.reading.texts([item for _, item in texts]))
         ids = self.model.predict(inputs)
-        chosen = task.choices(task.indicators(ids, len(self.labels)))
-        sureness = (task.choices(self.model.marginals(inputs)) * chosen).sum(axis=-1).min(axis=-1)
+        by_position = sureness(self.model, inputs, ids)
         answers = task.answers(ids, inputs.bounds, self.labels)
         for (text, item), answer, start in zip(
             texts, answers, inputs.bounds.tolist(), strict=False
         ):
-            own = sureness[start : start + len(item.tokens or [None])]
+            own = by_position[start : start + len(item.tokens or [None])]
             if item.tokens:
                 spans = self._spans(text, item.tokens, answer, own)
                 words = {"tokens": list(item.tokens), "tags": list(answer)}
@@ -110,13 +109,13 @@ class Predictor:
             else:
                 yield {"label": task.written(answer), "confidence": _least(own)}
 
-    def _spans(self, text: str, words: Labels, tags: Labels, sureness: Floats) -> list[Any]:
+    def _spans(self, text: str, words: Labels, tags: Labels, by_word: Floats) -> list[Any]:
         places, outside = word_places(text, words), outside_label(self.labels)
         spans = []
         for first, end, label in spans_of(tags, bio=self._is_bio, outside=outside or ""):
             start, stop = places[first][0], places[end - 1][1]
             span = {"start": start, "end": stop, "label": label, "text": text[start:stop]}
-            spans.append(span | {"confidence": _least(sureness[first:end])})
+            spans.append(span | {"confidence": _least(by_word[first:end])})
         return spans
 
     @cached_property

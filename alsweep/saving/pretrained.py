@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from alsweep.config.trust import Trust
 from alsweep.encodings.checkpoints import Checkpoint
-from alsweep.saving.trust import Trust
 
 _KINDS = {  # by a base class, the most particular first
     "alsweep.Checkpoint": "checkpoint",

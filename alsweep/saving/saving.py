@@ -6,12 +6,13 @@ from typing import TypeVar
 
 import numpy as np
 
+from alsweep.config.trust import Trust, remember
 from alsweep.saving import serving
+from alsweep.saving.card import card_of
 from alsweep.saving.folder import ModelFolder
 from alsweep.saving.packing import pack
 from alsweep.saving.predictor import Predictor
-from alsweep.saving.refit import Refit
-from alsweep.saving.trust import Trust
+from alsweep.saving.trained import Trained
 from alsweep.saving.unpacking import unpack
 from alsweep.utils.arrays import Floats, dense
 from alsweep.utils.errors import InputError, one_line
@@ -32,23 +33,25 @@ _ENCODING_ADVICE = (
 _MODEL_ADVICE = "Make it a dataclass, with a field for everything that it has learnt."
 
 
-def save(refit: Refit, card: str, folder: ModelFolder, *, overwrite: bool) -> None:
+def save(trained: Trained, folder: ModelFolder, *, overwrite: bool) -> None:
+    card, device = card_of(trained), trained.session.context.hardware.device
     with folder.draft(overwrite=overwrite) as draft:
         draft.path.mkdir()
         serving.describe(draft.path)
-        pack(refit.predictor, draft.parts)
+        pack(trained.predictor, draft.parts)
         trust = Trust(folder.path, is_given=True)
-        _check_copy(refit, lambda: unpack(draft.parts, trust, refit.context.hardware.device))
+        _check_copy(trained, lambda: unpack(draft.parts, trust, device))
         draft.card.write_text(card, encoding="utf-8")
         draft.seal()
+    remember(folder.path, trust.used_for)
     if trust.used_for:
         code = listed(dict.fromkeys(trust.used_for))
-        log.info("This model runs code of %s, so loading it takes --trust or trust=True.", code)
+        log.info("This model runs code of %s, so others load it with --trust or trust=True.", code)
 
 
-def _check_copy(refit: Refit, read: Callable[[], Predictor]) -> None:
+def _check_copy(trained: Trained, read: Callable[[], Predictor]) -> None:
     """What a user's class keeps outside its arguments is lost, and only trying shows that."""
-    context, model = refit.context, refit.predictor.model
+    context, model = trained.session.context, trained.predictor.model
     pool = context.corpus.ids("pool")
     ran = context.inputs(pool[:: max(1, len(pool) // TEXTS_TRIED)][:TEXTS_TRIED])
     name, tolerance = type(model).__name__, TOLERANCE[context.hardware.precision]

@@ -1,19 +1,24 @@
 """From what `packing` wrote to the objects again."""
 
+import inspect
 import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from safetensors.numpy import load_file
 from scipy.sparse import csr_array
 
+from alsweep.config.trust import Trust
 from alsweep.core.tasks import TASKS
+from alsweep.encodings.base import Pretrained
+from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.saving import pretrained
-from alsweep.saving.packing import ARRAYS, STATE
-from alsweep.saving.trust import Trust
+from alsweep.saving.packing import ARRAYS, STATE, is_own
 from alsweep.storage.migrations.classes import upgraded_object, upgraded_values
+from alsweep.utils.errors import InputError, one_line
 from alsweep.utils.hardware import Hardware
 
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (tuple, set, frozenset, dict)}
@@ -60,13 +65,25 @@ class _Unpacker:
                 return pretrained.read(kind, self._path(node["file"]), self.trust, self.device)
 
     def _object(self, node: dict[str, Any]) -> Any:
-        kind = self.trust.class_named(node["class"])
+        kind = self._class_named(node["class"])
         values = {name: self.value(part) for name, part in node["of"].items()}
         made = kind(**upgraded_values(node["class"], values))
         if "weights" in node:
             made.load_state_dict(made.state_dict() | self._tensors(node["weights"]))
             made.to(self.device).eval()
         return made
+
+    def _class_named(self, name: str) -> Any:
+        module, _, qualified = name.partition(":")
+        if is_own(module) and _is_fitted_part(kind := resolve_name(name), module):
+            return kind
+        try:
+            return self.trust.imported(f"{module}.{qualified}", lambda: resolve_name(name), ())
+        except (ImportError, AttributeError) as error:
+            raise InputError(
+                f"{self.trust.folder} needs the class {module}.{qualified} ({one_line(error)}). "
+                "Its module must be in the working folder or installed."
+            ) from error
 
     def _estimator(self, file: Path) -> Any:
         from skops.io import get_untrusted_types, load
@@ -87,3 +104,9 @@ class _Unpacker:
     @cached_property
     def _arrays(self) -> dict[str, Any]:
         return load_file(self.folder / ARRAYS)
+
+
+def _is_fitted_part(kind: Any, module: str) -> bool:
+    """Not what the module merely imports, nor what would fetch files by a name."""
+    is_defined_there = inspect.isclass(kind) and kind.__module__ == module
+    return is_defined_there and not issubclass(kind, Pretrained | Checkpoint)

@@ -136,7 +136,3 @@ class ClusterRecord(TypedDict):
     ids: list[str]
     points: list[list[float]]
     labels: list[int]
-
-
-def precision_of(summary: Summary) -> Precision:
-    return summary["precision"]

@@ -1,31 +1,24 @@
 """Any strategy, with a share of random items in each batch: those that a score can rest on."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
+from alsweep.core.items import random_keys
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
 from alsweep.core.wrappers import Wrapper
 from alsweep.strategies.base import Strategy, sizes_of
-from alsweep.utils.arrays import Floats, Mask
+from alsweep.utils.arrays import Mask
 
 DEFAULT_SHARE = 0.3  # in projects
 
 
-def lots(names: Iterable[str], seed: int) -> Floats:
-    """For each item a number between 0 and 1, which no other item of the pool has a say in."""
-    keys = (f"{seed} {name}".encode(errors="surrogatepass") for name in names)
-    drawn = b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys)
-    return np.frombuffer(drawn, "<u8") / 2.0**64
-
-
 @dataclass(frozen=True)
 class Audit(Wrapper):
-    """Items whose lot is below `share` are hidden from `inner`, and asked in the order of the lots.
+    """Items whose random key is below `share` are hidden from `inner`, and asked in that order.
 
     So an item's name tells whether it is an audit item, whatever was asked or added before.
     """
@@ -35,11 +28,11 @@ class Audit(Wrapper):
 
     def sets_aside(self, names: Iterable[str], seed: int) -> Mask:
         """Which of these are audit items."""
-        return lots(names, seed) < self.share
+        return random_keys(names, seed) < self.share
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         id_of = pool.features.id_of
-        drawn = lots(sorted(id_of, key=id_of.__getitem__), pool.seed)
+        drawn = random_keys(sorted(id_of, key=id_of.__getitem__), pool.seed)
         is_audit = drawn < self.share
         waiting = pool.ids[is_audit[pool.ids]]
         in_turn = waiting[np.argsort(drawn[waiting])]

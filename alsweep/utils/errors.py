@@ -17,6 +17,10 @@ class OracleError(InputError):
     """An oracle cannot answer, so that its other runs would fail in the same way."""
 
 
+class Unreachable(InputError):
+    """A server does not answer. Nothing is lost, and a later try may succeed."""
+
+
 def suggest(wrong: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest right spelling, or else every choice."""
     choices = {name.lower(): name for name in known}

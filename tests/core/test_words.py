@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from alsweep.core.spans import split_words, words_to_tag
 from alsweep.core.texts import Texts
-from alsweep.core.words import depends_on_script, first_words, terms_of, words_of
+from alsweep.core.words import first_words, terms_of, words_of
 
 ANY_SCRIPT = st.text(
     st.sampled_from("ab é1_.,'\n\x1c好吃。たーกี่ห้ि न\u0f0bཀ\u200c😀") | st.characters()
@@ -37,7 +37,7 @@ def test_words(text, words):
     [("不好吃, ok", "不 好 吃 不好 好吃 ok"), ("यह अच्छा है", "यह अच्छा है"), ("กินข", "กิ น ข กิน นข")],
 )
 def test_terms(text, terms):
-    assert terms_of(text) == terms.split() and depends_on_script(text)
+    assert terms_of(text) == terms.split()
 
 
 def test_a_span_can_begin_anywhere_in_unspaced_text_and_joiners_stay_in_their_words():
@@ -54,7 +54,6 @@ def test_no_character_is_lost_and_a_prefix_holds_the_first_words(text, count):
 
 @given(SPACED)
 def test_spaced_scripts_are_read_as_python_and_scikit_learn_read_them(text):
-    assert not depends_on_script(text)
     assert words_of(text) == text.split()
     assert terms_of(text) == CountVectorizer().build_tokenizer()(text)
     if "\ufe0f" not in text:

@@ -3,9 +3,9 @@
 import csv
 import json
 import random
+from contextlib import closing
 from pathlib import Path
 
-from alsweep.core.spans import spans_of, split_words
 from alsweep.project.folder import ProjectFolder
 from tests.helpers import write
 
@@ -114,13 +114,17 @@ def exported(cli, project):
 
 def spans_in(cli, project):
     """The exported sentences, in the form of `sentences`."""
-    found = {}
-    for row in map(json.loads, cli(f"export {project}").splitlines()):
-        words = split_words(text := " ".join(row["tokens"]))
-        spans = spans_of(row["tags"], bio=True)
-        found[text] = [[words[start].start, words[end - 1].end, name] for start, end, name in spans]
-    return found
+    rows = map(json.loads, cli(f"export {project}").splitlines())
+    return {row["text"]: row["spans"] for row in rows}
 
 
-def journal(project):
-    return ProjectFolder(Path(project)).run.episodes()
+def all_rows(cli, project):
+    cli(f"export {project} --all -o all.jsonl")
+    return rows_of("all.jsonl")
+
+
+def history(project):
+    """Every entry, the oldest first."""
+    with closing(ProjectFolder.at(project).open_store()) as store:
+        entries = (entry for of_item in store.history.entries.values() for entry in of_item)
+        return sorted(entries, key=lambda entry: entry.number)

@@ -9,17 +9,18 @@ from tests.helpers import write
 from tests.project.playing import (
     OTHER,
     SMALL,
+    all_rows,
     answer,
     asked,
     batches,
     documents,
     exported,
     fill,
-    journal,
     label_sets,
     play,
     rows_of,
     sentences,
+    spans_in,
     status,
     write_table,
     write_texts,
@@ -64,19 +65,17 @@ def test_a_corrected_label_reaches_the_model_even_when_done(cli, under_way):
 def test_a_label_that_becomes_a_skip_leaves_the_counts(cli, under_way):
     fill(batches("p")[0], {asked("p")[0]: "skip"})
     cli("project next p")
-    assert [(line["labeled"], line["abstained"], line["cost"]) for line in journal("p")] == [
-        (7, 1, 8)
-    ]
+    assert [status(cli, "p")[key] for key in ("labelled", "skipped", "spent")] == [7, 1, 8]
 
 
 def test_a_new_label_can_answer_the_open_batch(cli, under_way):
     odd_one = asked("p")[-1]
     answer("p", TRUTH | {odd_one: "art"})
     assert "'art' is not a label" in cli("project next p", status=2)
-    cli("project next p 'data.labels=[food,sport,art]' 'data.label_names={art: painting}'")
+    cli("project next p 'data.labels=[art]' 'data.label_names={art: painting}'")
     assert exported(cli, "p") == {text: TRUTH[text] for text in asked("p")} | {odd_one: "art"}
-    assert "art" in cli("project next p 'data.labels=[food,sport]'", status=2)
-    cli("project next p")
+    cli("project next p 'data.labels=[food,sport]'")
+    assert status(cli, "p")["labels"] == ["food", "sport", "art"]
 
 
 @pytest.mark.slow
@@ -86,7 +85,7 @@ def test_a_new_kind_of_span_can_be_marked(cli):
     cli(f"project new p data.path=texts.txt data.task=tagging {SMALL} budget.total=8")
     answer("p", truth | {asked("p")[0]: [[0, asked("p")[0].index(" "), "art"]]})
     cli("project next p 'data.labels=[food,sport,art]'")
-    assert journal("p")[0]["queries"][0]["answer"][0] == "B-art"
+    assert spans_in(cli, "p")[asked("p")[0]][0][2] == "art"
 
 
 @pytest.mark.parametrize("how", ["appended", "apart", "together"])
@@ -136,8 +135,8 @@ def test_existing_labels_may_come_later_and_people_overrule_them(cli, under_way)
     late = {answered: OTHER[TRUTH[answered]], is_open: TRUTH[is_open], unasked: TRUTH[unasked]}
     write_table("late.csv", late.items())
     printed = cli("project next p data.path=late.csv")
-    assert "the annotators' answer stands" in printed
-    assert "3 of 3 items need a label" in printed
+    assert "To review: 1 item" in printed
+    assert "3 of 4 items need a label" in printed
     assert exported(cli, "p") == {text: TRUTH[text] for text in [*asked("p")[:8], is_open, unasked]}
 
     write_table("late.csv", (late | {unasked: OTHER[TRUTH[unasked]]}).items())
@@ -151,7 +150,7 @@ def test_a_file_that_is_labelled_in_full_is_done_at_once(cli):
         "all.csv", [(n, *row) for n, row in enumerate(TRUTH.items())], ("id", "text", "label")
     )
     assert "give `next` data.path=FILE" in cli("project new p data.path=all.csv encoding=hashing")
-    assert [query["id"] for query in journal("p")[0]["queries"]] == list(map(str, range(30)))
+    assert [row["id"] for row in all_rows(cli, "p")] == list(map(str, range(30)))
     more = documents(3, seed=1)
     write_table("more.csv", enumerate(more), ("id", "text"))
     cli("project next p data.path=more.csv")
@@ -164,7 +163,7 @@ def test_a_dev_set_is_drawn_from_the_existing_labels(cli):
     write_table("part.csv", [*TRUTH.items(), *((text, "") for text in documents(9, seed=1))])
     cli("project new p data.path=part.csv encoding=hashing data.dev=0.2 stop=target")
     assert (status(cli, "p")["existing"], status(cli, "p")["pool"]) == (24, 33)
-    assert journal("p")[0]["dev"]["accuracy"] > 0.5
+    assert status(cli, "p")["scores"]["dev"]["accuracy"] > 0.5
 
 
 def test_a_blank_cell_is_not_taken_for_an_empty_set_of_labels(cli):
@@ -175,11 +174,14 @@ def test_a_blank_cell_is_not_taken_for_an_empty_set_of_labels(cli):
     assert sorted(asked("p")) == sorted(text for text, labels in truth.items() if not labels)
 
 
-def test_a_text_with_two_labels_is_left_to_people(cli):
+def test_a_text_with_two_labels_goes_to_review(cli):
     text = next(iter(TRUTH))
     write_table("all.csv", [*TRUTH.items(), (text, OTHER[TRUTH[text]])])
-    assert "came twice" in cli("project new p data.path=all.csv encoding=hashing")
-    assert asked("p") == [text]
+    cli("project new p data.path=all.csv encoding=hashing")
+    assert (
+        status(cli, "p")["review"][0]["why"]
+        == f"all.csv: {TRUTH[text]} | all.csv: {OTHER[TRUTH[text]]}"
+    )
 
 
 def test_another_learner_keeps_the_labels_and_the_open_batch(cli, under_way):
@@ -210,7 +212,8 @@ def test_a_refused_change_is_not_remembered(cli, under_way):
         "data.task=tagging": "Start a new one",
         "data.text_column=body": "together with data.path",
         "data.path=bad.csv": "'drink' is not in data.labels",
-        "data.labels=[art]": "the earlier ones too",
+        "data.lables=x": "Did you mean 'data.labels'?",
+        "'data.labels=[art]' learner.nothing=1": "no setting learner.nothing",
         "budget.total=-1": "budget.total",
         "fresh=true": "no setting fresh",
     }.items():

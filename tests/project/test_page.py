@@ -3,11 +3,17 @@ from html import unescape
 
 import pytest
 
-from alsweep.oracles.human.agreement import Agreement
-from alsweep.project.assessment.findings import Assessment, Estimate, Forecast, LabelScore, Outlook
-from alsweep.project.folder import ProjectFolder
+from alsweep.project.agreement import Agreement
 from alsweep.project.page import status_page
-from alsweep.project.status import Status, ToReview
+from alsweep.project.status import (
+    Assessment,
+    Estimate,
+    Forecast,
+    LabelScore,
+    Outlook,
+    ReviewRow,
+    Status,
+)
 from tests.browsing import fresh_browser
 from tests.helpers import write
 
@@ -27,15 +33,18 @@ STATUS = Status(
     unit="items",
     price=None,
     price_unit=None,
+    labels=[HOSTILE, "good"],
+    annotators=[],
     assessment=Assessment(
+        256,
         Estimate("micro_f1", 0.741, 0.64, 0.82, 77, is_random=True),
         [Forecast(512, 0.77, 0.67, 0.85), Forecast(1024, 0.79, 0.68, 0.88)],
         Outlook("maybe", "More labels may be worth buying."),
         [LabelScore(HOSTILE, 3, None), LabelScore("good", 253, 0.755)],
         notes=[HOSTILE],
     ),
-    agreement=Agreement(0.7, 25, 21, ("ana", HOSTILE)),
-    review=[ToReview(HOSTILE, HOSTILE, HOSTILE, HOSTILE)] * 31,
+    agreement=Agreement(0.7, 25, 21, ("a1", HOSTILE)),
+    review=[ReviewRow(HOSTILE, HOSTILE, HOSTILE, HOSTILE, HOSTILE)] * 31,
     review_file="labels/review/review.csv",
 )
 
@@ -45,7 +54,7 @@ def test_the_page_gives_every_finding_and_text_stays_text():
     assert "<script" not in page and "<i>" not in page and "/somewhere" not in page
     for finding in (
         "256 of 2,000 items (6 existing); 2 skipped",
-        "micro-F1 74.1 on new text (95% interval 64.0 to 82.0)",
+        "micro-F1 on new text is about 74 (95% interval 64 to 82)",
         "68.0 to 88.0",
         "may be worth buying",
         "75.5",
@@ -60,12 +69,6 @@ def test_a_page_with_nothing_to_show_says_so():
     bare = replace(STATUS, assessment=Assessment(), agreement=None, review=[], total=None)
     page = status_page(bare)
     assert "no estimate yet" in page and "Nothing is in doubt" in page and "<img" not in page
-
-
-def test_the_status_is_read_back_as_it_was_saved(tmp_path):
-    status = replace(STATUS, folder=str(tmp_path))
-    status.save(ProjectFolder(tmp_path))
-    assert Status.open(ProjectFolder(tmp_path)) == status
 
 
 @pytest.mark.browser

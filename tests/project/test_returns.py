@@ -104,7 +104,7 @@ def test_the_newer_of_two_exports_wins(cli, older_is_copied_last):
 def test_doccanos_zip_has_a_file_for_each_annotator(cli):
     begin(cli, TRUTH)
     with zipfile.ZipFile("p/labels/1f3c.zip", "w") as archive:
-        for name, texts in {"ana": list(TRUTH)[:5], "bo": list(TRUTH)[3:]}.items():
+        for name, texts in {"a1": list(TRUTH)[:5], "a2": list(TRUTH)[3:]}.items():
             rows = (
                 {"id": n, "text": text, "label": [TRUTH[text]] * (text in texts), "Comments": []}
                 for n, text in enumerate(TRUTH)
@@ -113,7 +113,7 @@ def test_doccanos_zip_has_a_file_for_each_annotator(cli):
     cli("project next p")
     assert exported(cli, "p") == TRUTH
     agreement = status(cli, "p")["agreement"]
-    assert (agreement["items"], agreement["annotators"]) == (2, ["ana", "bo"])
+    assert (agreement["items"], agreement["annotators"]) == (2, ["a1", "a2"])
 
 
 def test_doccanos_entities_are_read(cli):

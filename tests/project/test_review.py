@@ -61,7 +61,7 @@ def test_a_reviewer_may_settle_some_now_and_some_later(cli, disputed):
 def test_a_review_file_that_was_open_while_it_was_rewritten_still_counts(cli, disputed):
     in_the_spreadsheet = REVIEW.read_bytes()
     answer("p", TRUTH)
-    fill(Path("p/labels/batch-002-second.csv"), dict.fromkeys(TRUTH, "food"))
+    fill(Path("p/labels/batch-002-second.csv"), {t: OTHER[of] for t, of in TRUTH.items()})
     cli("project next p")
     added = set(texts_in(REVIEW)) - set(disputed)
     REVIEW.write_bytes(in_the_spreadsheet)

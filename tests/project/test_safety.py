@@ -3,13 +3,15 @@
 import itertools
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from alsweep.project import watching
-from alsweep.project.folder import ProjectFolder
-from alsweep.project.steps import advance
+import alsweep
+from alsweep.project import steps
+from alsweep.storage.database import Database
 from tests.helpers import start, wait_for
 from tests.project.playing import (
     SMALL,
@@ -19,7 +21,7 @@ from tests.project.playing import (
     documents,
     exported,
     fill,
-    journal,
+    history,
     status,
     write_table,
     write_texts,
@@ -29,20 +31,30 @@ TRUTH = documents(40)
 NEW = f"project new p data.path=texts.txt {SMALL} budget.total=20"
 
 
+CHANGES = ("INSERT", "UPDATE", "REPLACE", "DELETE")
+
+
 class Killed(BaseException):
     pass
 
 
 def is_killed(cli, capsys, command, at_write):
-    """Each lasting write ends in fsync. None gets through from this one on, as after a kill."""
-    writes = itertools.count()
+    """A lasting write is an fsync or a commit. None gets through from this one on."""
+    writes, sql = itertools.count(), Database.sql
 
-    def fsync(_):
+    def write(*_):
         if next(writes) >= at_write:
             raise Killed
 
+    def sql_or_die(store, statement, *values):
+        is_alone = not store._connection.in_transaction and statement.startswith(CHANGES)
+        if statement == "COMMIT" or is_alone:
+            write()
+        return sql(store, statement, *values)
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(os, "fsync", fsync)
+        patch.setattr(os, "fsync", write)
+        patch.setattr(Database, "sql", sql_or_die)
         try:
             cli(command)
         except Killed:
@@ -52,8 +64,8 @@ def is_killed(cli, capsys, command, at_write):
 
 
 def outcome(cli):
-    lines = [(line["queries"], line["cost"]) for line in journal("p")]
-    return lines, asked("p"), status(cli, "p")
+    entries = [(entry.item, entry.marks, entry.by, entry.draw) for entry in history("p")]
+    return entries, asked("p"), status(cli, "p")
 
 
 @pytest.mark.slow
@@ -88,7 +100,7 @@ def test_next_can_be_killed_at_every_write_of_a_change(cli, capsys):
         shutil.copytree("before", "p")
         if not is_killed(cli, capsys, change, write):
             break
-        assert status(cli, "p")["labelled"] == 8
+        assert status(cli, "p")["labelled"] >= 8
         cli("project next p" if "more.csv" in Path("p/settings.txt").read_text() else change)
         assert outcome(cli) == unbroken
     assert write > 8
@@ -101,7 +113,7 @@ def test_commands_at_once_send_one_batch(cli):
     answer("p", TRUTH)
     for process in [start("project next p") for _ in range(2)]:
         assert "Labelled: 8 of 40" in process.communicate()[0]
-    assert (len(journal("p")), len(asked("p")), len(set(asked("p")))) == (1, 16, 16)
+    assert (len(history("p")), len(asked("p")), len(set(asked("p")))) == (8, 16, 16)
 
 
 @pytest.mark.slow
@@ -130,25 +142,72 @@ def test_watch_outlasts_a_mistyped_label_and_sees_a_new_one(cli, here, monkeypat
             lambda: cli("project next p 'data.labels=[food,sport,art]' budget.total=8"),
         ]
     )
-    folder = ProjectFolder(here / "p")
-    step = advance(folder)
-    monkeypatch.setattr(watching, "sleep", lambda _: next(meanwhile)())
-    (last,) = watching.further_steps(folder, step)
-    assert (last.status.state, last.status.labelled) == ("done", 8)
+    monkeypatch.setattr(steps, "sleep", lambda _: next(meanwhile)())
+    (last,) = steps.further_steps(alsweep.open_project("p"))
+    assert (last.state, last.labelled) == ("done", 8)
     assert caplog.text.count("Still watching") == 1
 
 
 def test_watch_fits_when_people_pause_or_finish_and_not_after_each_answer(cli, here, monkeypatch):
     write_texts("texts.txt", TRUTH)
     cli(NEW)
-    looks, texts, pause = [], asked("p"), watching.LOOKS_IN_A_PAUSE
+    looks, texts, pause = [], asked("p"), steps.LOOKS_IN_A_PAUSE
     arriving = iter([*texts[:3], *[None] * (pause + 5), *texts[3:]])
 
     def sleep(_):
         looks.append(text := next(arriving))
         answer("p", {text: TRUTH.get(text)})
 
-    monkeypatch.setattr(watching, "sleep", sleep)
-    steps = watching.further_steps(ProjectFolder(here / "p"), advance(ProjectFolder(here / "p")))
-    assert "5 of 8 items" in next(steps).status.message and len(looks) == 3 + pause
-    assert next(steps).status.labelled == 8 and looks[-1] == texts[-1]
+    monkeypatch.setattr(steps, "sleep", sleep)
+    watched = steps.further_steps(alsweep.open_project("p"))
+    assert "5 of 8 items" in next(watched).message and len(looks) == 3 + pause
+    assert next(watched).labelled == 8 and looks[-1] == texts[-1]
+
+
+@pytest.mark.parametrize("command", ["project next p", "project status p", "export p"])
+@pytest.mark.parametrize(
+    ("harm", "cause"),
+    [
+        (lambda content: content[: len(content) // 2], "is damaged"),
+        (lambda content: b"", "is damaged"),
+        (lambda content: content[:4096] + b"x" * (len(content) - 4096), "is damaged"),
+        (lambda content: content[:63] + b"\x09" + content[64:], "newer alsweep"),
+        (lambda content: None, "is missing"),
+    ],
+)
+def test_a_store_that_cannot_be_read_is_named_and_left_alone(cli, command, harm, cause):
+    write_texts("texts.txt", TRUTH)
+    cli(NEW)
+    store = Path("p/project.db")
+    if (harmed := harm(store.read_bytes())) is None:
+        store.unlink()
+    else:
+        store.write_bytes(harmed)
+    assert cause in cli(command, status=2)
+    assert (store.read_bytes() if store.exists() else None) == harmed
+
+
+def test_a_full_disk_is_named_and_nothing_is_lost(cli):
+    truth = documents(400)
+    write_texts("texts.txt", truth)
+    cli(NEW)
+    project = alsweep.open_project("p")
+    labels = {project.store.id_of(text.item): truth[text.text] for text in project.store.texts()}
+    project.tell(dict([labels.popitem()]))
+    project.store.sql("PRAGMA max_page_count = 1")  # which leaves it the pages that it has
+    with pytest.raises(alsweep.InputError, match="disk is not full"):
+        project.tell(labels)
+    assert project.status()["labelled"] == status(cli, "p")["labelled"] == 1
+    alsweep.open_project("p").tell(labels)
+    assert project.status()["labelled"] == 400
+
+
+def test_the_history_cannot_be_rewritten(cli):
+    write_texts("texts.txt", TRUTH)
+    cli(NEW)
+    answer("p", TRUTH)
+    cli("project next p")
+    with closing(sqlite3.connect("p/project.db")) as connection:
+        for statement in ("DELETE FROM history", "UPDATE history SET marks = NULL"):
+            with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+                connection.execute(statement)

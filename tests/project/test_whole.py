@@ -1,13 +1,16 @@
 """A project from its first batch to its model, through the files."""
 
 import shutil
+from contextlib import closing
 from statistics import fmean
 
 import pytest
 
 import alsweep
+from alsweep.core.items import random_keys
+from alsweep.project.folder import ProjectFolder
 from alsweep.storage.run_folder import find_runs
-from alsweep.strategies.audit import DEFAULT_SHARE, lots
+from alsweep.strategies.audit import DEFAULT_SHARE
 from tests.helpers import write
 from tests.project.playing import (
     LABELS,
@@ -18,7 +21,7 @@ from tests.project.playing import (
     batches,
     documents,
     exported,
-    journal,
+    history,
     play,
     rows_of,
     status,
@@ -64,9 +67,10 @@ def test_a_project_asks_what_the_simulation_asks(cli, here):
     cli(f"{settings} recipe=auto full_data=false tracking.enabled=false")
     cli(f"project new p {settings} oracle=gold")
     (simulated,) = find_runs(here / "multirun" / "default")
-    assert [(line["queries"], line["test"]) for line in journal("p")] == [
-        (line["queries"], line["test"]) for line in simulated.episodes()
-    ]
+    with closing(ProjectFolder.at("p").open_store()) as store:
+        ids = [store.id_of(entry.item) for entry in history("p")]
+    assert ids == [query["id"] for line in simulated.episodes() for query in line["queries"]]
+    assert status(cli, "p")["scores"]["test"] == simulated.episodes()[-1]["test"]
 
 
 def test_it_can_be_moved_and_outlives_its_file(cli, here, monkeypatch):
@@ -90,13 +94,18 @@ def test_it_can_be_moved_and_outlives_its_file(cli, here, monkeypatch):
     assert not (here / "p").exists()
 
 
-def test_a_half_filled_batch_keeps_it_waiting(cli):
+def test_the_answers_of_a_half_filled_batch_count_at_once(cli):
     truth = documents(30)
     write_texts("texts.txt", truth)
     cli(f"project new p data.path=texts.txt {SMALL}")
     answer("p", {text: truth[text] for text in asked("p")[:5]})
     assert "3 of 8 items need a label" in cli("project next p")
     assert len(batches("p")) == 1
+    assert exported(cli, "p") == {text: truth[text] for text in asked("p")[:5]}
+    assert sum(score["count"] for score in status(cli, "p")["label_scores"]) == 5
+
+    cli("project next p --new-batch")
+    assert set(asked("p")[5:8]) < set(asked("p")[8:])
 
 
 def test_audit_items_go_out_without_a_suggestion(cli):
@@ -106,7 +115,7 @@ def test_audit_items_go_out_without_a_suggestion(cli):
     answer("p", truth)
     cli("project next p")
     rows = rows_of(batches("p")[1])
-    is_audit = list(lots((row["id"] for row in rows), seed=0) < DEFAULT_SHARE)
+    is_audit = list(random_keys((row["id"] for row in rows), seed=0) < DEFAULT_SHARE)
     assert [not row["suggestion"] for row in rows] == is_audit and len(set(is_audit)) == 2
 
 
@@ -129,7 +138,7 @@ def test_options_of_ones_own_are_found_from_any_working_folder(cli, here, monkey
         (f"new p data.path=texts.txt {SMALL} data.lables=9", "data.labels"),
         (f"new p data.path=texts.txt {SMALL} seed=0-3", "a project is one run"),
         (f"new p data.path=texts.txt {SMALL} name=x", "no setting name"),
-        (f"new p data.path=texts.txt {SMALL} launcher=slurm", "no setting launcher"),
+        (f"new p data.path=texts.txt {SMALL} launcher.wait=false", "no setting launcher.wait"),
         (f"new p data.path=texts.txt {SMALL} data.dev=0.1", "none has"),
         (f"new p data.path=texts.txt {SMALL} data.label_column=gold", "no column 'gold'"),
         (f"new p data.path=texts.txt {SMALL} --watch", "--watch is for"),

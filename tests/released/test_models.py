@@ -11,7 +11,8 @@ from tests.released.make import MODELS
 @pytest.mark.parametrize("name", MODELS)
 def test_a_saved_model_predicts_as_it_did(name, released, cli):
     released("249f443", name)
-    now = [json.loads(line) for line in cli(f"predict models/{name} pool.txt --trust").splitlines()]
+    cli(f"predict models/{name} pool.txt --trust -o now.jsonl")
+    now = list(map(json.loads, Path("now.jsonl").read_text().splitlines()))
     then = list(map(json.loads, Path(f"expected/models/{name}.jsonl").read_text().splitlines()))
     assert len(now) == len(then) == 30
     for new, old in zip(now, then, strict=True):

@@ -1,6 +1,7 @@
 """Runs that a release stored must open, and go on as if there had been no upgrade."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 from pkgutil import resolve_name
@@ -71,6 +72,21 @@ def test_runs_open_and_go_on(commit, name, released, cli):
         assert run.summary()["status"] == "finished"
         assert run.episodes()[: len(begun)] == begun
         assert run.episode_count() == unbroken.episode_count()
+
+
+@pytest.mark.parametrize(("commit", "name"), OUTDATED)
+def test_runs_with_a_wrong_split_or_words_open_and_say_why_they_end(
+    commit, name, released, cli, caplog
+):
+    released(commit, name)
+    runs = find_runs(Path("stored", name))
+    before = [run.episodes() for run in runs]
+    check_opens(cli, name)
+    assert REASONS[name] in Path("model/README.md").read_text().partition("## Scores")[2]
+    run_here(name)
+    assert re.search(f"cannot go on.* {REASONS[name]}", caplog.text)
+    assert [run.episodes() for run in runs] == before
+    assert len(find_runs(Path("stored", name))) == 4
 
 
 @pytest.mark.parametrize("commit", RELEASES)

@@ -77,8 +77,8 @@ def test_any_damage_is_named(saved, here):
 
 @pytest.mark.parametrize("name", ["os:mkdir", "alsweep.encodings.checkpoints:Path", "mine:Mine"])
 def test_code_that_a_folder_names_is_neither_imported_nor_run(saved, cli, here, name):
-    write("mine.py", "open('ran', 'w').close()")
-    sys.path.insert(0, str(here))
+    write(saved / "mine.py", "open('ran', 'w').close()")
+    sys.path.insert(0, str(saved.absolute()))
     write(saved / "model/state.json", {"kind": "object", "class": name, "of": {"path": "ran"}})
     ModelFolder(saved).seal()
     write("texts.txt", "fine")

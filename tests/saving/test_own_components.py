@@ -1,5 +1,6 @@
 """Users' classes are saved by the same rule as ours, or refused with what to add."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -77,11 +78,14 @@ def run(cli):
     return lambda overrides: cli(f"{DOCUMENTS} full_data=false {overrides}")
 
 
-def test_dataclasses_are_saved_and_loaded_only_with_trust(run, cli):
+def test_dataclasses_are_saved_and_load_beside_their_module(run, cli, here, monkeypatch):
     run("learner=centres encoding=KeptWords")
     assert "mine.KeptWords and mine.Nearest" in cli("save multirun/default -o model")
-    assert "add --trust" in cli("predict model texts.txt", status=2)
-    assert cli("predict model texts.txt --trust") == cli("predict multirun/default texts.txt")
+    shutil.copytree("model", "elsewhere/copy")
+    assert cli("predict elsewhere/copy texts.txt") == cli("predict multirun/default texts.txt")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(here / "someone else"))
+    monkeypatch.chdir("elsewhere")
+    assert "add --trust" in cli("predict copy ../texts.txt", status=2)
 
 
 @pytest.mark.parametrize(
@@ -105,5 +109,8 @@ def test_an_estimator_that_skops_does_not_vouch_for_needs_trust(run, cli):
     write("conf/learner/tree.yaml", {"_target_": "sklearn.tree.DecisionTreeClassifier"})
     run("learner=tree")
     assert "--trust" in cli("save multirun/default -o model")
-    assert "sklearn.tree._tree.Tree" in cli("predict model texts.txt", status=2)
-    assert cli("predict model texts.txt --trust") == cli("predict multirun/default texts.txt")
+    shutil.copytree("model", "copy")
+    assert "sklearn.tree._tree.Tree" in cli("predict copy texts.txt", status=2)
+    wanted = cli("predict multirun/default texts.txt")
+    for arguments in ("model texts.txt", "copy texts.txt --trust", "copy texts.txt"):
+        assert cli(f"predict {arguments}") == wanted  # its maker trusts it, and others say so once

@@ -183,7 +183,7 @@ def test_the_card_has_the_runs_own_figures(saved):
     for label in set(answers):
         assert f"| `{label}` | {answers.count(label)} |" in card
     assert f"| {100 * run.episodes()[-1]['test']['f1']:.1f} |" in card
-    assert "60 were bought" in card and "Model-labelled in this run: 0." in card
+    assert "60 were bought" in card and "Model-labelled: 0." in card
     assert "| learner | `logreg` |" in card and "| encoding.min_df | `3` |" in card
 
 
@@ -197,7 +197,7 @@ def test_the_card_counts_what_a_model_labelled(cli, monkeypatch):
         cli(f"{DOCUMENTS} full_data=false oracle=llm oracle.url={server.url} oracle.model=m")
     cli("save multirun/default -o model")
     card = Path("model/README.md").read_text()
-    assert "Model-labelled in this run: 60." in card and "| `m` | 60, model-labelled |" in card
+    assert "Model-labelled: 60." in card and "| `m` | 60, model-labelled |" in card
 
 
 def test_a_project_is_saved_exported_and_predicts_after_it_has_moved(cli):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from alsweep.budgets.options import Items
+from alsweep.core.items import random_keys
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.journal import answers_in
-from alsweep.strategies.audit import Audit, lots
+from alsweep.strategies.audit import Audit
 from alsweep.strategies.random import Random
 from alsweep.strategies.uncertainty import Margin
 from alsweep.utils.errors import InputError
@@ -26,16 +27,16 @@ def played(budget, inner=None, share=0.3):
 
 def test_a_lot_depends_on_the_name_and_the_seed_alone():
     names = [str(n) for n in range(4000)]
-    drawn = lots(names, 0)
-    assert np.array_equal(lots(names[::-7], 0), drawn[::-7])
-    assert abs(np.corrcoef(drawn, lots(names, 1))[0, 1]) < 0.05
+    drawn = random_keys(names, 0)
+    assert np.array_equal(random_keys(names[::-7], 0), drawn[::-7])
+    assert abs(np.corrcoef(drawn, random_keys(names, 1))[0, 1]) < 0.05
     assert np.histogram(drawn, 4, (0, 1))[0] == pytest.approx(1000, abs=90)
 
 
 @pytest.mark.parametrize("batch", [1, 10])
 def test_the_share_holds_in_batches_of_any_size_and_follows_the_lots(batch):
     context, asked = played(Items(10, batch, total=30))
-    by_lot = np.argsort(lots(CORPUS.id_of, 0))
+    by_lot = np.argsort(random_keys(CORPUS.id_of, 0))
     assert set(asked[context.is_audit[asked]]) == set(by_lot[:9])
     assert [context.desk.is_audit(item) for item in by_lot[[0, -1]]] == [True, False]
 

@@ -34,6 +34,15 @@ def read_workbook(path: Path, expected: Collection[str]) -> Contents:
     return contents
 
 
+def read_sheets(path: Path, expected: Collection[str]) -> dict[str, Contents]:
+    """Every sheet that is not empty, by its name."""
+    return {
+        name: Grid.of(_lines(rows), expected).contents(path, f"xlsx, sheet {name}", expected)
+        for name, rows in _sheets(path).items()
+        if rows
+    }
+
+
 def _as_splits(path: Path, kind: str, sheets: dict[str, Contents]) -> Contents:
     records = Spool(
         Record(

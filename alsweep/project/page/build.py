@@ -6,8 +6,7 @@ from pathlib import Path
 from alsweep.pages.frame import filled
 from alsweep.pages.tables import NONE, Table
 from alsweep.project import prose
-from alsweep.project.assessment.findings import Assessment
-from alsweep.project.status import Status
+from alsweep.project.status import Assessment, Status
 from alsweep.utils.wording import counted, points
 
 _MOST_TO_REVIEW = 30  # the file has them all

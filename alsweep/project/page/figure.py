@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from alsweep.pages.canvas import BLUE, INK, drawing, new_figure
-from alsweep.project.assessment.findings import Estimate, Forecast
 from alsweep.project.prose import metric_name
+from alsweep.project.status import Estimate, Forecast
 
 _WIDTH = 4.2  # inches; its text can still be read on a phone
 

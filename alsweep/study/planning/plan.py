@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from alsweep.composing.assembly import Config
+from alsweep.composing.ids import targets_in
 from alsweep.config.identity import content_key
+from alsweep.config.trust import remember
 from alsweep.core.needs import Need
 from alsweep.loop.context import RunContext
 from alsweep.storage.records import Summary
@@ -73,6 +75,8 @@ class Plan:
     def freeze(self, runs: Sequence[PlannedRun]) -> None:
         """From here on, nothing that happens to a YAML file changes these runs."""
         store_citations(self.options.folder, (run.config for run in self.runs))
+        named = {name for run in self.runs for name in targets_in(run.config)}
+        remember(self.options.folder, (name for name in named if not name.startswith("alsweep.")))
         if self.options.fresh:
             states = states_of(run.folder for run in runs)
             if busy := [run.id for run, state in states.items() if state.is_active]:

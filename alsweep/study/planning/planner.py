@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,13 +26,14 @@ from alsweep.composing.hydra_settings import GRID
 from alsweep.composing.ids import run_id
 from alsweep.core.wrappers import in_role
 from alsweep.encodings.corpus import EncodedCorpus
-from alsweep.oracles.base import AsksPeople
-from alsweep.storage.run_folder import RunFolder
+from alsweep.oracles.human import Human
+from alsweep.storage.migrations.outdated import why_outdated
+from alsweep.storage.run_folder import RunFolder, find_runs
 from alsweep.study.planning.hydra_jobs import as_hydra_job, for_the_command
 from alsweep.study.planning.options import Settle, SweepOptions, sweep_keys
 from alsweep.study.planning.plan import Plan, PlannedRun
 from alsweep.utils.errors import InputError
-from alsweep.utils.wording import seed_ranges
+from alsweep.utils.wording import counted, seed_ranges
 
 log = logging.getLogger(__name__)
 
@@ -89,6 +91,7 @@ class Planner:
                 runs[run.folder.id] = run
         for warning in warnings_on(run.context for run in runs.values()):
             log.warning("Warning: %s", warning)
+        _point_out_outdated(sweep.folder, list(runs.values()))
         chosen = [key for key in command if key.partition(".")[0] == "encoding"]
         if chosen and not any(run.context.components.reads_encoding for run in runs.values()):
             log.warning(_UNREAD, chosen[0])
@@ -157,12 +160,34 @@ class Planner:
         return self.configurator.compose(point, self.corpus_of(point), number)
 
 
+def _point_out_outdated(sweep: Path, planned: list[PlannedRun]) -> None:
+    """Of stored runs that this command made once, and now makes anew."""
+    new = {
+        _method(run.config): run.context.corpus for run in planned if not run.folder.path.exists()
+    }
+    others = set(find_runs(sweep)) - {run.folder for run in planned} if new else ()
+    reasons = Counter(
+        why_outdated(run, new[_method(run.config())])
+        for run in others
+        if run.has_config() and _method(run.config()) in new
+    )
+    for reason in filter(None, reasons):
+        log.warning(
+            "%s of an earlier alsweep cannot go on, since %s. New ones are made beside them.",
+            *(counted(reasons[reason], "run"), reason),
+        )
+
+
+def _method(config: Config) -> str:
+    return repr([config["identity"]["choices"], config["data"].get("path")])
+
+
 def _length(run: PlannedRun) -> tuple[int, float]:
     return run.episodes, run.context.components.budget.left(0)
 
 
 def _asks_people(run: PlannedRun) -> bool:
-    return in_role(run.context.components.oracle, AsksPeople) is not None
+    return in_role(run.context.components.oracle, Human) is not None
 
 
 def _sweep_options(compositions: list[Composition]) -> SweepOptions:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import groupby
 
 from alsweep.storage.factors import group_of
-from alsweep.storage.records import precision_of
 from alsweep.study.report.comparisons import Comparison, leader, mean_difference
 from alsweep.study.report.curves import View, shared_axes
 from alsweep.study.report.findings import MOST_IN_PAIRS, Findings
@@ -230,7 +229,7 @@ def scope(findings: Findings) -> str:
 
 def mixed_conditions(results: CorpusResults) -> Iterator[str]:
     summaries = (run.summary for run in results.runs)
-    used = Counter(precision_of(each) for each in summaries if each.get("uses_precision", True))
+    used = Counter(each["precision"] for each in summaries if each["uses_precision"])
     if len(used) > 1:
         counts = listed(f"{counted(runs, 'run')} in {name}" for name, runs in sorted(used.items()))
         yield f"These results mix two precisions, which round differently: {counts}."

@@ -2,13 +2,11 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
-from typing import get_args
 
-from alsweep.composing.assembly import Config, assemble, import_from, parts_of, source_of
+from alsweep.composing.assembly import Config, assemble, parts_of, source_of
 from alsweep.composing.ids import identity_of
-from alsweep.core.needs import Need
+from alsweep.config.trust import import_from
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
@@ -28,9 +26,6 @@ from alsweep.study.runs.summary import add_thresholds, describe_run, opening_sum
 from alsweep.utils.errors import InputError, is_out_of_gpu_memory, one_line
 from alsweep.utils.hardware import (
     Hardware,
-    Precision,
-    chosen_device,
-    chosen_precision,
     limited_threads,
 )
 
@@ -73,10 +68,10 @@ def context_of(run: RunFolder, config: Config, *, is_encoded: bool = False) -> R
     identity = config["identity"]
     if _corpus_key(config) not in _corpora:
         _corpora.clear()
-        keep_at_hand(config, EncodedCorpus(source_of(config).load()))
+        _corpora[_corpus_key(config)] = EncodedCorpus(source_of(config).load())
     encoded_corpus = _corpora[_corpus_key(config)]
     parts = parts_of(config)
-    current = identity_of(config, identity["choices"], parts, encoded_corpus.corpus)
+    current = identity_of(config, parts, encoded_corpus.corpus, run.sweep)
     if changed := [part for part, value in current.items() if value != identity[part]]:
         raise InputError(
             f"Its {' and '.join(changed)} changed after the run was planned. "
@@ -87,9 +82,9 @@ def context_of(run: RunFolder, config: Config, *, is_encoded: bool = False) -> R
     if is_encoded:
         config = config | {"device": device_for(config, components.runs_on_gpu)}
     hardware = hardware_of(config, components, begun)
-    if is_encoded and not begun and (hardware.device, config["precision"]) == ("cpu", "auto"):
-        hardware = _as_encoded(encoded_corpus, components, hardware)
-    return RunContext(components, encoded_corpus, run.sweep, hardware)
+    context = RunContext(components, encoded_corpus, run.sweep, hardware)
+    is_open = is_encoded and not begun and (hardware.device, config["precision"]) == ("cpu", "auto")
+    return context.as_encoded() if is_open else context
 
 
 def do_shared_work(context: RunContext) -> None:
@@ -103,37 +98,20 @@ def do_shared_work(context: RunContext) -> None:
         log.warning("Shared work failed: %s", one_line(error))  # its runs will, with a traceback
 
 
-def keep_at_hand(config: Config, encoded_corpus: EncodedCorpus) -> None:
-    """So that a process that has planned a run does not read its corpus again to carry it out."""
-    _corpora.clear()
-    _corpora[_corpus_key(config)] = encoded_corpus
-
-
 def _corpus_key(config: Config) -> str:
     return repr([config["identity"]["corpus"], config["data"]])
 
 
 def hardware_of(config: Config, components: Components, begun: Summary | None) -> Hardware:
     """A run keeps the precision, and the models' commits, that it began with."""
-    device = chosen_device(device_for(config, components.runs_on_gpu or components.encodes_on_gpu))
-    commits = begun["model_commits"] if begun else {}
-    if not components.uses(Need.PRECISION):
-        return Hardware(device, "float32", commits)
-    wanted = begun["precision"] if begun else config["precision"]
-    return Hardware(device, chosen_precision(wanted, device), commits)
+    if begun:
+        return components.hardware(config["device"], begun["precision"], begun["model_commits"])
+    return components.hardware(config["device"], config["precision"], {})
 
 
 def device_for(config: Config, uses_gpu: bool) -> str:
     """The setting `device`, but `auto` looks for a card only for work that uses one."""
     return "cpu" if config["device"] == "auto" and not uses_gpu else config["device"]
-
-
-def _as_encoded(corpus: EncodedCorpus, components: Components, own: Hardware) -> Hardware:
-    """The card or node that encoded the corpus may have had another precision than this one."""
-    if not components.reads_encoding or not components.uses(Need.PRECISION):
-        return own
-    others = (replace(own, precision=precision) for precision in get_args(Precision))
-    return next((each for each in (own, *others) if corpus.has(components.encoding, each)), own)
 
 
 def _carry_out(run: RunFolder, config: Config) -> None:

@@ -18,7 +18,8 @@ from hydra.types import HydraContext
 from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
 
-from alsweep.composing.assembly import Config, import_from
+from alsweep.composing.assembly import Config
+from alsweep.config.trust import import_from
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.runs.logs import ROOT, logging_to
 from alsweep.study.runs.state import states_of

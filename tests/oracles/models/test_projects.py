@@ -15,7 +15,6 @@ from tests.project.playing import (
     batches,
     documents,
     exported,
-    journal,
     play,
     rows_of,
     status,
@@ -101,7 +100,7 @@ def test_it_goes_on_after_a_cap_and_a_move_without_asking_again(
     cli("project next q oracle.cap=100")
     answer("q", TRUTH)
     cli("project next q")
-    assert (len(journal("q")), len(batches("q"))) == (1, 2)
+    assert len(batches("q")) == 2
     assert list(server.asked.values()) == [1] * 20
     assert "Soup is food." in server.requests[-1]["messages"][0]["content"]
 

@@ -161,6 +161,15 @@ def test_an_array_encodes_for_a_sweep_and_killed_jobs_cost_only_their_shards(cli
     assert outcomes(SWEEP) == outcomes("local/default")
 
 
+def test_an_array_encodes_for_a_project(cli, monkeypatch):
+    monkeypatch.setattr("alsweep.launchers.encoding.CHARACTERS_PER_JOB", 100_000)
+    write("texts.txt", "\n".join(slow.TEXTS))
+    write("conf/encoding/slow.yaml", f"_target_: {slow.__name__}.Slow\n")
+    settings = "data.path=texts.txt 'data.labels=[a,b]' recipe=paper encoding=slow strategy=margin"
+    assert "64 of 64 items" in cli(f"project new p {settings} launcher=slurm launcher.mem_gb=2")
+    assert {job for job, _ in slow.finished_shards()} == {"0", "1"}
+
+
 def test_one_call_encodes_on_the_cluster_also_from_inside_a_job(monkeypatch):
     monkeypatch.setattr("alsweep.launchers.encoding.CHARACTERS_PER_JOB", 100_000)
     # With these, srun would refuse to start in the new jobs.

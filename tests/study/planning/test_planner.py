@@ -155,13 +155,6 @@ def test_a_list_of_nodes_is_reached_by_number():
     assert run.context.components.learner.classifier.estimators[0][1].alpha == 3
 
 
-@pytest.mark.parametrize(("text", "is_marked"), [("这部电影很好看", True), ("a good film", False)])
-def test_runs_on_words_that_release_1_split_wrongly_keep_apart(text, is_marked):
-    write("c.csv", "text,label\n" + "".join(f"{text} {n},{n % 2}\n" for n in range(40)))
-    settings = plan("data=file data.path=c.csv").runs[0].config["identity"]["settings"]
-    assert ("data.words" in settings) == is_marked
-
-
 def test_input_files_count_by_their_content():
     rows = "text,label\n" + "".join(f"text number {n},{'ab'[n % 2]}\n" for n in range(40))
     command = "data=file data.path={0}/c.csv encoding=glove encoding.path={0}/v.txt"

@@ -1,0 +1,1 @@
+"""The ways by which items reach people and their answers reach the store."""

@@ -1,0 +1,160 @@
+"""What is taken away from a project: the user's rows with their labels, and the model."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from alsweep.composing.assembly import source_of
+from alsweep.core.model import sureness
+from alsweep.core.scheme import Marks, Scheme
+from alsweep.core.spans import word_places
+from alsweep.data.file.unlabelled import Reading
+from alsweep.data.writing import with_our_columns
+from alsweep.project.learning import Learning
+from alsweep.project.project import Project
+from alsweep.project.prose import estimated
+from alsweep.project.status import Assessment
+from alsweep.saving.trained import Trained
+from alsweep.storage.store import Store, Text
+from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import limited_threads
+
+MODEL = "model"  # under `labelled_by`, for the project's own
+_ROWS_AT_ONCE = 2048
+_NO_LABELS = "The project has no labels yet. Label some items, and run `next`."
+
+
+@dataclass(frozen=True)
+class ProjectLabels:
+    project: Project
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that no output may replace."""
+        folder, paths = self.project.folder, self.project.store.sql("SELECT path FROM files")
+        return [folder.store, *(folder.path / path for (path,) in paths)]
+
+    @property
+    def reading(self) -> Reading:
+        setup = self.project.setup
+        node = setup.data | {key: "" for key in ["path"] if isinstance(setup.data.get(key), list)}
+        with setup.trust.guarding():
+            return Reading.of(source_of({"data": node}), self.project.store.scheme.task)
+
+    def exported(self) -> Iterator[dict[str, Any]]:
+        return labelled_rows(self.project.store)
+
+    def all_rows(self) -> Iterator[dict[str, Any]]:
+        with limited_threads(self._learning.config["threads"]):
+            yield from _all_rows(self._learning)
+
+    def trained(self) -> Trained:
+        store, learning = self.project.store, self._learning
+        answers = [answer for answer in store.history.answers.values() if answer.marks is not None]
+        if not answers:
+            raise InputError(_NO_LABELS)
+        with limited_threads(learning.config["threads"]):
+            learning.refit()
+        found = Assessment.stored_in(store)
+        remarks = [f"{estimated(found.estimate)}."] if found.estimate else []
+        if found.estimate and found.assessed_at != len(answers):
+            remarks.append(f"That was estimated at {found.assessed_at:,} labels.")
+        remarks += [found.outlook.reason] if found.outlook else []
+        return Trained(
+            name=self.project.folder.path.name,
+            session=learning.session,
+            config=learning.config,
+            reading=self.reading,
+            labellers=Counter((answer.by, answer.role == "model") for answer in answers),
+            existing=sum(answer.role == "existing" for answer in answers),
+            remarks=[*remarks, *found.notes],
+            scores_then={},
+        )
+
+    @cached_property
+    def _learning(self) -> Learning:
+        _ = self.reading  # so that all of these commands refuse the same settings
+        learning = Learning(self.project.store, self.project.setup, asks=False)
+        learning.prepare()
+        return learning
+
+
+def labelled_rows(store: Store) -> Iterator[dict[str, Any]]:
+    """Each row that has a label, in the form that `data=file` reads back."""
+    scheme, answers = store.scheme, store.history.answers
+    if all(answer.marks is None for answer in answers.values()):
+        raise InputError(_NO_LABELS)
+    for item, id, own_id, _ in _rows(store, with_columns=False):
+        if (answer := answers.get(item)) and answer.marks is not None:
+            text = store.text(item)
+            record = {"id": own_id or id, "text": text.text} | _label(answer.marks, text, scheme)
+            yield record | {"labelled_by": answer.by, "model_labelled": answer.role == "model"}
+
+
+def _all_rows(learning: Learning) -> Iterator[dict[str, Any]]:
+    """Every row with all its columns. The model labels those that nobody else has."""
+    store, scheme, rows = learning.store, learning.store.scheme, _rows(learning.store)
+    answers = dict(store.history.answers)
+    learning.refit()
+    while chunk := list(islice(rows, _ROWS_AT_ONCE)):
+        given: dict[int, tuple[Marks, str, bool]] = {}
+        items = {item for item, *_ in chunk if item in learning.stored.id_of}
+        for item in items:
+            gold = learning.stored.corpus.items[id := learning.stored.id_of[item]].labels
+            if (answer := answers.get(item)) and answer.marks is not None:
+                given[item] = answer.marks, answer.by, answer.role == "model"
+            elif gold is not None and id >= learning.stored.corpus.sizes["pool"]:  # held out
+                given[item] = learning.stored.marks(id, gold), "existing", False
+        confidences = _complete(given, sorted(items), learning)
+        for item, *_, columns in chunk:
+            marks, by, is_models = given.get(item, (None, None, False))
+            ours = {"label": None if marks is None else scheme.written(marks), "labelled_by": by}
+            ours |= {"model_labelled": is_models, "confidence": confidences.get(item)}
+            yield with_our_columns(store.parsed(columns), ours)
+
+
+def _complete(
+    given: dict[int, tuple[Marks, str, bool]], items: list[int], learning: Learning
+) -> dict[int, float]:
+    """Adds the model's labels to `given`. Gives the model's confidence in each item's label."""
+    session, stored = learning.session, learning.stored
+    if not items or all(answer.labels is None for answer in session.answers):
+        return {}
+    ids = [stored.id_of[item] for item in items]
+    labels = []
+    for item, id, predicted in zip(items, ids, session.predict(ids), strict=True):
+        marks, *_ = given.setdefault(item, (stored.marks(id, predicted), MODEL, True))
+        text = stored.corpus.items[id]
+        labels.append(stored.scheme.labels_from(marks, text.text, text.tokens))
+    inputs = session.context.inputs(ids)
+    by_position = sureness(session.model, inputs, stored.corpus.label_ids(labels))
+    least = np.minimum.reduceat(by_position, inputs.bounds[:-1]).astype(float).round(6)
+    return dict(zip(items, least.tolist(), strict=True))
+
+
+def _rows(store: Store, *, with_columns: bool = True) -> Iterator[Any]:
+    """In the order of the files, and of the rows in each."""
+    numbers = [row for (row,) in store.sql("SELECT row FROM rows ORDER BY file, position, row")]
+    select = f"SELECT item, id, own_id, {'columns' if with_columns else 'NULL'} FROM rows"
+    return (store.sql(f"{select} WHERE row = ?", number)[0] for number in numbers)
+
+
+def _label(marks: Marks, text: Text, scheme: Scheme) -> dict[str, Any]:
+    if text.words is None:
+        return {"label": scheme.written(marks)}
+    cuts = sorted({place for span in marks for place in span[:2]})  # a span may end inside a word
+    words = [
+        text.text[start:end] if (start, end) != place else word
+        for word, place in zip(text.words, word_places(text.text, text.words), strict=True)
+        for start, end in pairwise(
+            [place[0], *(c for c in cuts if place[0] < c < place[1]), place[1]]
+        )
+    ]
+    tags = scheme.labels_from(marks, text.text, words)
+    return {"tokens": words, "tags": list(tags), "spans": scheme.written(marks)}

@@ -1,0 +1,143 @@
+"""All that has been said about a project's items, and the rules for which label follows from it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from alsweep.core.scheme import Marks
+
+Role: TypeAlias = Literal[
+    "reviewer",  # a person who decides between the others
+    "annotator",  # a person who looked at this one item
+    "bulk",  # a person who labelled many at once
+    "existing",  # the label came with the text
+    "model",
+    "suggestion",  # a model's answer that was passed on to people, and is no label
+]
+Action: TypeAlias = Literal["answer", "withdraw", "reopen"]
+# How the item came to whoever answered.
+Draw: TypeAlias = Literal[
+    "random",
+    "strategy",
+    "again",  # sent out once more, since the labels have changed
+    "search",
+    "dispute",  # reviewed because people disagreed
+    "doubt",  # reviewed because the model disagreed
+    "unasked",
+]
+
+PEOPLE: tuple[Role, ...] = ("reviewer", "annotator", "bulk")
+MEASURING: tuple[Draw, ...] = ("random",)  # such items never come with a hint from the model
+UNNAMED, REVIEWER, EXISTING = "annotator", "reviewer", "existing"  # where nothing names anyone
+_RANKS: tuple[Role, ...] = ("annotator", "bulk", "existing", "model")
+_NOT_BLIND: tuple[Draw, ...] = ("search", "doubt")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One line of the history. The store fills in the fields from `number` on."""
+
+    item: int
+    marks: Marks | None  # None: skipped
+    by: str
+    role: Role = "annotator"
+    channel: str = ""  # file, label_studio, screen, python, source or oracle
+    source: str = ""  # which file, or which of the user's rows
+    action: Action = "answer"
+    draw: Draw | None = None  # None: as the item was asked for
+    details: Mapping[str, Any] = field(default_factory=dict)  # such as a model's confidence
+    number: int = 0
+    revises: int | None = None  # the number of the entry that it corrects or withdraws
+    time: str = ""
+    cost: float = 0.0  # of the item, in the budget's unit
+    words: int = 0
+
+    @property
+    def voice(self) -> tuple[str, ...]:
+        """An entry takes the place of the last one with the same voice."""
+        if self.channel == "source":
+            return self.channel, self.source
+        return {"bulk": "annotator", "suggestion": "model"}.get(self.role, self.role), self.by
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether a person judged the item with no prompting by a search or by the model."""
+        if self.role in ("reviewer", "annotator"):
+            return self.draw not in _NOT_BLIND
+        return self.role == "existing"
+
+
+class History:
+    """Entries are added in order, and never changed."""
+
+    def __init__(self) -> None:
+        self.last = 0  # the newest entry's number
+        self.entries: dict[int, list[Entry]] = {}  # by item
+        self.answers: dict[int, Entry] = {}  # by item, the opinion that prevails; it may be a skip
+        self.spent = 0.0
+        self._opinions: dict[int, dict[tuple[str, ...], Entry]] = {}
+        self._reopened: set[int] = set()
+
+    def add(self, entry: Entry) -> None:
+        item, self.last = entry.item, entry.number
+        self.entries.setdefault(item, []).append(entry)
+        opinions = self._opinions.setdefault(item, {})
+        self.spent -= _cost(opinions.values())
+        if entry.action == "reopen":  # the old label holds until there is a new one
+            self._reopened.add(item)
+        elif entry.action == "withdraw":
+            opinions.pop(entry.voice, None)
+        else:
+            if item in self._reopened and entry.role != "suggestion":
+                self._reopened.remove(item)
+                opinions.clear()
+            opinions[entry.voice] = entry
+        self.spent = round(self.spent + _cost(opinions.values()), 9)
+        if answer := prevailing(opinions.values()):
+            self.answers[item] = answer
+        else:
+            self.answers.pop(item, None)
+
+    def opinions(self, item: int) -> list[Entry]:
+        """Everyone's latest, in the order in which they first answered."""
+        return list(self._opinions.get(item, {}).values())
+
+    def opinion(self, like: Entry) -> Entry | None:
+        """The one that this entry would take the place of."""
+        return self._opinions.get(like.item, {}).get(like.voice)
+
+    def blind_answer(self, item: int) -> Entry | None:
+        """What a score may be counted against."""
+        return prevailing(opinion for opinion in self.opinions(item) if opinion.is_blind)
+
+    def in_dispute(self, item: int) -> list[Entry]:
+        """The opinions that a reviewer has yet to decide between. Mostly there are none."""
+        opinions = [o for o in self.opinions(item) if o.role in (*PEOPLE, "existing")]
+        if (decision := self.answers.get(item)) and decision.role == "reviewer":
+            later = (o for o in opinions if o.number > decision.number)
+            opinions = [decision, *later]
+        faulty = [o for o in opinions if "problem" in o.details]
+        said = [o for o in opinions if o.marks is not None]
+        return said + faulty if faulty or len({o.marks for o in said}) > 1 else []
+
+
+def prevailing(opinions: Iterable[Entry]) -> Entry | None:
+    """The last reviewer's. Else the majority's in the highest rank that gave a label, and in a
+    tie the first of them. A skip prevails only where there is nothing else.
+    """
+    counting = [opinion for opinion in opinions if opinion.role != "suggestion"]
+    if len(counting) < 2:
+        return counting[0] if counting else None
+    if decisions := [opinion for opinion in counting if opinion.role == "reviewer"]:
+        return max(decisions, key=lambda opinion: opinion.number)
+    for role in _RANKS:
+        if labelled := [o for o in counting if o.role == role and o.marks is not None]:
+            votes = Counter(opinion.marks for opinion in labelled)
+            return max(labelled, key=lambda opinion: votes[opinion.marks])
+    return counting[0]
+
+
+def _cost(opinions: Iterable[Entry]) -> float:
+    """An item is charged once, however many have answered."""
+    return max((o.cost for o in opinions if o.role != "suggestion"), default=0.0)

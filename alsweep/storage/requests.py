@@ -1,0 +1,197 @@
+"""The items that people are asked about: those that wait their turn, and those that are out."""
+
+import math
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from alsweep.core.scheme import Marks
+from alsweep.storage.database import as_json
+from alsweep.storage.history import MEASURING, Draw, Entry
+from alsweep.storage.store import Store
+
+_OPEN = "received < wanted"
+_UNLEASED = "item NOT IN (SELECT item FROM leases WHERE until > ?)"
+
+
+class Request(NamedTuple):
+    """An item has at most one, which stays when it has been answered."""
+
+    item: int
+    draw: Draw
+    cost: float = 0.0
+    rank: int = 0  # the lowest goes out first
+    is_firm: bool = False  # otherwise a newer model's choice may replace it while it waits
+    since: int = 0  # only entries after this one answer it
+    wanted: int = 1  # opinions
+    received: int = 0
+    hint: Mapping[str, Any] | None = None  # the model's `label`, and its `likeliest` labels
+    handout: int | None = None  # the same for the items that went out together; None: it waits
+    batch: int | None = None  # if it went out in one
+    shown_as: str | None = None  # the id that it had then
+
+    @property
+    def suggestion(self) -> Marks | None:
+        return self.hint.get("label") if self.hint else None
+
+
+@dataclass(frozen=True)
+class Requests:
+    store: Store
+
+    def where(self, condition: str = "1", *values: object) -> list[Request]:
+        rows = self.store.sql(f"SELECT * FROM requests WHERE {condition} ORDER BY rank", *values)
+        return [self._request(Request(*row)) for row in rows]
+
+    def of(self, item: int) -> Request | None:
+        return next(iter(self.where("item = ?", item)), None)
+
+    def open(self) -> list[Request]:
+        return self.where(_OPEN)
+
+    def unanswered(self, *, in_batches: bool = False) -> list[Request]:
+        """Nobody waits for a second opinion, so these are all that hold the work up."""
+        return self.where(f"{_OPEN} AND received = 0" + " AND batch IS NOT NULL" * in_batches)
+
+    def add(self, requests: Iterable[Request], overlap: float = 0.0) -> None:
+        """At the end of the queue. `overlap` is the share that a second person gets too."""
+        store = self.store
+        with store.transaction():
+            number = store.fact("requests", 0)
+            for request in requests:
+                before, number = self.of(request.item), number + 1
+                if before and before.received == 0:
+                    continue  # someone else has just asked for it
+                if before and before.draw in MEASURING:  # it stays in the random sample
+                    request = request._replace(draw=before.draw, handout=before.handout)
+                if before:
+                    request = request._replace(shown_as=before.shown_as)
+                # Rounded over all requests, so that a small share holds for small batches too.
+                wanted = 1 + round(overlap * number) - round(overlap * (number - 1))
+                hint = None if request.draw in MEASURING else self._keyed(request.hint)
+                values = request._replace(rank=number, wanted=wanted, hint=hint)
+                store.sql(f"REPLACE INTO requests VALUES ({', '.join('?' * len(values))})", *values)
+                store.count_received(request.item)
+            store.set_fact("requests", number)
+
+    def ask_again(self, items: Iterable[int], by: str) -> None:
+        """The next answer for each takes the place of all earlier ones."""
+        store = self.store
+        with store.transaction():
+            for item in items:
+                cost = max(opinion.cost for opinion in store.history.opinions(item))
+                store.record(Entry(item, None, by, "reviewer", action="reopen", draw="again"))
+                self.add([Request(item, "again", cost, is_firm=True, since=store.history.last)])
+
+    def drop_waiting(self) -> None:
+        """Make room for a newer model's choice."""
+        self.store.sql(f"DELETE FROM requests WHERE {_OPEN} AND handout IS NULL AND NOT is_firm")
+
+    def left(self) -> float:
+        """Of budget.total, after what is spent and what is out."""
+        if (total := self.store.fact("budget", {}).get("total")) is None:
+            return math.inf
+        out = self.where(f"{_OPEN} AND received = 0 AND handout IS NOT NULL")
+        return round(total - self.store.history.spent - sum(map(self._still_to_pay, out)), 9)
+
+    # Batches, which go out as files or to Label Studio.
+
+    def make_batch(self) -> int | None:
+        """Of all that nobody is working on. Its number, or None if there is nothing to send."""
+        store = self.store
+        with store.transaction():
+            free = f"{_OPEN} AND received = 0 AND batch IS NULL AND {_UNLEASED}"
+            if not (requests := self._affordable(self.where(free, time.time()))):
+                return None
+            store.set_fact("batches", number := store.fact("batches", 0) + 1)
+            self.hand_out(requests)
+            items = ((number, request.item) for request in requests)
+            store.sql_for_each("UPDATE requests SET batch = ? WHERE item = ?", items)
+            return number
+
+    def close_batches(self) -> None:
+        """Their unanswered items return to the queue. A late answer still counts."""
+        self.store.sql(f"UPDATE requests SET batch = NULL WHERE {_OPEN} AND received = 0")
+
+    # Leases, by which the screen and Python hand items out.
+
+    def lease(
+        self, holder: str, count: int, seconds: float, *, take_over: Sequence[str] = ()
+    ) -> list[Request]:
+        """Up to `count` items for this person, those first that they hold already.
+
+        `take_over` may name "batches" and "leases", whose items are otherwise left alone.
+        """
+        store, now = self.store, time.time()
+        with store.transaction():
+            holder, history = store.aliases.get(holder, holder), store.history
+            held: dict[int, list[str]] = {}
+            for item, name in store.sql("SELECT item, holder FROM leases WHERE until > ?", now):
+                held.setdefault(item, []).append(name)
+
+            def turn(request: Request) -> int | None:
+                holders, opinions = held.get(request.item, []), history.opinions(request.item)
+                if any(o.by == holder and o.number > request.since for o in opinions):
+                    return None
+                if holder in holders:
+                    return 0
+                if request.received + len(holders) >= request.wanted:
+                    return 3 if "leases" in take_over and not request.received else None
+                if request.batch is None:
+                    return 1
+                return 2 if "batches" in take_over and not request.received else None
+
+            # Thousands may be waiting, so only the first of those are looked at.
+            waiting = f"{_OPEN} AND received = 0 AND batch IS NULL"
+            first = f"item IN (SELECT item FROM requests WHERE {waiting} ORDER BY rank LIMIT ?)"
+            candidates = self.where(first, count + len(held))
+            candidates += self.where(f"{_OPEN} AND (received > 0 OR batch IS NOT NULL)")
+            turns = [(at, r.rank, r) for r in candidates if (at := turn(r)) is not None]
+            chosen = self._affordable(request for *_, request in sorted(turns))[:count]
+            self.hand_out(chosen)
+            store.sql("DELETE FROM leases WHERE until <= ?", now)
+            leases = ((request.item, holder, now + seconds) for request in chosen)
+            store.sql_for_each("REPLACE INTO leases VALUES (?, ?, ?)", leases)
+            return chosen
+
+    def hand_out(self, requests: Sequence[Request]) -> None:
+        store = self.store
+        number = store.fact("handouts", 0) + 1
+        for request in requests:
+            store.sql(
+                "UPDATE requests SET handout = coalesce(handout, ?), shown_as = ? WHERE item = ?",
+                *(number, store.id_of(request.item), request.item),
+            )
+        if any(request.handout is None for request in requests):
+            store.set_fact("handouts", number)
+
+    def _affordable(self, requests: Iterable[Request]) -> list[Request]:
+        left, chosen = self.left(), []
+        for request in requests:
+            cost = self._still_to_pay(request) if request.handout is None else 0
+            if not cost or cost <= left + 1e-9:
+                chosen.append(request)
+                left -= cost
+        return chosen
+
+    def _still_to_pay(self, request: Request) -> float:
+        return 0.0 if request.item in self.store.history.answers else request.cost
+
+    def _keyed(self, hint: Mapping[str, Any] | None) -> Any:
+        if not hint:
+            return None
+        scheme = self.store.scheme
+        likeliest = [scheme.current[name].key for name in hint.get("likeliest", ())]
+        label = None if hint.get("label") is None else scheme.keyed(hint["label"])
+        return as_json({"label": label, "likeliest": likeliest})
+
+    def _request(self, stored: Request) -> Request:
+        hint: Any = stored.hint
+        if not (hint := self.store.parsed(hint)):
+            return stored
+        scheme = self.store.scheme
+        likeliest = (scheme.name_of_key.get(key) for key in hint["likeliest"])
+        label = None if hint["label"] is None else scheme.named(hint["label"])
+        named = {"label": label, "likeliest": list(dict.fromkeys(filter(None, likeliest)))}
+        return stored._replace(hint=named)

@@ -1,0 +1,141 @@
+"""What a stored run has labelled, who gave each label, and the model that follows from them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from alsweep.composing.assembly import Config, component, source_of
+from alsweep.composing.ids import description_of
+from alsweep.config.trust import Trust, import_from
+from alsweep.config.versions import is_ours
+from alsweep.core.corpus import Corpus
+from alsweep.core.items import ContentIds, Item
+from alsweep.core.query import Answer, Query
+from alsweep.data.file.unlabelled import Reading
+from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.loop.components import Components
+from alsweep.loop.context import RunContext
+from alsweep.loop.journal import labels_in
+from alsweep.loop.session import Session
+from alsweep.saving.trained import Trained
+from alsweep.storage.migrations.identities import identity_in
+from alsweep.storage.migrations.outdated import labelled_as_then, texts_only, why_outdated
+from alsweep.storage.records import QueryRecord, is_model_labelled
+from alsweep.storage.run_folder import RunFolder
+from alsweep.study.runs.execution import hardware_of
+from alsweep.utils.errors import InputError
+from alsweep.utils.wording import counted
+
+
+class RunLabels:
+    """Of the code that the run names, only its data's is imported until a model is wanted."""
+
+    def __init__(self, run: RunFolder, *, trust: bool = False) -> None:
+        self.run, self.config, self.history = run, run.config(), run.episodes()
+        self._trust = Trust(run.path.resolve().parent, trust)
+        queries = (query for episode in self.history for query in episode["queries"])
+        self.answered = [query for query in queries if query["answer"] is not None]
+        if not self.answered:
+            raise InputError(f"{run.id} has no labels yet. Let it finish an episode first.")
+        with self._trust.guarding():
+            import_from(self.config["import_from"])
+            self.corpus, self.items = self._read()
+            self.reading = Reading.of(source_of(self.config), self.corpus.task)
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [Path(path)] if (path := self.config["data"].get("path")) else []
+
+    def exported(self) -> Iterator[dict[str, object]]:
+        """In the order of asking. If the journal says who gave a label, each record does."""
+        is_signed = any("receipts" in query for query in self.answered)
+        for item, query in zip(self.items, self.answered, strict=True):
+            who = {"labelled_by": self._labeller(query), "model_labelled": is_model_labelled(query)}
+            yield self.corpus.task.record(item) | (who if is_signed else {})
+
+    def trained(self) -> Trained:
+        """A run stores no weights: its last fit follows from the seed and the answers."""
+        run, corpus = self.run, self.corpus
+        config: Config = {**self.config, "device": "auto"}
+        outdated = why_outdated(run, corpus)
+        if not outdated and corpus.fingerprint != config["identity"]["corpus"]:
+            raise InputError("The run's corpus changed after it was planned. Restore it.")
+        tags = {label for item in self.items for label in item.labels or ()}
+        if not tags <= set(corpus.labels):  # a word that is now two has gained an I- tag
+            corpus = replace(corpus, declared_labels=[*corpus.labels, *tags])
+        with self._trust.guarding():
+            encoding, learner = (self._unchanged(group) for group in ("encoding", "learner"))
+        components, summary = Components(encoding, learner, seed=config["seed"]), run.summary()
+        hardware = hardware_of(config, components, summary)
+        answers = (Answer(Query(corpus.id_of[i.id], 1, 0), i.labels, 0) for i in self.items)
+        remarks, last = [], self.history[-1]
+        if summary and (dev := summary["outside_budget"].get("dev")):
+            remarks.append(f"The run also learnt from {counted(dev, 'labelled dev item')}.")
+        if outdated:
+            remarks.append(f"None: an earlier alsweep made the run, and {outdated}.")
+        return Trained(
+            name=f"{run.sweep.resolve().name}/{run.id}",
+            session=Session(
+                RunContext(components, EncodedCorpus(corpus), run.sweep, hardware), answers
+            ),
+            config=config,
+            reading=self.reading,
+            labellers=Counter((self._labeller(q), is_model_labelled(q)) for q in self.answered),
+            remarks=remarks,
+            scores_then=None if outdated else {"dev": last["dev"], "test": last["test"]},
+        )
+
+    def _read(self) -> tuple[Corpus, list[Item]]:
+        """The corpus, and the answered items with the oracle's labels."""
+        try:
+            return self._read_by(self.config)
+        except InputError:
+            if (node := texts_only(self.run)) is None:
+                raise
+            return self._read_by({"data": node})
+
+    def _read_by(self, config: Config) -> tuple[Corpus, list[Item]]:
+        corpus = source_of(config).load()
+        is_same = corpus.fingerprint == self.config["identity"]["corpus"]
+        is_outdated, items = why_outdated(self.run, corpus), []
+        for query in self.answered:
+            name, labels = query["id"], labels_in(query) or ()
+            item = corpus.items[corpus.id_of[name]] if name in corpus.id_of else None
+            if item and is_outdated:
+                item = labelled_as_then(item, labels, query["length"])
+            # If the corpus reads otherwise now, only an id made from the text proves the text.
+            elif item and (is_same or name.startswith(ContentIds().next(item.text))):
+                fits = item.tokens is None or len(item.tokens) == len(labels)
+                item = replace(item, labels=labels) if fits else None
+            else:
+                item = None
+            if item is None:
+                raise InputError(
+                    f"The corpus changed after the run, and no longer has the item {name} as it "
+                    f"was. Restore it; the answers themselves are in {self.run.journal}."
+                )
+            items.append(item)
+        return corpus, items
+
+    def _unchanged(self, group: str) -> Any:
+        """The group's component. A built-in one may have been mended since, but nothing else."""
+        made, then = component(self.config, group), self.config["identity"]
+        now, candidate = description_of(self.config, group, made), then.copy()
+        candidate["settings"] = then["settings"] | now.settings
+        if not all(map(is_ours, now.classes)):
+            candidate["code"] = then["code"] | now.code
+        if then not in (
+            candidate,
+            identity_in(self.run.sweep, candidate, now.classes, self.corpus),
+        ):
+            raise InputError(
+                f"The code or the files of the run's {group} changed after it was planned. "
+                "Restore them, or repeat the command to make runs for what is there now."
+            )
+        return made
+
+    def _labeller(self, query: QueryRecord) -> str:
+        oracle = self.config["identity"]["choices"]["oracle"]
+        return query["receipts"][-1]["by"] if "receipts" in query else f"oracle={oracle}"

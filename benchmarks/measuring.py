@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from alsweep.loop.context import RunContext
@@ -25,6 +27,35 @@ class Row(NamedTuple):
     ours: str
     against: str = ""
     ratio: str = ""
+
+
+class Cost(NamedTuple):
+    cpu_seconds: float
+    megabytes: float  # at the peak, without the files that are mapped into memory
+
+    def __str__(self) -> str:
+        return f"{self.cpu_seconds:.1f} CPU seconds and {self.megabytes:,.0f} MB"
+
+
+def cost_of(*words: object) -> Cost:
+    """Of one alsweep command, in a process of its own."""
+    command = [sys.executable, "-m", "alsweep", *map(str, words)]
+    environment, peak = os.environ | {"PYTHONPATH": str(ROOT)}, 0.0
+    with TemporaryFile("w+") as output:
+        process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            peak = max(peak, own_megabytes(process.pid))
+            time.sleep(0.02)
+        process.returncode = os.waitstatus_to_exitcode(ended[1])
+        if process.returncode:
+            output.seek(0)
+            raise RuntimeError(f"{command} failed:\n{output.read()}")
+    return Cost(ended[2].ru_utime + ended[2].ru_stime, peak)
+
+
+def own_megabytes(process: int) -> float:
+    found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0.0
 
 
 def print_table(rows: Iterable[Row]) -> str:

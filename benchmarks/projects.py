@@ -7,10 +7,9 @@ import os
 import random
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import redirect_stderr, redirect_stdout
-from functools import partial
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from unittest.mock import patch
 
 import numpy as np
@@ -18,7 +17,7 @@ import numpy as np
 from alsweep.cli.main import main
 from alsweep.core.texts import Texts
 from alsweep.data.documents import SentencePolarity
-from benchmarks.measuring import Row, python, seconds
+from benchmarks.measuring import Row, cost_of
 
 LABELS = ("data.labels=[neg,pos]", "data.label_names={neg:negative,pos:positive}")
 QUICK_WIDTH = 384  # of e5_small
@@ -26,7 +25,7 @@ QUICK_WIDTH = 384  # of e5_small
 
 def rows() -> Iterator[Row]:
     yield quality()
-    yield from speed()
+    yield from many_labels()
 
 
 def sentences() -> dict[str, str]:
@@ -46,7 +45,7 @@ def quality(seeds: int = 5) -> Row:
             settings = (f"data.path={pool}", *LABELS, "budget.total=400", f"seed={seed}")
             _command("project", "new", project, *settings)
             while (status := _status(project))["state"] == "waiting":
-                _answer(project, truth)
+                answer(project, truth)
                 _command("project", "next", project)
             predicted = map(json.loads, _command("predict", project, unseen).splitlines())
             accuracies.append(fmean(row["label"] == truth[row["text"]] for row in predicted))
@@ -58,30 +57,34 @@ def quality(seeds: int = 5) -> Row:
     )
 
 
-def speed(size: int = 100_000) -> Iterator[Row]:
-    """A document is two sentences. Random vectors stand in for the encoder's, in its cache."""
-    labels, rng = sentences(), random.Random(0)
-    texts, truth = list(labels), {}
+def many_labels(pool: int = 30_000) -> Iterator[Row]:
+    for labels in (2_000, 3_000, 20_000):
+        with labelled_project(pool, labels) as (project, truth):
+            with_batch, idle = [], []
+            for _ in range(3):
+                answer(project, truth)
+                with_batch.append(cost_of("project", "next", project))
+                idle.append(cost_of("project", "next", project))
+        work = f"`project next` with {labels:,} labels of {pool:,} documents"
+        yield Row(work, str(sorted(with_batch)[1]), f"with nothing new {sorted(idle)[1]}")
+
+
+@contextmanager
+def labelled_project(size: int, labels: int) -> Iterator[tuple[Path, dict[str, str]]]:
+    """With its texts' true labels. A document is two sentences, and its vector is random."""
+    truth, rng = dict[str, str](), random.Random(0)
+    texts = list(of_sentence := sentences())
     while len(truth) < size:
         first, second = rng.sample(texts, 2)
-        truth[f"{first} {second}"] = labels[first]
+        truth[f"{first} {second}"] = of_sentence[first]
     with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, ALSWEEP_CACHE=scratch):
-        pool = _written(Path(scratch, "pool.jsonl"), list(truth))
-        for encoding in ("e5_small", "hashing"):
-            project = Path(scratch, encoding)
-            settings = (f"data.path={pool}", *LABELS, f"encoding={encoding}", "budget.initial=320")
-            with patch("alsweep.encodings.transformer.TransformerEncoder._raw", _stand_ins):
-                _command("project", "new", project, *settings)
-                _answer(project, truth)
-                _command("project", "next", project)
-            times = []
-            for _ in range(3):
-                _answer(project, truth)
-                step = partial(python, "-m", "alsweep", "project", "next", project)
-                times.append(seconds(step))
-            work = f"`project next` on {size:,} documents with `{encoding}`"
-            labelled = f"up to {_status(project)['labelled']} labels"
-            yield Row(work, f"{median(times):.1f} s", labelled)
+        project, pool = Path(scratch, "project"), _written(Path(scratch, "pool.jsonl"), list(truth))
+        settings = (f"data.path={pool}", *LABELS, "recipe=quick", "warm_start=random")
+        with patch("alsweep.encodings.transformer.TransformerEncoder._raw", _stand_ins):
+            _command("project", "new", project, *settings, f"budget.initial={labels - 128}")
+            answer(project, truth)
+            _command("project", "next", project)
+        yield project, truth
 
 
 def _stand_ins(encoder: object, texts: Texts) -> np.ndarray:
@@ -104,7 +107,7 @@ def _written(file: Path, texts: Sequence[str]) -> Path:
     return file
 
 
-def _answer(project: Path, truth: Mapping[str, str]) -> None:
+def answer(project: Path, truth: Mapping[str, str]) -> None:
     file = max((project / "labels").glob("batch-*.csv"))
     with file.open(encoding="utf-8-sig", newline="") as batch:
         asked = list(csv.DictReader(batch))

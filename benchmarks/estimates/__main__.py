@@ -1,7 +1,8 @@
-"""`python -m benchmarks.estimates [coverage] [alternatives] [noise]`: prints their tables."""
+"""`python -m benchmarks.estimates [coverage] [skips] [alternatives] [noise]`"""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -24,6 +25,12 @@ def coverage() -> None:
     doubled = rows[rows.later == 2 * rows.labels]
     gains = (100 * doubled.gain).groupby(doubled.worth_buying).describe(percentiles=[0.1, 0.9])
     print("What twice the labels gave", gains.round(1), sep="\n")
+
+
+def skips() -> None:
+    """Annotators who skip half of the items that the model gets wrong."""
+    rows = _simulated(partial(audited, avoids=0.5), dict.fromkeys(SINGLE_LABEL, 10), first_seed=300)
+    _print_intervals(rows, ["corpus"])
 
 
 def alternatives() -> None:
@@ -62,7 +69,7 @@ def _print_intervals(rows: pd.DataFrame, by: list[str]) -> None:
     print((100 * groups[list(figures)].mean()).round(1).assign(count=groups.size()).to_string())
 
 
-PARTS = {part.__name__: part for part in (coverage, alternatives, noise)}
+PARTS = {part.__name__: part for part in (coverage, skips, alternatives, noise)}
 with limited_threads(1):
     for name in sys.argv[1:] or PARTS:
         PARTS[name]()

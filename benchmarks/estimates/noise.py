@@ -8,8 +8,8 @@ from cleanlab.rank import get_label_quality_scores
 from sklearn.metrics import average_precision_score, f1_score
 
 from alsweep.core.inputs import Examples
-from alsweep.project.assessment.folds import cross_validated, dealt
-from alsweep.project.assessment.suspects import chances_wrong, suspects
+from alsweep.project.assessment import WORTH_A_LOOK, chances_wrong
+from alsweep.project.estimate import Predicted
 from alsweep.utils.streams import stream
 from benchmarks.estimates.projects import BUDGET, Record
 from benchmarks.estimates.samples import project_of
@@ -20,11 +20,11 @@ LABELS, NOISE = 400, 0.1
 def planted(data: str, seed: int) -> Iterator[Record]:
     context, rng = project_of(f"{data} {BUDGET}", seed), stream(seed, "noise")
     clean, count = context.gold("pool").subset(np.arange(LABELS)), len(context.corpus.labels)
-    is_wrong, everything = rng.permutation(LABELS) < NOISE * LABELS, np.ones(LABELS, bool)
+    is_wrong = rng.permutation(LABELS) < NOISE * LABELS
     labels = (clean.labels + is_wrong * rng.integers(1, count, LABELS)) % count
-    noisy, folds = Examples(clean.inputs, labels), dealt(everything, rng)
-    predicted = cross_validated(context, noisy, folds)
-    listed = np.isin(clean.inputs.ids, [s.item for s in suspects(predicted, context.corpus)])
+    noisy = Examples(clean.inputs, labels)
+    predicted = Predicted.left_out(context, noisy, context.fit(noisy), rng)
+    listed = (chances_wrong(predicted) >= WORTH_A_LOOK) & (predicted.labels != labels)
     found = {
         "alsweep": (chances_wrong(predicted), listed),
         "cleanlab": (

@@ -12,7 +12,7 @@ from alsweep.loop.context import RunContext
 from alsweep.utils.arrays import Ints
 from alsweep.utils.hardware import Hardware
 from alsweep.utils.streams import stream
-from benchmarks.scaling import context_for
+from benchmarks.measuring import context_for
 
 SAMPLE, POOL = 3200, 1700  # the rest of the sample is the new text that gives the true score
 

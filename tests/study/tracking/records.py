@@ -20,7 +20,7 @@ def store_run(sweep, seed=0, scores=(0.3, 0.5), recipe=None, **arguments):
     made = write_run(sweep.parent / ".scratch", seed, scores, summary=summary, **arguments)
     run = RunFolder(sweep / made.id)
     run.clear()
-    run.write_config(made.config() | {"name": sweep.name, "recipe": recipe})
+    run.write_config(made.config() | {"name": sweep.name, "recipe": recipe or {"name": "paper"}})
     run.write_summary(made.summary())
     for line in made.episodes():
         run.append(line | {"time": created + line["episode"]})

@@ -15,6 +15,8 @@ COMMANDS = {
     "plan": "the runs that OVERRIDES would make, which are done, and the estimated time",
     "status": "a sweep's runs by state, with each failure's cause",
     "report": "the verdict in the terminal, and DIR/report/",
+    "bundle": "pack a sweep's results, presets and plug-ins into a zip file for others",
+    "repeat": "in an unpacked bundle: make its runs again, and compare them with the author's",
     "ui": "open the MLflow UI",
     "sync": "bring MLflow up to date from the journals",
     "data": "`inspect OVERRIDES` shows what is read; `download NAME` fetches a corpus",
@@ -86,7 +88,7 @@ def parser_of(command: str) -> ArgumentParser:
     if command in ("run", "plan", "data"):
         add("-m", "--multirun", action="store_true", help="run every combination of the values")
         add("-cn", "--config-name", default="config", metavar="NAME", help="your own main config")
-    if command in ("run", "plan", "data", "list", "advise", "project"):
+    if command in ("run", "plan", "data", "list", "advise", "repeat", "project"):
         flags = ("-cd", "--config-dir", "-cp", "--config-path")
         purpose = "a folder with options of your own; ./conf is always read"
         add(*flags, action="append", type=Path, default=[], metavar="DIR", help=purpose)
@@ -101,8 +103,16 @@ def parser_of(command: str) -> ArgumentParser:
         add("--hydra-help", action="store_true", help="Hydra's own help")
         add("-sc", "--shell-completion", action="store_true", help="Hydra's tab completion")
         add("--version", action="version", version=f"alsweep {__version__}")
-    if command in ("status", "report"):
+    if command in ("status", "report", "bundle"):
         add("where", nargs="*", metavar="DIR", help=_DIR)
+    if command == "bundle":
+        add("-o", "--output", type=Path, metavar="FILE.zip", required=True, help="the bundle")
+        purpose = "also pack the corpus, and the other files that the settings name"
+        add("--with-corpus", action="store_true", help=purpose)
+    if command == "repeat":
+        purpose = "your files, as in data.path=FILE; some of the seeds; or how to run, as device="
+        add("overrides", nargs="*", metavar="OVERRIDES", help=purpose)
+        add("--check", action="store_true", help="only compare the corpus and the libraries")
     if command == "report":
         add("--baseline", metavar="KEY=VALUE", help="compare with this instead of strategy=random")
         add("--split", default="test", help="test (the default) for verdicts, dev for choosing")
@@ -124,7 +134,7 @@ def parser_of(command: str) -> ArgumentParser:
     if command in ("export", "predict", "save"):
         purpose = "the folder of a run, a project, or a sweep that has one run"
         add("run", type=Path, metavar="RUN", help=purpose)
-    if command in ("export", "predict", "save", "project"):
+    if command in ("export", "predict", "save", "bundle", "repeat", "project"):
         purpose = "allow any code and server that the folder names; once is enough"
         add("--trust", action="store_true", help=purpose)
     if command == "export":

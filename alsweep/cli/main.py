@@ -20,6 +20,8 @@ _HANDLERS = {
     "list": "listing:list_options",
     "status": "results:status",
     "report": "results:report",
+    "bundle": "bundles:bundle",
+    "repeat": "bundles:repeat",
     "ui": "mlflow:ui",
     "sync": "mlflow:sync",
     "data": "data:data",

@@ -16,6 +16,11 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 
+def is_built_in(folder: Path) -> bool:
+    """A checkout's conf is the built-in one, also when alsweep is installed from elsewhere."""
+    return folder == BUILT_IN or (folder.parent / "alsweep/__main__.py").is_file()
+
+
 @dataclass(frozen=True)
 class Catalogue:
     extra_folders: Sequence[Path] = ()
@@ -27,11 +32,7 @@ class Catalogue:
             if not folder.is_dir():
                 raise InputError(f"--config-dir: there is no folder {folder}.")
         folders = [folder.resolve() for folder in (*self.extra_folders, Path("conf"))]
-        # A checkout's conf is the built-in one, also when alsweep is installed from elsewhere.
-        ours = [f for f in folders if (f.parent / "alsweep/__main__.py").is_file() or f == BUILT_IN]
-        return [
-            folder for folder in dict.fromkeys(folders) if folder.is_dir() and folder not in ours
-        ]
+        return [f for f in dict.fromkeys(folders) if f.is_dir() and not is_built_in(f)]
 
     @cached_property
     def import_folders(self) -> list[str]:

@@ -170,7 +170,7 @@ def _belongs_to(package: str, found: Any) -> bool:
         return False
     if package == "alsweep":
         has_a_role = any(hasattr(found, method) for method in GROUPS.values())
-        is_inert = has_a_role or found.__qualname__ == "Price"
+        is_inert = has_a_role or found.__qualname__ in ("Price", "Settle")
         return inspect.isclass(found) and dataclasses.is_dataclass(found) and is_inert
     bases = [base.__name__ for base in getattr(found, "__mro__", ())]
     return package not in _LIBRARIES or _LIBRARIES[package] in bases

@@ -58,10 +58,9 @@ def _files_used(module: ModuleType) -> set[Path]:
     own = Path(str(module.__file__))
     if "site-packages" in own.parts:
         return {own}
-    root = own.parents[module.__name__.count(".") + (own.stem == "__init__")]
-    files, waiting = {own}, [own]
+    root, files, waiting = root_of(module), {own}, [own]
     while waiting:
-        for place in _imported_places(waiting.pop(), root):
+        for place in imported_places(waiting.pop(), root):
             found = {
                 file for file in (place.with_suffix(".py"), place / "__init__.py") if file.is_file()
             }
@@ -70,7 +69,13 @@ def _files_used(module: ModuleType) -> set[Path]:
     return files
 
 
-def _imported_places(file: Path, root: Path) -> Iterator[Path]:
+def root_of(module: ModuleType) -> Path:
+    """The folder from which it was imported."""
+    file = Path(str(module.__file__))
+    return file.parents[module.__name__.count(".") + (file.stem == "__init__")]
+
+
+def imported_places(file: Path, root: Path) -> Iterator[Path]:
     """Where each name that the file imports would be, if it were a module of the user's."""
     for node in ast.walk(ast.parse(file.read_bytes())):
         base, names = root, []

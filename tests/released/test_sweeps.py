@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from pkgutil import resolve_name
@@ -114,3 +115,16 @@ def test_runs_go_on_to_the_very_results_of_unbroken_ones(commit, tmp_path, cli, 
     for name in (name for release, name in GOING_ON if release == commit):
         run_here(name)
         assert outcomes(f"stored/{name}") == outcomes(f"unbroken/{name}"), name
+
+
+@pytest.mark.parametrize(
+    ("commit", "name"), zip(RELEASES, ["numbered_labels", "own_subclass"], strict=True)
+)
+def test_a_bundle_of_their_runs_gives_the_same_ids(commit, name, released, cli, monkeypatch):
+    released(commit, name)
+    ids = [run.id for run in find_runs(Path("unbroken", name))]
+    cli(f"bundle unbroken/{name} -o study.zip --with-corpus")
+    shutil.unpack_archive("study.zip", "elsewhere")
+    monkeypatch.chdir("elsewhere")
+    cli("repeat --trust tracking.enabled=false launcher.workers=1")
+    assert [run.id for run in find_runs(Path("multirun", name))] == ids

@@ -19,6 +19,7 @@ from tests.repository.pages import BLOCK, PAGES, TUTORIALS
 ONLY_PLANNED = "reproduction.md"  # hours of work; the presets are run small elsewhere
 NOTHING_TO_RUN = {
     "benchmark.md": "test_peers.py runs its benchmark at a small size",
+    "bundles.md": "the study tutorial runs its commands",
     "development.md": "it has only targets of make",
     "docker.md": "test_docker.py covers it",
     "estimates.md": "its one command is a long study",

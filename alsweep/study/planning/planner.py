@@ -69,7 +69,7 @@ class Planner:
             )
         compositions = self.compositions(command)
         points = [composition.point for composition in compositions]
-        sweep, multirun = _sweep_options(compositions), multirun or len(points) > 1
+        sweep, multirun = sweep_options(compositions), multirun or len(points) > 1
 
         line = _command_line(command, self.catalogue.extra_folders, self.config_name)
 
@@ -190,7 +190,7 @@ def _asks_people(run: PlannedRun) -> bool:
     return in_role(run.context.components.oracle, Human) is not None
 
 
-def _sweep_options(compositions: list[Composition]) -> SweepOptions:
+def sweep_options(compositions: list[Composition]) -> SweepOptions:
     every = (
         ({key: c.resolved(key) for key in sweep_keys(c.config)}, c.resolved("hydra", "launcher"))
         for c in compositions

@@ -106,7 +106,8 @@ def hardware_of(config: Config, components: Components, begun: Summary | None) -
     """A run keeps the precision, and the models' commits, that it began with."""
     if begun:
         return components.hardware(config["device"], begun["precision"], begun["model_commits"])
-    return components.hardware(config["device"], config["precision"], {})
+    commits = config.get("model_commits", {})  # those of the run that it repeats
+    return components.hardware(config["device"], config["precision"], commits)
 
 
 def device_for(config: Config, uses_gpu: bool) -> str:

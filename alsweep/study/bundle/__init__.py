@@ -1,0 +1,1 @@
+"""A sweep as one file, from which someone else repeats it."""

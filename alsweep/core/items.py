@@ -54,8 +54,11 @@ def content_name(text: str) -> str:
     return "t" + hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:10]
 
 
+def random_key(id: str, seed: int) -> float:
+    """A uniform number between 0 and 1, which depends on no other item."""
+    drawn = hashlib.blake2b(f"{seed} {id}".encode(errors="surrogatepass"), digest_size=8)
+    return int.from_bytes(drawn.digest(), "little") / 2.0**64
+
+
 def random_keys(ids: Iterable[str], seed: int) -> Floats:
-    """For each item a uniform number between 0 and 1, which depends on no other item."""
-    keys = (f"{seed} {id}".encode(errors="surrogatepass") for id in ids)
-    drawn = b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys)
-    return np.frombuffer(drawn, "<u8") / 2.0**64
+    return np.fromiter((random_key(id, seed) for id in ids), float)

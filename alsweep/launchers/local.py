@@ -123,14 +123,19 @@ def _serve(work: Callable[[Any], Any], pipe: Connection, number: int) -> None:
     if "SLURM_JOB_ID" in os.environ:
         for warning in (signal.SIGUSR2, signal.SIGTERM):
             signal.signal(warning, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    end_with_parent()
     with suppress(EOFError, BrokenPipeError):
         while True:
             pipe.send(work(pipe.recv()))
 
 
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+def end_with_parent() -> None:
+    """This process exits when the one that started it ends, even if that is killed."""
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -63,19 +63,21 @@ class Session:
         return self.context.predicted_labels(self.model, self.context.inputs(items))
 
     def ask(
-        self, episode: int, left: float = math.inf, pending: Collection[int] = ()
+        self, episode: int, left: float = math.inf, pending: Collection[int] = (), batches: int = 1
     ) -> list[Query]:
         """The next batch, at a cost of at most `left`. It is empty if no item is affordable.
 
         The warm start chooses while there is no answer, and then the strategy. `pending` items
         are with an annotator already. `episode` numbers the batch, and seeds its random draws.
+        The strategy may be asked for several `batches` at once.
         """
         context, components = self.context, self.context.components
         pool = self._pool(episode, pending)
         self.notes = pool.notes
         if not (context.can_ask(pool.ids, left) if self._answers else len(pool) and left > 0):
             return []
-        picker, allowance = components.strategy, context.allowance.at_most(left)
+        enlarged = replace(context.allowance, total=batches * context.allowance.total)
+        picker, allowance = components.strategy, enlarged.at_most(left)
         if not self._answers:
             picker, allowance = components.warm_start, context.first_allowance
         queries = picker.select(pool, allowance, stream(components.seed, "strategy", episode))

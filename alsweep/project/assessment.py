@@ -129,12 +129,9 @@ class Assessor:
         # In the order in which they came, but a file's labels may be sorted.
         kept.sort(key=lambda answer: (answer.episode, rng.random()))
         # Unlabelled items in random order: no strategy has been able to pick over the first ones.
-        in_order = self.store.scan_in_random_order()
-        open_items = (
-            self.stored.id_of[i]
-            for i in in_order
-            if i not in self.store.history.answers and i in self.stored.id_of
-        )
+        in_order, answers = self.store.scan_in_random_order(), self.store.history.answers
+        id_of = self.stored.id_of
+        open_items = (id_of[item] for item in in_order if item not in answers and item in id_of)
         unseen = list(islice(open_items, UNLABELLED))
         if len(unseen) < UNLABELLED / 5:  # then some labelled items must stand in for new text
             left_out = set(rng.permutation(len(kept))[: len(kept) // 10].tolist())
@@ -161,9 +158,10 @@ class Assessor:
             corpus.task.answers(labels, examples.bounds, corpus.labels)
             for labels in (examples.labels, predicted.labels)
         )
+        answers = self.store.history.answers
         for place in np.argsort(-chances, kind="stable"):
             id = examples.inputs.ids[place]
-            answer = self.store.history.answers.get(item := int(self.stored.items[id]))
+            answer = answers.get(item := int(self.stored.items[id]))
             if answer and chances[place] >= WORTH_A_LOOK and given[place] != suggested[place]:
                 yield Doubt(item, answer.marks, self.stored.marks(id, suggested[place]))
 

@@ -39,6 +39,7 @@ _ALIKE = 0.5  # a text that has less in common with the row's last one is no edi
 
 class _StoredRow(NamedTuple):
     row: int
+    id: str
     own_id: str | None
     digest: bytes | None
     item: int | None
@@ -219,7 +220,7 @@ class Intake:
             opinions = (self.marks_of(text.marks(each, scheme)) for each in row.item.opinions)
             details["opinions"] = list(map(scheme.keyed, opinions))
         is_unused = row.label is None and (split != "pool" or self._is_simulated)
-        return replace(text, split="unused" if is_unused else split, details=details)
+        return Text(text.text, text.topic, text.words, "unused" if is_unused else split, details)
 
     @staticmethod
     def _text(row: Row) -> Text:
@@ -254,8 +255,7 @@ class Intake:
         folder = self.setup.folder
         stored = str(path.relative_to(folder) if path.is_relative_to(folder) else path)
         values = (self._file(path)[0], stored, as_json(reading), content_digest(path))
-        self.store.sql("REPLACE INTO files VALUES (?, ?, ?, ?)", *values)
-        return self.store.value("SELECT last_insert_rowid()")
+        return self.store.insert("REPLACE INTO files VALUES (?, ?, ?, ?)", *values)
 
     def _file(self, path: Path) -> tuple[int | None, str | None]:
         """Its number and its checksum when last read. It may have moved along with the project."""
@@ -272,6 +272,10 @@ class Intake:
 
     def _resolved(self, stored: str) -> Path:
         return self.setup.folder / stored
+
+    @cached_property
+    def seed(self) -> int:
+        return self.store.fact("seed", 0)
 
     @cached_property
     def _scheme(self) -> Scheme:
@@ -330,14 +334,12 @@ class _Merge:
             if old is None and text and row.id:
                 old = self._edited(left.get(row.id, []), text)
             item = self._item(replace(text, name=name), old) if text else None
-            number = old.row if old else store.add_row(name, item, None)
-            if old and row.id and old.own_id != row.id:
-                store.sql("UPDATE rows SET id = ? WHERE row = ?", store.free_id(row.id), number)
+            is_same_id = old and row.id in (None, old.own_id)
             label = as_json([row.label] if isinstance(row.label, str) else row.label)
-            store.sql(
-                "UPDATE rows SET item = ?, file = ?, position = ?, own_id = ?, label = ?, "
-                "columns = ? WHERE row = ?",
-                *(item, self.file, position, row.id, label, as_json(row.columns), number),
+            number = store.insert(
+                "REPLACE INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                *(old and old.row, old.id if old and is_same_id else store.free_id(name), item),
+                *(self.file, position, row.id, label, as_json(row.columns)),
             )
             if old and old.item not in (None, item):
                 self._retire(old)
@@ -350,7 +352,9 @@ class _Merge:
         """By position, the stored row with the same text, and best the same id too; and by id, the
         stored rows that are left. Rows of file 0 have come from a file that is not known.
         """
-        select = "SELECT row, own_id, digest, item, label FROM rows LEFT JOIN items USING (item)"
+        select = (
+            "SELECT row, id, own_id, digest, item, label FROM rows LEFT JOIN items USING (item)"
+        )
         found = self.intake.store.sql(f"{select} WHERE file IN (0, ?) ORDER BY row", self.file)
         left, matched = {row[0]: _StoredRow(*row) for row in found}, {}
         texts = ((row.id, self.intake.text_of(row)) for row in rows) if left else ()
@@ -384,7 +388,7 @@ class _Merge:
             return self._follow(store.text(old.item), text, known)
         if known is None:
             self.tally["new text"] += 1
-            return store.add_text(text)
+            return store.add_new_text(text, self.intake.seed)
         self.tally["repeat"] += old is None
         if text.details or (text.split == "pool" and old is None):
             stored = store.text(known)  # a text that is in the pool is not scored too

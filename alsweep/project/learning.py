@@ -90,6 +90,20 @@ class Learning:
         store.set_fact("audit", self.config["strategy"]["audit"])
         store.set_fact("budget", budget | {"batch": components.budget.batch})
         store.set_fact("price", asdict(components.price))
+        people = in_role(components.oracle, Human)
+        handing_out = {
+            "suggestions": bool(people and people.suggestions),
+            "overlap": people.overlap if people else 0.0,
+            # Whether a choice is paid for or counted, so that none may be replaced or made up.
+            "in_batches": components.budget.episodes is not None
+            or bool(people and people is not components.oracle),
+        }
+        store.set_fact("handing_out", handing_out)
+
+    def fetch(self) -> None:
+        """Download the models that it reads with, unless they are here."""
+        for pretrained in self._context.components.pretrained_of_fit:
+            pretrained.download()
 
     def prepare(self) -> None:
         """Encode the texts, unless the cache has them."""
@@ -130,18 +144,19 @@ class Learning:
                 self.store.set_fact("assessment", asdict(assessment))
                 set_models_doubts(self.store, doubts)
 
-    def choose(self, *, only_people: bool = False) -> None:
+    def choose(self, *, only_people: bool = False, batches: int = 1, helps: bool = False) -> None:
         """Queue the next batch for people, in place of what an older model chose.
 
         Whatever the oracle answers by itself is stored on the way. If people get nothing, the
         fact `ending` says why. With `only_people`, an oracle without people is passed over.
+        `helps` says that people will see the model's likeliest labels.
         """
         store, oracle = self.store, self.context.components.oracle
         people = in_role(oracle, Human)
         is_direct = oracle is people or (only_people and not people)
         while True:
             self.refit()
-            queries = self._next_queries()
+            queries = self._next_queries(batches)
             if isinstance(queries, str):
                 with store.transaction():
                     store.set_fact("ending", queries)
@@ -155,9 +170,8 @@ class Learning:
             with store.transaction():
                 if not self.is_current:  # the labels were changed meanwhile
                     return
-                self._store_batch(
-                    queries, hints, answers, deferred, people.overlap if people else 0
-                )
+                draws, overlap = self._draws(queries, helps), people.overlap if people else 0
+                self._store_batch(queries, draws, hints, answers, deferred, overlap)
             if deferred:
                 return
 
@@ -166,7 +180,7 @@ class Learning:
         session.withdraw({a.query.item for a in session.answers} - {a.query.item for a in answers})
         session.tell(answers)
 
-    def _next_queries(self) -> list[Query] | Ending:
+    def _next_queries(self, batches: int) -> list[Query] | Ending:
         context, episode = self.context, self.store.fact("episodes", 0)
         if (limit := context.components.budget.episodes) is not None and episode >= limit:
             return "episodes"
@@ -176,7 +190,7 @@ class Learning:
         promised = sum(r.cost for r in kept if r.handout is None and r.draw != "again")
         pending = [self.stored.id_of[request.item] for request in kept]
         try:
-            queries = self.session.ask(episode, self.requests.left() - promised, pending)
+            queries = self.session.ask(episode, self.requests.left() - promised, pending, batches)
         except NothingLeftToAsk:
             return "strategy"
         if queries:
@@ -227,12 +241,13 @@ class Learning:
     def _store_batch(
         self,
         queries: Sequence[Query],
+        draws: dict[int, Draw],
         hints: dict[int, dict[str, Any]],
         answers: Sequence[Answer],
         deferred: set[int],
         overlap: float,
     ) -> None:
-        store, draws = self.store, self._draws(queries)
+        store, answered_meanwhile = self.store, self.store.history.answers
         self.requests.drop_waiting()
         entries = [e for a in answers for e in self._entries(a, a.query.item in deferred)]
         hints |= {
@@ -248,7 +263,8 @@ class Learning:
                 item, draws[query.item], query.cost, is_firm=is_firm, hint=hints.get(query.item)
             )
             for query in queries
-            if (item := int(self.stored.items[query.item])) in simulated or query.item in deferred
+            if (item := int(self.stored.items[query.item])) in simulated
+            or (query.item in deferred and item not in answered_meanwhile)
         ]
         self.requests.add((r for r in requests if r.item not in simulated), overlap)
         self.requests.add(answered := [r for r in requests if r.item in simulated])
@@ -258,12 +274,12 @@ class Learning:
         store.set_fact("episodes", store.fact("episodes", 0) + 1)
         store.set_fact("ending", None)
 
-    def _draws(self, queries: Sequence[Query]) -> dict[int, Draw]:
+    def _draws(self, queries: Sequence[Query], helps: bool) -> dict[int, Draw]:
         """Random sampling gives a fair sample only as long as nothing else has picked items."""
         components, history = self.context.components, self.store.history
         picker = components.strategy if self.session.answers else components.warm_start
         picker = picker.inner if isinstance(picker, Audit) else picker
-        is_helped = any(isinstance(o, Human) and o.suggestions for o in layers(components.oracle))
+        is_helped = helps or self.store.fact("handing_out")["suggestions"]
         is_fair = (
             type(picker) is Random
             and len(list(layers(components.oracle))) == 1

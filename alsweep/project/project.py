@@ -47,6 +47,7 @@ class Project:
         self._setup: Setup | None = None
         self._read = ""  # the checksum of the settings that it stands for
         self._learning: Learning | None = None
+        self._prepared: Learning | None = None
 
     @classmethod
     def create(
@@ -71,7 +72,7 @@ class Project:
         from pandas import DataFrame
 
         count, name, store = converted(count, Count, "count"), annotator_name(annotator), self.store
-        if self.is_due or (self._is_idle and not self._is_assessed):
+        if self.is_due or (self._is_idle and not self.is_assessed):
             self.learn()
         leased = self.requests.lease(name, count, LEASE_SECONDS)
         while len(leased) < count and self.learn(more=True):
@@ -162,11 +163,19 @@ class Project:
 
     @property
     def learning(self) -> Learning:
+        """With the texts encoded."""
+        if (learning := self.checked()) is not self._prepared:
+            learning.prepare()
+            self._prepared = learning
+        return learning
+
+    def checked(self) -> Learning:
+        """The settings, checked against the texts and recorded. Nothing is encoded."""
         setup = self.setup
         if self._learning is None or not self._learning.is_current:
-            self._learning = Learning(self.store, setup)
-            self._learning.record_settings()
-            self._learning.prepare()
+            learning = Learning(self.store, setup)
+            learning.record_settings()
+            self._learning = learning
         return self._learning
 
     @property
@@ -198,12 +207,13 @@ class Project:
                 self.assess()
         return not self.store.fact("ending")
 
-    def choose(self, *, only_people: bool = False) -> None:
+    def choose(self, **how: Any) -> None:
+        """With the options of `Learning.choose`."""
         state = self.state
         self.store.set_fact("held_up", None)
         try:
             with limited_threads((learning := self.learning).config["threads"]):
-                learning.choose(only_people=only_people)
+                learning.choose(**how)
         except Waiting as waiting:  # as when a chat model has reached oracle.cap
             self.store.set_fact("held_up", str(waiting))
             raise
@@ -211,13 +221,19 @@ class Project:
 
     def assess(self) -> None:
         """Unless nothing has changed since the last time."""
-        if not self._is_assessed:
+        if not self.is_assessed:
             state = self.state
             with limited_threads((learning := self.learning).config["threads"]):
                 learning.assess()
             self.store.set_fact("assessed_at", state)
 
-    def change(self, overrides: Sequence[str] = (), config_dirs: Sequence[Path] = ()) -> None:
+    def change(
+        self,
+        overrides: Sequence[str] = (),
+        config_dirs: Sequence[Path] = (),
+        *,
+        encode: bool = True,
+    ) -> None:
         """Take in new settings, and edits to the user's files. A refused change is forgotten."""
         earlier, store = self.setup.settings, self.store
         setup = Setup.of(self.folder.path, earlier, overrides, config_dirs, trust=self._trust)
@@ -229,14 +245,18 @@ class Project:
                 return
             (learning := Learning(store, setup)).record_settings()
             store.set_fact("ending", None)
-        learning.prepare()
+        if encode:
+            learning.prepare()
+            self._prepared = learning
+        elif any(key.startswith(("encoding", "learner", "recipe")) for key in setup.given):
+            learning.fetch()
         setup.to_remember(learning.config).save(self.folder.settings)
         store.set_fact("settings", self.state[-1])
         self._setup = replace(setup, settings=Settings.open(self.folder.settings), given=())
         self._read, self._learning = _checksum(self.folder), learning
 
     @property
-    def _is_assessed(self) -> bool:
+    def is_assessed(self) -> bool:
         return bool(self.store.fact("assessed_at") == self.state)
 
     @property

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 from alsweep.core.scheme import Marks
@@ -41,8 +42,7 @@ class Requests:
     store: Store
 
     def where(self, condition: str = "1", *values: object) -> list[Request]:
-        rows = self.store.sql(f"SELECT * FROM requests WHERE {condition} ORDER BY rank", *values)
-        return [self._request(Request(*row)) for row in rows]
+        return list(map(self._request, self._stored(condition, *values)))
 
     def of(self, item: int) -> Request | None:
         return next(iter(self.where("item = ?", item)), None)
@@ -86,13 +86,36 @@ class Requests:
 
     def drop_waiting(self) -> None:
         """Make room for a newer model's choice."""
-        self.store.sql(f"DELETE FROM requests WHERE {_OPEN} AND handout IS NULL AND NOT is_firm")
+        store = self.store
+        store.sql(f"DELETE FROM requests WHERE {_OPEN} AND handout IS NULL AND NOT is_firm")
+        # Otherwise the share that gets a second opinion would count requests that never went out.
+        store.set_fact("requests", store.value("SELECT max(rank) FROM requests"))
+
+    def waiting(self) -> int:
+        """How many have yet to go out."""
+        return self.store.value(f"SELECT count(*) FROM requests WHERE {_OPEN} AND handout IS NULL")
+
+    def draw_at_random(self, count: int, overlap: float = 0.0) -> None:
+        """Queue the next items in the audit's order, for when no model's choice is waiting.
+
+        Past the audit's share they are a fair sample only if nothing else has picked items.
+        """
+        store, answers = self.store, self.store.history.answers
+        free = (i for i in store.scan_in_random_order() if i not in answers and not self.of(i))
+        picked = "SELECT 1 FROM requests WHERE draw != 'random' AND handout NOT NULL LIMIT 1"
+        fair_below = (store.fact("audit") or 0) if store.value(picked) else 1
+        by_words, drawn = store.fact("budget")["unit"] == "tokens", []
+        for item in islice(free, count):
+            ((key, words),) = store.sql("SELECT random_key, length FROM items WHERE item = ?", item)
+            draw: Draw = "random" if key < fair_below else "strategy"
+            drawn.append(Request(item, draw, words if by_words else 1))
+        self.add(self._affordable(drawn), overlap)
 
     def left(self) -> float:
         """Of budget.total, after what is spent and what is out."""
         if (total := self.store.fact("budget", {}).get("total")) is None:
             return math.inf
-        out = self.where(f"{_OPEN} AND received = 0 AND handout IS NOT NULL")
+        out = self._stored(f"{_OPEN} AND received = 0 AND handout IS NOT NULL")
         return round(total - self.store.history.spent - sum(map(self._still_to_pay, out)), 9)
 
     # Batches, which go out as files or to Label Studio.
@@ -115,6 +138,12 @@ class Requests:
         self.store.sql(f"UPDATE requests SET batch = NULL WHERE {_OPEN} AND received = 0")
 
     # Leases, by which the screen and Python hand items out.
+
+    def held_by(self, holder: str, seconds: float = 0) -> list[Request]:
+        """Those that this person has yet to answer, and holds for at least that much longer."""
+        leased = "item IN (SELECT item FROM leases WHERE holder = ? AND until > ?)"
+        holder = self.store.aliases.get(holder, holder)
+        return self.where(f"{_OPEN} AND {leased}", holder, time.time() + seconds)
 
     def lease(
         self, holder: str, count: int, seconds: float, *, take_over: Sequence[str] = ()
@@ -145,15 +174,15 @@ class Requests:
             # Thousands may be waiting, so only the first of those are looked at.
             waiting = f"{_OPEN} AND received = 0 AND batch IS NULL"
             first = f"item IN (SELECT item FROM requests WHERE {waiting} ORDER BY rank LIMIT ?)"
-            candidates = self.where(first, count + len(held))
-            candidates += self.where(f"{_OPEN} AND (received > 0 OR batch IS NOT NULL)")
+            candidates = self._stored(first, count + len(held))
+            candidates += self._stored(f"{_OPEN} AND (received > 0 OR batch IS NOT NULL)")
             turns = [(at, r.rank, r) for r in candidates if (at := turn(r)) is not None]
-            chosen = self._affordable(request for *_, request in sorted(turns))[:count]
+            chosen = self._affordable((request for *_, request in sorted(turns)), count)
             self.hand_out(chosen)
             store.sql("DELETE FROM leases WHERE until <= ?", now)
             leases = ((request.item, holder, now + seconds) for request in chosen)
             store.sql_for_each("REPLACE INTO leases VALUES (?, ?, ?)", leases)
-            return chosen
+            return list(map(self._request, chosen))
 
     def hand_out(self, requests: Sequence[Request]) -> None:
         store = self.store
@@ -166,9 +195,16 @@ class Requests:
         if any(request.handout is None for request in requests):
             store.set_fact("handouts", number)
 
-    def _affordable(self, requests: Iterable[Request]) -> list[Request]:
-        left, chosen = self.left(), []
+    def _stored(self, condition: str, *values: object) -> list[Request]:
+        """With their hints still in JSON."""
+        rows = self.store.sql(f"SELECT * FROM requests WHERE {condition} ORDER BY rank", *values)
+        return list(map(Request._make, rows))
+
+    def _affordable(self, requests: Iterable[Request], most: float = math.inf) -> list[Request]:
+        left, chosen = self.left(), list[Request]()
         for request in requests:
+            if len(chosen) >= most:
+                break
             cost = self._still_to_pay(request) if request.handout is None else 0
             if not cost or cost <= left + 1e-9:
                 chosen.append(request)

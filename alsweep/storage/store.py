@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from alsweep.core.items import Item, Labels, random_keys
+from alsweep.core.items import Item, Labels, random_key
 from alsweep.core.scheme import Category, Marks, Scheme, names_in
 from alsweep.core.spans import word_places
 from alsweep.core.words import words_of
@@ -156,15 +156,14 @@ class Store(Database):
 
     def add_text(self, text: Text) -> int:
         """Its number, which an equal text has already or this one gets now."""
-        if item := self.value("SELECT item FROM items WHERE digest = ?", text.digest):
-            return item
+        return self.item_of(text) or self.add_new_text(text, self.fact("seed", 0))
+
+    def add_new_text(self, text: Text, seed: int) -> int:
         name = self._free("items", "name", text.name)
-        key = random_keys([name], self.fact("seed", 0))[0]
-        self.sql(
+        return self.insert(
             "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(name, text.digest, text.split, float(key), *self._content(text)),
+            *(name, text.digest, text.split, random_key(name, seed), *self._content(text)),
         )
-        return self.value("SELECT last_insert_rowid()")
 
     def replace_text(self, item: int, text: Text) -> None:
         self.sql(
@@ -197,11 +196,10 @@ class Store(Database):
         self, id: str, item: int | None, columns: object, file: int = 0, own_id: str | None = None
     ) -> int:
         """Its number. An id that another row has gains a suffix."""
-        self.sql(
+        return self.insert(
             "INSERT INTO rows (id, item, file, own_id, columns) VALUES (?, ?, ?, ?, ?)",
             *(self.free_id(id), item, file, own_id, as_json(columns)),
         )
-        return self.value("SELECT last_insert_rowid()")
 
     def free_id(self, id: str) -> str:
         return self._free("rows", "id", id)
@@ -219,7 +217,7 @@ class Store(Database):
     @property
     def history(self) -> History:
         """With today's names for labels and annotators, and all that others have added."""
-        with self._lock:
+        with self.lock:
             self._catch_up_on_changes()
             scheme, aliases, history = self._scheme, self._aliases, self._history
             new = "SELECT * FROM history WHERE number > ? AND number > ?"
@@ -274,7 +272,7 @@ class Store(Database):
         self.sql("INSERT INTO changes VALUES (NULL, ?, ?, ?)", _now(), name, as_json(value))
 
     def _catch_up_on_changes(self) -> None:
-        with self._lock:
+        with self.lock:
             new = self.sql(
                 "SELECT number, name, value FROM changes WHERE number > ?", self._changes
             )

@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 _READING = [
     *("data.format", "data.encoding", "data.quote"),
     *("data.text_column", "data.topic_column", "data.sentence_column"),
+    *("data.guess_column", "data.guess_confidence_column"),
 ]
 
 

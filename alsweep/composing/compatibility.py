@@ -32,6 +32,10 @@ _NO_LABELS_FOR_DEV = (
     "a dev set, and an unlabelled pool has no labels for one. Put the pool in a folder as "
     "train.csv, beside a labelled dev.csv; or choose an option that needs none"
 )
+_UNUSED_GUESSES = (
+    "Only kernel_ridge, adaptive_crf and context_crf take data.guess_column as a hint. With "
+    "another learner it does nothing, unless you add oracle=recorded."
+)
 
 
 class Incompatible(InputError):
@@ -69,12 +73,15 @@ def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
 
 
 def warnings_on(contexts: Iterable[RunContext]) -> list[str]:
+    contexts = list(contexts)
     distinct = {id(layer): (group, layer) for c in contexts for group, layer in _layers(c)}
-    warnings = (
+    warnings = [
         f"The {group} {type(layer).__name__} {problem}"
         for group, layer in distinct.values()
         for problem in misspellings(layer)
-    )
+    ]
+    if any(c.corpus.texts.guesses and not c.components.uses(Need.GUESSES) for c in contexts):
+        warnings.append(_UNUSED_GUESSES)
     return list(dict.fromkeys(warnings))
 
 

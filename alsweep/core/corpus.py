@@ -86,10 +86,7 @@ class Corpus:
 
     @cached_property
     def texts(self) -> Texts:
-        tokens = tuple(item.tokens or () for item in self.items) if self.task.labels_words else None
-        topics = tuple(item.topic for item in self.items)
-        strings = tuple(item.text for item in self.items)
-        return Texts(strings, tokens, topics if any(topics) else None, self.task)
+        return Texts.of(self.items, self.task)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from alsweep.core.tasks import Task
-from alsweep.core.texts import Texts
+from alsweep.core.texts import Guess, Texts
 from alsweep.utils.arrays import Floats, Ints, Matrix, bounds_of, ranges, read_only, sum_runs
 
 
@@ -80,6 +80,11 @@ class Inputs:
         return self.corpus.texts.take(self.ids)
 
     @property
+    def guesses(self) -> list[Guess | None]:
+        guesses = self.corpus.texts.guesses
+        return [guesses[i] for i in self.ids.tolist()] if guesses else [None] * len(self)
+
+    @property
     def rows(self) -> Matrix:
         """A vector for each position."""
         return self.corpus.matrix[self.row_numbers]
@@ -105,6 +110,7 @@ class Examples:
 
     inputs: Inputs
     labels: Ints
+    model_labelled: frozenset[int] = frozenset()  # corpus-wide ids
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -115,4 +121,4 @@ class Examples:
 
     def subset(self, places: Ints) -> "Examples":
         chosen = ranges(self.inputs.bounds[places], self.inputs.positions[places])
-        return Examples(self.inputs.subset(places), self.labels[chosen])
+        return Examples(self.inputs.subset(places), self.labels[chosen], self.model_labelled)

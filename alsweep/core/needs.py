@@ -29,6 +29,7 @@ class Need(StrEnum):
     CLUSTERS = "clusters"
     NEUTRALITY = "neutrality"  # each item's chance of an answer
     TOPIC = "topic"  # an encoding reads each item's topic
+    GUESSES = "guesses"  # another model's labels: a learner's hint, or an oracle's answers
     PRECISION = "precision"  # the run's setting of that name
     GPU = "gpu"  # a card, where there is one
 

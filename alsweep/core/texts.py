@@ -6,9 +6,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from alsweep.core.items import Item, Labels
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, Task
 from alsweep.core.words import first_words, words_of
 from alsweep.utils.arrays import Ints, read_only
@@ -20,6 +22,13 @@ def words_shown(length: int, size: float) -> int:
     return max(1, math.ceil(round(length * size, 6)))
 
 
+class Guess(NamedTuple):
+    """Another model's labels for an item, and how sure it was."""
+
+    labels: Labels
+    confidence: float | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Texts:
     """Iterating gives each item's words."""
@@ -28,6 +37,23 @@ class Texts:
     tokens: tuple[tuple[str, ...], ...] | None = None  # sentences to tag come split into words
     topics: tuple[str | None, ...] | None = None  # None if no item has one
     task: Task = CLASSIFICATION
+    guesses: tuple[Guess | None, ...] | None = None  # None if no item has one
+
+    @classmethod
+    def of(cls, items: Sequence[Item], task: Task) -> "Texts":
+        tokens = tuple(item.tokens or () for item in items) if task.labels_words else None
+        topics = tuple(item.topic for item in items)
+        guesses = tuple(
+            None if item.guess is None else Guess(item.guess, item.guess_confidence)
+            for item in items
+        )
+        return cls(
+            tuple(item.text for item in items),
+            tokens,
+            topics if any(topics) else None,
+            task,
+            guesses if any(guesses) else None,
+        )
 
     def __post_init__(self) -> None:
         if self.tokens is not None:
@@ -75,7 +101,8 @@ class Texts:
         chosen = list(ids)
         tokens = None if self.tokens is None else tuple(self.tokens[i] for i in chosen)
         topics = None if self.topics is None else tuple(self.topics[i] for i in chosen)
-        return Texts(tuple(self.strings[i] for i in chosen), tokens, topics, self.task)
+        guesses = None if self.guesses is None else tuple(self.guesses[i] for i in chosen)
+        return Texts(tuple(self.strings[i] for i in chosen), tokens, topics, self.task, guesses)
 
     def prefixes(self, size: float = 1.0) -> "Texts":
         """The beginning of each item, as a document."""

@@ -1,11 +1,11 @@
 """`adaptive_crf`: `context_crf`, with a penalty and label weights that follow the labels so far."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
-from alsweep.config.settings import NonNegative, Positive, Share
+from alsweep.config.settings import Neutral, NonNegative, Positive, Share
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
 from alsweep.core.needs import Need
@@ -24,20 +24,22 @@ class AdaptiveCrf:
 
     tasks: ClassVar = (TAGGING,)
     provides: ClassVar = (Need.PARTIAL,)
+    uses: ClassVar = (Need.GUESSES,)
 
     l2_per_word: Positive = 0.35
     boost: NonNegative = 600.0
     transition_l2: Positive = 20.0
     width: Positive = 2.0
     balance: Share = 0.6
+    use_guesses: Annotated[bool, Neutral(True)] = True
 
     def fit(self, train: Examples, training: Training) -> Model:
         l2 = self.l2_per_word * run_length(train)
-        learner = ContextCrf(l2, self.transition_l2, self.width, self.balance)
+        learner = ContextCrf(l2, self.transition_l2, self.width, self.balance, self.use_guesses)
         counts = np.bincount(train.labels[train.labels != UNKNOWN], minlength=training.label_count)
         # Each tag counts as if it had `boost` more words, which matters while it has few.
         tag_weights = 1 + self.boost / (counts + 1)
-        return learner.fit_weighted(train, training.scorer, tag_weights, TOLERANCE)
+        return learner.fit_weighted(train, training, tag_weights, TOLERANCE)
 
 
 def run_length(train: Examples) -> float:

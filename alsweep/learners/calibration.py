@@ -25,13 +25,11 @@ class Calibration:
 
         def loss(parameters: Floats) -> tuple[float, Floats]:
             logits = np.exp(parameters[0]) * held_out
-            probabilities = task.probabilities(logits + parameters[1])
-            given = (task.choices(probabilities) * task.choices(truth)).sum(axis=-1)
-            errors = probabilities - truth
+            value, errors = cross_entropy(logits + parameters[1], truth, task)
             # A slight penalty keeps the slope finite where a few labels are all predicted right.
             away = parameters[0] - USUAL_LOG_SLOPE
             gradient = np.array([(errors * logits).sum() + 2 * away, errors.sum()])
-            return away**2 - np.log(given + 1e-300).sum(), gradient
+            return away**2 + value, gradient
 
         bounds = [(-2, 4), (-30, 30)]
         log_slope, offset = minimize(loss, [USUAL_LOG_SLOPE, 0], jac=True, bounds=bounds).x
@@ -39,6 +37,13 @@ class Calibration:
 
     def logits(self, scores: Floats) -> Floats:
         return self.slope * scores.astype(float) + self.offset
+
+
+def cross_entropy(logits: Floats, truth: Floats, task: Task) -> tuple[float, Floats]:
+    """Summed over the (items, labels), with its gradient."""
+    probabilities = task.probabilities(logits)
+    given = (task.choices(probabilities) * task.choices(truth)).sum(axis=-1)
+    return -np.log(given + 1e-300).sum(), probabilities - truth
 
 
 def adjustments_for_f1(pool_logits: Floats, task: Task) -> Floats:

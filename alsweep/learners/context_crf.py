@@ -2,24 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from alsweep.config.settings import Positive, Share
+from alsweep.config.settings import Neutral, Positive, Share
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
 from alsweep.core.needs import Need
 from alsweep.core.scoring import Scorer, SpanScorer
 from alsweep.core.tasks import TAGGING, UNKNOWN
 from alsweep.learners.crf import CrfModel
+from alsweep.learners.hint import Hint, can_judge_guess, evidence, has_guess
 from alsweep.utils.arrays import Floats, Ints, Matrix, squared_norms, sum_runs
 
 Objective = Callable[[Floats], tuple[float, Floats]]  # a loss and its gradient
 
 SENTENCES_PER_CHUNK = 16  # their vectors fit in the processor's cache
 FORBIDDEN = -1e9
+HINT_FOLDS = 3
+HINT_EVIDENCE = 2.5  # standard errors
 
 
 @dataclass(frozen=True)
@@ -34,20 +37,34 @@ class ContextCrf:
 
     tasks: ClassVar = (TAGGING,)
     provides: ClassVar = (Need.PARTIAL,)
+    uses: ClassVar = (Need.GUESSES,)
 
     l2: Positive = 5.0
     transition_l2: Positive = 20.0
     width: Positive = 2.0
     balance: Share = 0.5
+    use_guesses: Annotated[bool, Neutral(True)] = True
 
     def fit(self, train: Examples, training: Training) -> Model:
         frequencies = TAGGING.frequencies(train.labels, training.label_count)
-        return self.fit_weighted(train, training.scorer, 1 / frequencies, tolerance=1e-5)
+        return self.fit_weighted(train, training, 1 / frequencies, tolerance=1e-5)
 
     def fit_weighted(
-        self, train: Examples, scorer: Scorer, tag_weights: Floats, tolerance: float
+        self, train: Examples, training: Training, tag_weights: Floats, tolerance: float
     ) -> "ContextModel":
         """In the first step, each word counts by the weight of its tag."""
+
+        def fit(examples: Examples) -> ContextModel:
+            return self._on_text(examples, training.scorer, tag_weights, tolerance)
+
+        model = fit(train)
+        if self.use_guesses and train.inputs.corpus.texts.guesses:
+            model.hint = _hint(train, fit, model.table, training)
+        return model
+
+    def _on_text(
+        self, train: Examples, scorer: Scorer, tag_weights: Floats, tolerance: float
+    ) -> "ContextModel":
         tags, rows = len(scorer.labels), train.inputs.rows
         centre = rows.mean(axis=0)
         rows -= centre
@@ -83,6 +100,7 @@ class ContextModel(CrfModel):
     table: Floats
     adjustments: Floats  # (tags,), subtracted from the log-marginals in decoding
     allowed: Floats  # a table that rules out ill-formed tag sequences
+    hint: Hint | None = None
 
     def emissions(self, inputs: Inputs) -> Floats:
         """The scores of `ContextFeatures`, without a copy of all the vectors."""
@@ -90,13 +108,18 @@ class ContextModel(CrfModel):
         own, near, whole = np.hsplit(views - self.centre @ self.weights, 3)
         lengths = inputs.positions
         means = np.repeat(sum_runs(whole, lengths) / lengths[:, None], lengths, axis=0)
-        return own + _smoothing(lengths, self.width) @ near + means + self.bias
+        scores = own + _smoothing(lengths, self.width) @ near + means + self.bias
+        return self.hint.scores(scores, inputs) if self.hint else scores
 
     def predict(self, inputs: Inputs) -> Ints:
         """By marginals, which suits F1 better than the likeliest path does."""
         from alsweep.learners.crf_kernels import viterbi
 
-        scores = np.log(self.marginals(inputs) + 1e-30) - self.adjustments
+        adjustments = self.adjustments
+        if self.hint:  # they offset the word scores' leaning, and so shrink with those
+            weights = np.where(has_guess(inputs), self.hint.own_weight, 1)
+            adjustments = np.repeat(weights, inputs.positions)[:, None] * adjustments
+        scores = np.log(self.marginals(inputs) + 1e-30) - adjustments
         return viterbi(scores, inputs.bounds, self.allowed)[0]
 
 
@@ -162,6 +185,37 @@ def chain_objective(scores: Floats, bounds: Ints, gold: Ints, l2: float) -> Obje
         return loss, np.append(d_weight, d_table + l2 * table)
 
     return objective
+
+
+def _hint(
+    train: Examples, fit: Callable[[Examples], ContextModel], table: Floats, training: Training
+) -> Hint | None:
+    """By the CRF's likelihood, from cross-validated word scores.
+
+    None unless the guesses clearly point at those scores' errors. Reweighing the word scores
+    costs some F1, which only a useful guess makes up for.
+    """
+    from alsweep.learners.crf_kernels import loss_and_gradients
+
+    is_tagged = np.logical_or.reduceat(train.labels != UNKNOWN, train.bounds[:-1])
+    train = train.subset(np.flatnonzero(is_tagged))
+    if not (guessed := can_judge_guess(train)).any() or len(train) < HINT_FOLDS:
+        return None
+    folds = training.rng.permutation(len(train)) % HINT_FOLDS
+    places, scores = [], []
+    for fold in np.unique(folds[guessed]):
+        places.append(np.flatnonzero(guessed & (folds == fold)))
+        model = fit(train.subset(np.flatnonzero(folds != fold)))
+        scores.append(model.emissions(train.inputs.subset(places[-1])))
+    seen = train.subset(np.concatenate(places))
+
+    def loss(emissions: Floats) -> tuple[float, Floats]:
+        return loss_and_gradients(emissions, seen.bounds, table, seen.labels)[:2]
+
+    held_out, labels = np.vstack(scores), tuple(training.scorer.labels)
+    if evidence(seen.inputs, loss(held_out)[1], labels) < HINT_EVIDENCE:
+        return None
+    return Hint.of(seen.inputs, held_out, labels, loss)
 
 
 def _word_parameters(

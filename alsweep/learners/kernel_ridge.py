@@ -1,16 +1,19 @@
 """`kernel_ridge`: a learner for documents that tunes itself on the labels that it has."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, ClassVar
 
 import numpy as np
 from annotated_types import MinLen
 
-from alsweep.config.settings import Count, Positive
+from alsweep.config.settings import Count, Neutral, Positive
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
+from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS, Task
-from alsweep.learners.calibration import Calibration, adjustments_for_f1
+from alsweep.learners.calibration import Calibration, adjustments_for_f1, cross_entropy
+from alsweep.learners.hint import Hint, can_judge_guess
 from alsweep.learners.name_guess import NameGuess
 from alsweep.learners.ridge import Ridge, RidgeSolution
 from alsweep.utils.arrays import Floats, Ints, Matrix
@@ -18,6 +21,7 @@ from alsweep.utils.kernels import Directions, cosines, gaussian
 
 ITEMS_PER_CHUNK = 2048
 POOL_SAMPLE = 4000
+HINT_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,18 @@ class KernelRidge:
 
     The labels' names give a first guess, and the regression learns what that guess gets wrong. Its
     leave-one-out predictions have a closed form. They choose the penalty and the weight of the
-    names, and turn scores into probabilities, so that no dev set is needed.
+    names, and turn scores into probabilities, so that no dev set is needed. They also show how far
+    another model's guesses can be trusted: see `Hint`.
     """
 
     tasks: ClassVar = DOCUMENT_TASKS
+    uses: ClassVar = (Need.GUESSES,)
 
     penalties: Annotated[tuple[Positive, ...], MinLen(1)] = (0.03, 0.1, 0.3, 1.0)
     use_names: bool = True
     favour_rare: bool = True
     landmarks: Count = 2000
+    use_guesses: Annotated[bool, Neutral(True)] = True
 
     def fit(self, train: Examples, training: Training) -> Model:
         pool = training.pool or train.inputs
@@ -64,9 +71,12 @@ class KernelRidge:
             calibration=Calibration.of(held_out, truth[: self.landmarks], task),
             adjustments=np.zeros(training.label_count),
         )
+        if self.use_guesses and pool.corpus.texts.guesses:
+            left_out = model.calibration.logits(best.left_out_scores())
+            model.hint = _hint(train, left_out, tuple(training.scorer.labels))
         if self.favour_rare:
             model.adjustments = adjustments_for_f1(model.logits(sample), task)
-        model.fitted_on = best, order, task
+        model.fitted_on = best, order, train
         return model
 
 
@@ -79,12 +89,12 @@ class KernelModel(Model):
     name_weight: float
     calibration: Calibration
     adjustments: Floats  # (labels,), subtracted from the logits for `predict` alone
-    # For `left_out`: the fit, the order of its rows, and their task. A saved model goes without.
-    fitted_on: "tuple[_Trial, Ints, Task] | None" = field(default=None, init=False, repr=False)
+    hint: Hint | None = None
+    # For `left_out`: the fit, the order of its rows, and those. A saved model goes without.
+    fitted_on: "tuple[_Trial, Ints, Examples] | None" = field(default=None, init=False, repr=False)
 
     def logits(self, inputs: Inputs) -> Floats:
-        scores = [self._scores(chunk.rows) for chunk in inputs.chunks(ITEMS_PER_CHUNK)]
-        return self.calibration.logits(np.vstack(scores))
+        return np.vstack([self._logits(chunk) for chunk in inputs.chunks(ITEMS_PER_CHUNK)])
 
     def probabilities(self, inputs: Inputs) -> Floats:
         return inputs.task.probabilities(self.logits(inputs))
@@ -93,20 +103,27 @@ class KernelModel(Model):
         return self._decide(self.logits(inputs), inputs.task)
 
     def left_out(self) -> tuple[Ints, Floats] | None:
-        """The penalty, the names' weight, the calibration and the landmarks stay as they are."""
+        """The penalty, the names' weight, the calibration and the landmarks stay as they are.
+
+        A hint has many weights, and so is cross-validated.
+        """
         if self.fitted_on is None:
             return None
-        trial, order, task = self.fitted_on
-        logits = self.calibration.logits(trial.left_out_scores()[np.argsort(order)])
+        trial, order, train = self.fitted_on
+        logits = self.calibration.logits(trial.left_out_scores())
+        if self.hint:
+            logits = _cross_hinted(train, logits, self.hint.labels)
+        logits, task = logits[np.argsort(order)], train.inputs.task
         return self._decide(logits, task), task.probabilities(logits)
 
     def _decide(self, logits: Floats, task: Task) -> Ints:
         return task.decide(task.probabilities(logits - self.adjustments))
 
-    def _scores(self, rows: Matrix) -> Floats:
-        rows = self.directions.of(rows)
+    def _logits(self, inputs: Inputs) -> Floats:
+        rows = self.directions.of(inputs.rows)
         learnt = gaussian(cosines(rows, self.landmarks)) @ self.coefficients
-        return learnt + self.name_weight * self.guess.scores(rows)
+        logits = self.calibration.logits(learnt + self.name_weight * self.guess.scores(rows))
+        return self.hint.scores(logits, inputs) if self.hint else logits
 
 
 @dataclass(frozen=True)
@@ -131,6 +148,25 @@ class _Trial:
 
     def loss(self) -> float:
         return float((self.errors**2).sum())
+
+
+def _hint(train: Examples, left_out: Floats, labels: tuple[str, ...]) -> Hint | None:
+    if not len(places := np.flatnonzero(can_judge_guess(train))):
+        return None
+    task = train.inputs.task
+    truth = task.indicators(train.labels[places], len(labels))
+    loss = partial(cross_entropy, truth=truth, task=task)
+    return Hint.of(train.inputs.subset(places), left_out[places], labels, loss)
+
+
+def _cross_hinted(train: Examples, left_out: Floats, labels: tuple[str, ...]) -> Floats:
+    """Each example's logits with a hint that was weighed on others. Their order is random."""
+    hinted, folds = left_out.copy(), np.arange(len(train)) % HINT_FOLDS
+    for fold in np.unique(folds):
+        own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        if hint := _hint(train.subset(others), left_out[others], labels):
+            hinted[own] = hint.scores(left_out[own], train.inputs.subset(own))
+    return hinted
 
 
 def _hold_words(training: Training) -> bool:

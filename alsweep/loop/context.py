@@ -137,9 +137,11 @@ class RunContext:
 
     def examples(self, answers: Iterable[Answer]) -> Examples:
         """Sorted, so that a fit depends on the set of answers and not on their order."""
-        labels = {a.query.item: a.labels for a in answers if a.labels is not None}
-        ids = sorted(labels)
-        return Examples(self.inputs(ids), self.corpus.label_ids(map(labels.get, ids)))
+        given = {a.query.item: a for a in answers if a.labels is not None}
+        ids = sorted(given)
+        labels = self.corpus.label_ids(given[id].labels for id in ids)
+        by_model = frozenset(id for id in ids if given[id].is_model_labelled)
+        return Examples(self.inputs(ids), labels, by_model)
 
     def fit(self, examples: Examples) -> Model:
         if len(np.setdiff1d(examples.labels, UNKNOWN)) < 2:

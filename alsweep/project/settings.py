@@ -1,5 +1,6 @@
 """What a project remembers of its commands, and the components that those settings stand for."""
 
+import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from urllib.parse import urlsplit
 
 from alsweep.composing.assembly import Config, component, node_layers
 from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.compatibility import warnings_on
 from alsweep.composing.configurator import Configurator, ConfiguredRun
 from alsweep.composing.grammar import written
 from alsweep.composing.grid import DELETED, Point, parse_overrides
@@ -25,6 +27,8 @@ from alsweep.oracles.base import Oracle
 from alsweep.strategies.audit import DEFAULT_SHARE
 from alsweep.utils.errors import InputError
 from alsweep.utils.files import write_atomically
+
+log = logging.getLogger(__name__)
 
 _DEFAULTS = (
     "data=file",
@@ -198,7 +202,10 @@ class Setup:
             composition = self._configurator.compose(point, corpus)
             self._configurator.composer.check_keys([composition], point)
             del composition.config["data"]  # the store has the texts
-            return self._configurator.freeze(composition, corpus, self.folder)
+            run = self._configurator.freeze(composition, corpus, self.folder)
+        for warning in warnings_on([run.context]) if asks else ():
+            log.warning("Warning: %s", warning)
+        return run
 
     def to_remember(self, config: Config) -> Settings:
         """With what was worked out once: the recipe, and where each path leads."""

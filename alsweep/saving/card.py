@@ -31,6 +31,8 @@ def card_of(trained: Trained) -> str:
         "`alsweep predict DIR FILE` or `alsweep.load_model(DIR).predict(texts)`.",
         *["It was trained with each text's topic, and does worse without."]
         * trained.predictor.reads_topics,
+        *["It takes another model's guess as a hint, and its scores are for texts that have one."]
+        * trained.predictor.reads_guesses,
         *(part for title, parts in sections.items() for part in (f"## {title}", *parts)),
     ]
     return "\n\n".join(paragraphs) + "\n"

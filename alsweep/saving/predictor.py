@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +11,11 @@ import numpy as np
 from alsweep.core.inputs import Encoded, Inputs
 from alsweep.core.items import Item, Labels
 from alsweep.core.model import Model, sureness
-from alsweep.core.spans import is_bio, outside_label, spans_of, word_places
+from alsweep.core.spans import is_bio, outside_label, span_kinds, spans_of, word_places
 from alsweep.core.tasks import Task
 from alsweep.core.texts import Texts
 from alsweep.data.file import Row
+from alsweep.data.file.labels import Spelling
 from alsweep.data.file.unlabelled import Reading
 from alsweep.data.formats.names import BY_MODEL
 from alsweep.data.writing import with_our_columns
@@ -29,6 +30,16 @@ log = logging.getLogger(__name__)
 
 ITEMS_AT_ONCE, CHARACTERS_AT_ONCE = 1024, 100_000
 
+_NO_TOPIC = (
+    "this model read each text with its topic, and does worse without. Give the topics in a "
+    "column named topic, or from Python as topics."
+)
+_NO_GUESS = (
+    "this model takes another model's guess as a hint, and a text without one is labelled by its "
+    "words alone. Name the guesses' column in data.guess_column, or give guesses from Python."
+)
+_NO_HINT = "this model takes no hint, so the guesses that came with the texts do nothing."
+
 
 @dataclass
 class Predictor:
@@ -37,22 +48,35 @@ class Predictor:
     encoder: Encoder | None  # None for a model that reads the text itself
     model: Model
     reads_topics: bool
+    reads_guesses: bool = False
 
     @property
     def task(self) -> Task:
         return self.reading.task
 
     def predict(
-        self, texts: Iterable[str | Sequence[str]], topics: Iterable[str | None] | None = None
+        self,
+        texts: Iterable[str | Sequence[str]],
+        topics: Iterable[str | None] | None = None,
+        guesses: Iterable[Any] | None = None,
+        guess_confidences: Iterable[float | None] | None = None,
     ) -> "DataFrame":
         """A row for each text, with `label` and `confidence`, or for tagging with `spans`."""
         import pandas as pd
 
-        given = _column(texts, "texts")
-        about = [None] * len(given) if topics is None else _column(topics, "topics")
-        if len(about) != len(given):
-            raise InputError(f"There are {len(given)} texts but {len(about)} topics.")
-        rows = self.reading.given_rows(zip(given, about, strict=True))
+        if guesses is None and guess_confidences is not None:
+            raise InputError("guess_confidences needs guesses. Give those too.")
+        columns = {"text": _column(texts, "texts")}
+        for column, name, values in (
+            ("topic", "topics", topics),
+            ("guess", "guesses", guesses),
+            ("guess_confidence", "guess_confidences", guess_confidences),
+        ):
+            if values is not None:
+                columns[column] = cells = _column(values, name)
+                if len(cells) != (count := len(columns["text"])):
+                    raise InputError(f"There are {count} texts but {len(cells)} {name}.")
+        rows = self.reading.given_rows(columns)
         return pd.DataFrame(
             [answer or self._blank_row() for _, answer in self._answered(rows)],
             index=texts.index if isinstance(texts, pd.Series) else None,
@@ -72,17 +96,33 @@ class Predictor:
 
     def _answered(self, rows: Iterable[Row]) -> Iterator[tuple[Row, dict[str, Any] | None]]:
         """Only a few of the rows are held at a time."""
-        wants_topics = self.reads_topics
+        warned: set[str] = set()
         for batch in _batches(rows):
             texts = [(row.text, row.item) for row in batch if row.item]
-            if wants_topics and not all(item.topic for _, item in texts):
-                wants_topics = False
-                log.warning(
-                    "Warning: this model read each text with its topic, and does worse without. "
-                    "Give the topics in a column named topic, or from Python as topics."
-                )
-            answers = self._answers(texts)
+            for warning in self._warnings([item for _, item in texts]):
+                if warning not in warned:
+                    warned.add(warning)
+                    log.warning("Warning: %s", warning)
+            answers = self._answers([(text, self._respelled(item)) for text, item in texts])
             yield from ((row, next(answers) if row.item else None) for row in batch)
+
+    def _warnings(self, items: Sequence[Item]) -> Iterator[str]:
+        if self.reads_topics and not all(item.topic for item in items):
+            yield _NO_TOPIC
+        guesses = [item.guess for item in items if item.guess is not None]
+        if items and self.reads_guesses != bool(guesses):
+            yield _NO_HINT if guesses else _NO_GUESS
+        elif any(self._spelling.guessed(guess) is None for guess in guesses):
+            yield "guesses that are none of the model's labels were left out."
+
+    def _respelled(self, item: Item) -> Item:
+        return replace(item, guess=self._spelling.guessed(item.guess)) if item.guess else item
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        has_spans = self.task.labels_words and self._is_bio
+        names = span_kinds(self.labels) if has_spans else self.labels
+        return Spelling(self.task, has_spans, names, {}, ())
 
     def inputs(self, texts: Texts) -> Inputs:
         return Inputs(Encoded(texts, partial(self._rows, texts)), np.arange(len(texts)))

@@ -65,12 +65,13 @@ class _Served:
     predictor: Predictor
 
     def predict(self, model_input: Any, params: object = None) -> Any:
-        """Of a text, a list of texts, or a table with `text` and perhaps `topic`."""
+        """Of a text, a list of texts, or a table with `text` and perhaps the other columns."""
         from mlflow.exceptions import MlflowException
 
         try:
             table = _table(model_input)
-            answers = self.predictor.predict(_texts(table), table.get("topic"))
+            others = map(table.get, ("topic", "guess", "guess_confidence"))
+            answers = self.predictor.predict(_texts(table), *others)
         except InputError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
         return answers.astype(object).where(answers.notna(), None)  # JSON has no NaN

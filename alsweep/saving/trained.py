@@ -37,4 +37,5 @@ class Trained:
         if probe.corpus.is_encoded or not states(components.learner, Need.TEXT, "needs"):
             encoder = as_encoding(components.encoding).encoder(pool, context.hardware)
         reads_topics = components.uses(Need.TOPIC) and bool(corpus.texts.topics)
-        return Predictor(corpus.labels, self.reading, encoder, model, reads_topics)
+        hinted = getattr(model, "hint", None) is not None
+        return Predictor(corpus.labels, self.reading, encoder, model, reads_topics, hinted)

@@ -1,8 +1,8 @@
 """New texts, from a file or from a program, read as a model's corpus was."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,6 +20,9 @@ from alsweep.data.named import Edits, NamedDocuments, edited
 
 log = logging.getLogger(__name__)
 
+_GUESS_COLUMNS = ("guess_column", "guess_confidence_column")
+_GUESS_FORM = ("labels", "label_separator", "plain_tags")
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -31,6 +34,7 @@ class Reading:
     sentence_column: Column | None = None
     strip_positions: bool = False
     edits: Edits = ()
+    guessing: Mapping[str, Any] = field(default_factory=dict)  # the settings for guesses, if any
 
     @classmethod
     def of(cls, source: Source, task: Task) -> "Reading":
@@ -42,32 +46,46 @@ class Reading:
             settings.get("sentence_column"),
             settings.get("strip_positions", False),
             source.edits if isinstance(source, NamedDocuments) else (),
+            {key: settings[key] for key in (*_GUESS_COLUMNS, *_GUESS_FORM)}
+            if settings.get("guess_column")
+            else {},
         )
 
     def texts(self, items: Sequence[Item]) -> Texts:
         strings = tuple(edited(item.text, self.edits) or item.text for item in items)
-        tokens = tuple(item.tokens or () for item in items) if self.task.labels_words else None
-        topics = tuple(item.topic for item in items)
-        return Texts(strings, tokens, topics if any(topics) else None, self.task)
+        return replace(Texts.of(items, self.task), strings=strings)
 
-    def given_rows(self, pairs: Iterable[tuple[Any, Any]]) -> Iterator[Row]:
-        """Of texts and their topics."""
-        path = Path("texts")
-        reader = RowReader(Contents(path, "", [], []), self.task, "text", topic_column="topic")
-        for number, (text, topic) in enumerate(pairs, 1):
-            yield self._row(reader, Record(path, number, {"text": text, "topic": topic}))
+    def given_rows(self, columns: Mapping[str, Sequence[Any]]) -> Iterator[Row]:
+        """The columns are `text`, and any of `topic`, `guess` and `guess_confidence`."""
+        path, rows = Path("texts"), zip(*columns.values(), strict=True)
+        records = [
+            Record(path, number, dict(zip(columns, cells, strict=True)))
+            for number, cells in enumerate(rows, 1)
+        ]
+        contents = Contents(path, "", list(columns), records)
+        reader = RowReader(contents, self.task, "text", topic_column="topic")
+        if "guess" in columns:
+            named = {f"{name}_column": name for name in columns}
+            file = self._completed(replace(File(path), **cast(Any, named)), contents)
+            (reader,) = file.readers([contents], Doubts())
+        return self._rows(reader)
 
     def file_rows(self, file: File) -> Iterator[Row]:
         """Every row, without its labels. The file's own settings overrule those of the corpus."""
         wanted = [*self.text_columns, self.topic_column, self.sentence_column]
+        wanted += map(self.guessing.get, _GUESS_COLUMNS)
         names = [*file.column_names, *(name for name in wanted if isinstance(name, str))]
         for contents, _ in Layout(file.format, file.encoding, file.quote, names).parts(file.path):
             contents = with_nested(contents, names)
             (reader,) = self._completed(file, contents).readers([contents], Doubts())
             for warning in reader.contents.warnings:
                 log.warning("Warning: %s", warning)
-            reader = replace(reader, split_column=None)
-            yield from (self._row(reader, record) for record in reader.contents.records)
+            yield from self._rows(replace(reader, split_column=None))
+
+    def _rows(self, reader: RowReader) -> Iterator[Row]:
+        yield from (self._row(reader, record) for record in reader.contents.records)
+        for warning in reader.doubts.warnings() if reader.guess_column else ():
+            log.warning("Warning: %s", warning)
 
     def _row(self, reader: RowReader, record: Record) -> Row:
         source = record.fields.get(reader.text_column)
@@ -86,8 +104,15 @@ class Reading:
             all(find_column(contents, column) for column in texts) or not present("text")
         )
         single = present(texts[0]) if len(texts) == 1 else None
+        guess, confidence = (
+            getattr(file, key) or present(self.guessing.get(key)) for key in _GUESS_COLUMNS
+        )
+        form = {key: self.guessing[key] for key in _GUESS_FORM if guess and self.guessing}
         return replace(
             file,
+            **form,
+            guess_column=guess,
+            guess_confidence_column=confidence if guess else file.guess_confidence_column,
             task=cast(TaskName, self.task),
             text_column=file.text_column or (texts if is_joined else single),
             label_column=[],

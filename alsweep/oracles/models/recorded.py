@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
 from alsweep.core.judgements import Judgement
+from alsweep.core.needs import Need
 from alsweep.core.preflight import Preflight
 from alsweep.core.query import Query
 from alsweep.oracles.models.annotator import NO_THRESHOLD, ModelAnnotator
@@ -16,6 +18,8 @@ from alsweep.utils.errors import InputError
 @dataclass(frozen=True, kw_only=True)
 class Recorded(ModelAnnotator):
     """Answers with each item's guess and its confidence, and abstains where there is no guess."""
+
+    uses: ClassVar = (Need.GUESSES,)
 
     model: str = "recorded"
 

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 from string import Template
 
 import pytest
@@ -13,8 +14,8 @@ from alsweep.cli.arguments import parse
 from alsweep.cli.sweep import request
 from alsweep.composing.configurator import Configurator
 from alsweep.composing.grid import parse_overrides, points_of
-from tests.helpers import ROOT, write
-from tests.repository.pages import BLOCK, PAGES, TUTORIALS
+from tests.helpers import ROOT, outcomes, write
+from tests.repository.pages import BLOCK, PAGES, TUTORIALS, follow
 
 ONLY_PLANNED = "reproduction.md"  # hours of work; the presets are run small elsewhere
 NOTHING_TO_RUN = {
@@ -103,6 +104,25 @@ def test_commands_and_examples_run(page, corpora, cli):
                     subprocess.run(line, shell=True, check=True)
                 done += [carry_out(cli, words) for words in commands_in(line)]
     assert any(done), "every command of this page was passed over"
+
+
+@pytest.mark.slow
+def test_the_study_tutorial_gives_its_table_and_a_bundle_that_repeats(here, capfd, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    follow(page := ROOT / "docs/tutorial-study.md", Path(sys.executable).parent)
+    printed, report = capfd.readouterr().out, Path("multirun/reviews/report")
+
+    def without_figures(text):  # another processor may round otherwise
+        return " ".join(re.sub(r"[-+]?\d+\.\d+", "", text).split())
+
+    for language, _, body in BLOCK.findall(page.read_text()):
+        for line in body.splitlines() if language == "text" else ():
+            assert without_figures(line) in without_figures(printed)
+    assert "Thrifty & " in (report / "tables/budgets.tex").read_text()
+    assert (report / "figures/curves.pdf").stat().st_size
+    assert not list(Path("reviewer").rglob("*.csv"))
+    assert len(made := outcomes("multirun/reviews")) == 30
+    assert outcomes("reviewer/multirun/reviews") == made
 
 
 def plan_command(cli, words):

@@ -205,9 +205,10 @@ class Repetition:
                 if not path.exists():
                     raise InputError(f"{key}: there is no file or folder {path}.")
             elif not path.exists() and not (path := data_folder() / path.name).exists():
+                is_named = each.is_corpus and path.name in self.manifest.corpora.values()
                 raise InputError(
-                    f"The bundle came without {each.place}. Put your copy there, or add "
-                    f"{key}=PATH. `alsweep data download NAME` fetches a named corpus."
+                    f"The bundle came without {each.place}. Put your copy there, or add {key}=PATH."
+                    + f" Or fetch it: alsweep data download {path.name}" * is_named
                 )
             found[each] = path
         return found

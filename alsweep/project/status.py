@@ -128,6 +128,9 @@ class Status:
     agreement: Agreement | None
     review: Sequence[ReviewRow]
     review_file: str  # from the project's folder, unless it lies outside
+    label_names: Mapping[str, str] = field(
+        default_factory=dict
+    )  # in words, where a label is a code
 
     @classmethod
     def of(cls, store: Store) -> "Status":
@@ -144,6 +147,7 @@ class Status:
             folder=str(folder),
             task=str(store.scheme.task),
             labels=store.scheme.names,
+            label_names=store.scheme.plain_names,
             state="done" if ending else "waiting",
             message="\n  ".join(lines),
             pool=pool,

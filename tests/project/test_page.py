@@ -4,8 +4,9 @@ from html import unescape
 import pytest
 
 from alsweep.project.agreement import Agreement
-from alsweep.project.page import status_page
+from alsweep.project.page import status_page, status_sections
 from alsweep.project.status import (
+    Annotator,
     Assessment,
     Estimate,
     Forecast,
@@ -65,10 +66,20 @@ def test_the_page_gives_every_finding_and_text_stays_text():
         assert finding in unescape(page)
 
 
+def test_the_screen_gets_the_same_sections_without_texts_and_with_labels_in_words():
+    status = replace(
+        STATUS, label_names={"good": "all is well"}, annotators=[Annotator("a1", 9, 4.2)]
+    )
+    sections = status_sections(replace(status, review=[ReviewRow("1", "a secret", "", "", "")]))
+    assert sections in status_page(status)
+    assert "all is well" in sections and ">good<" not in sections and "4.2" in sections
+    assert "a secret" not in sections and "batch-005" not in sections
+
+
 def test_a_page_with_nothing_to_show_says_so():
     bare = replace(STATUS, assessment=Assessment(), agreement=None, review=[], total=None)
     page = status_page(bare)
-    assert "no estimate yet" in page and "Nothing is in doubt" in page and "<img" not in page
+    assert "No estimate yet" in page and "Nothing is in doubt" in page and "<svg" not in page
 
 
 @pytest.mark.browser
@@ -81,7 +92,7 @@ def test_the_page_stands_alone_and_fits(tmp_path, width):
         page.goto(address)
         assert [url for url in requests if not url.startswith("data:")] == [address]
         assert page.locator("#review bdi").first.inner_text() == HOSTILE
-        assert page.locator("img").evaluate("image => image.naturalWidth")
+        assert page.locator(".chart .band").bounding_box()["height"] > 50
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        boxes = [part.bounding_box() for part in page.locator("td, img").all()]
+        boxes = [part.bounding_box() for part in page.locator("td, svg").all()]
         assert max(box["x"] + box["width"] for box in boxes) <= width

@@ -1,5 +1,5 @@
-"""The status page: one HTML file that needs no other."""
+"""The status page: one file to pass on, and the screen's page Progress."""
 
-from alsweep.project.page.build import status_page
+from alsweep.project.page.build import STYLE, status_page, status_sections
 
-__all__ = ["status_page"]
+__all__ = ["STYLE", "status_page", "status_sections"]

@@ -22,7 +22,7 @@ test: install
 	$(PYTEST)
 
 # What `make test` leaves out, but for SLURM and Label Studio. docs/development.md says what these need.
-test-all: install
+test-all: install node_modules/.package-lock.json
 	$(PYTEST) -m 'corpora or models or browser or install or postgres or llama or slow'
 
 test-slurm: install
@@ -43,11 +43,16 @@ test-lowest: install
 	$(BIN)/uv pip install --python .venv/lowest --resolution lowest-direct --editable '.[dev]'
 	.venv/lowest/bin/$(notdir $(PYTEST))
 
-lint: install
+# The checks of the labelling screen's JavaScript. The screen itself needs no package.
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --no-audit --no-fund
+
+lint: install node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+	npm run --silent lint
 
 bench: install
 	$(PIP) --editable '.[bench]'

@@ -9,6 +9,7 @@ from alsweep import __version__
 from alsweep.utils.errors import InputError, suggest
 
 COMMANDS = {
+    "label": "label a FILE's texts, or a project's, in the browser while a model learns",
     "advise": "how to label the rest of a corpus, judged on a labelled sample in FILE",
     "project": "`new DIR OVERRIDES` starts real labelling; `next`, `status`, `relabel` go on",
     "list": "every group and option, a line each",
@@ -73,6 +74,15 @@ def parser_of(command: str) -> ArgumentParser:
         add("--json", action="store_true", help="print what was read as JSON")
     if command == "advise":
         add("file", type=Path, metavar="FILE", help="in any format that data=file reads")
+    if command == "label":
+        purpose = "texts in any format that data=file reads, or a project's folder"
+        add("path", type=Path, metavar="FILE|DIR", help=purpose)
+        add("--port", type=int, help="by default the same each time for a project, if it is free")
+        purpose = "the address to listen on; by default only this machine reaches the screen"
+        add("--host", default="127.0.0.1", help=purpose)
+        add("--url", help="where others reach it through a proxy or tunnel, as https://HOST")
+        add("--new-links", action="store_true", help="end every link so far, also your own")
+        add("--no-browser", action="store_true", help="only print the link")
     if command == "project":
         add("action", choices=["new", "next", "status", "relabel", "annotators"])
         add("folder", type=Path, metavar="DIR", help="the project's folder")
@@ -83,12 +93,12 @@ def parser_of(command: str) -> ArgumentParser:
         purpose = "with relabel: send this label's items out again, as to split it"
         add("--ask-again", action="append", default=[], metavar="LABEL", help=purpose)
         add("--json", action="store_true", help="with status: print it as JSON")
-    if command in ("run", "plan", "data", "advise", "project"):
+    if command in ("run", "plan", "data", "advise", "project", "label"):
         add("overrides", nargs="*", metavar="OVERRIDES", help="key=value, in Hydra's grammar")
     if command in ("run", "plan", "data"):
         add("-m", "--multirun", action="store_true", help="run every combination of the values")
         add("-cn", "--config-name", default="config", metavar="NAME", help="your own main config")
-    if command in ("run", "plan", "data", "list", "advise", "repeat", "project"):
+    if command in ("run", "plan", "data", "list", "advise", "repeat", "project", "label"):
         flags = ("-cd", "--config-dir", "-cp", "--config-path")
         purpose = "a folder with options of your own; ./conf is always read"
         add(*flags, action="append", type=Path, default=[], metavar="DIR", help=purpose)
@@ -134,7 +144,7 @@ def parser_of(command: str) -> ArgumentParser:
     if command in ("export", "predict", "save"):
         purpose = "the folder of a run, a project, or a sweep that has one run"
         add("run", type=Path, metavar="RUN", help=purpose)
-    if command in ("export", "predict", "save", "bundle", "repeat", "project"):
+    if command in ("export", "predict", "save", "bundle", "repeat", "project", "label"):
         purpose = "allow any code and server that the folder names; once is enough"
         add("--trust", action="store_true", help=purpose)
     if command == "export":

@@ -28,6 +28,7 @@ _HANDLERS = {
     "export": "labels:export",
     "predict": "labels:predict",
     "save": "labels:save",
+    "label": "screen:label",
     "project": "project:project",
     "advise": "advise:advise",
 }

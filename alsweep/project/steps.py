@@ -3,7 +3,7 @@
 import logging
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from time import sleep
 
@@ -29,25 +29,31 @@ LOOKS_IN_A_PAUSE = 15  # a step fits models, so a part of a batch waits until pe
 def start(
     folder: ProjectFolder, overrides: Sequence[str], config_dirs: Sequence[Path]
 ) -> tuple[Project, Status]:
-    """A start that was interrupted can be repeated. One that is refused leaves nothing behind."""
+    """A start that was interrupted can be repeated."""
+    with starting(folder) as is_begun:
+        project = Project(folder) if is_begun else Project.create(folder, overrides, config_dirs)
+        project.change(overrides if is_begun else ())
+        _ = project.learning  # which fetches the encoder, if it can
+    with folder.turn():
+        return project, _step(project)
+
+
+@contextmanager
+def starting(folder: ProjectFolder) -> Iterator[bool]:
+    """Gives whether an earlier start has got far. A start that is refused leaves nothing behind."""
     _check_vacant(folder)
     is_new_folder = not folder.path.exists()
     with folder.turn():
         _check_vacant(folder)
         is_begun = _has_begun(folder)
         try:
-            project = (
-                Project(folder) if is_begun else Project.create(folder, overrides, config_dirs)
-            )
-            project.change(overrides if is_begun else ())
-            _ = project.learning  # which fetches the encoder, if it can
+            yield is_begun
         except InputError:
             for ours in () if is_begun else (folder.store, folder.settings, folder.lock):
                 ours.unlink(missing_ok=True)
             if is_new_folder and not any(folder.path.iterdir()):
                 folder.path.rmdir()
             raise
-        return project, _step(project)
 
 
 def advance(

@@ -179,10 +179,19 @@ class Requests:
             turns = [(at, r.rank, r) for r in candidates if (at := turn(r)) is not None]
             chosen = self._affordable((request for *_, request in sorted(turns)), count)
             self.hand_out(chosen)
-            store.sql("DELETE FROM leases WHERE until <= ?", now)
             leases = ((request.item, holder, now + seconds) for request in chosen)
             store.sql_for_each("REPLACE INTO leases VALUES (?, ?, ?)", leases)
             return list(map(self._request, chosen))
+
+    def keep(self, item: int, holder: str, seconds: float) -> None:
+        """For someone who has taken their answer back, and is about to give another."""
+        holder = self.store.aliases.get(holder, holder)
+        self.store.sql("REPLACE INTO leases VALUES (?, ?, ?)", item, holder, time.time() + seconds)
+
+    def was_leased(self, item: int, holder: str) -> bool:
+        """A lease that has run out stays on record until its holder answers."""
+        leased = "SELECT 1 FROM leases WHERE item = ? AND holder = ?"
+        return bool(self.store.value(leased, item, holder))
 
     def hand_out(self, requests: Sequence[Request]) -> None:
         store = self.store

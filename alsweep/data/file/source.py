@@ -30,16 +30,16 @@ class File(Assembly):
 
     def read(self, paths: Sequence[Path]) -> Corpus:
         """As one corpus for a study, with its splits."""
-        return self.corpus_of(self._found_in(paths))
+        return self.corpus_of(self.found_in(paths))
 
     def rows(self, paths: Sequence[Path], remembered: Collection[str] = ()) -> Rows:
         """Every row, for a project: labelled or not, and with no column guessed to hold labels.
 
         `remembered` names settings that were given for earlier files, whose columns these may lack.
         """
-        return self.rows_of(self._found_in(paths, remembered), remembered=remembered)
+        return self.rows_of(self.found_in(paths, remembered), remembered=remembered)
 
-    def _found_in(self, paths: Sequence[Path], remembered: Collection[str] = ()) -> Found:
+    def found_in(self, paths: Sequence[Path], remembered: Collection[str] = ()) -> Found:
         found = Layout(self.format, self.encoding, self.quote, self.column_names).found(paths)
         is_table = any(part.contents.kind.startswith(DELIMITED) for part in found.parts)
         if self.quote and not is_table and "quote" not in remembered:

@@ -1,0 +1,1 @@
+"""`alsweep label`: a project's labelling screen, and the server behind it."""

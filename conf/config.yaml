@@ -19,6 +19,7 @@ device: auto  # cpu, cuda or cuda:N
 precision: auto  # float32 or bfloat16, for transformers and the BiLSTMs; auto takes the faster
 threads: 1  # for each run; encoding uses every core
 full_data: true  # also fit on the whole pool, for the thresholds
+keep_weights: 1.0  # GB of the latest runs' neural networks that the sweep keeps, for alsweep save
 fresh: false  # redo runs that exist
 
 strategy:

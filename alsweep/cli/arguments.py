@@ -152,10 +152,12 @@ def parser_of(command: str) -> ArgumentParser:
         add("--all", action="store_true", help=purpose)
     if command == "save":
         add("-o", "--output", type=Path, metavar="DIR", required=True, help="the model's folder")
+        add("overrides", nargs="*", metavar="OVERRIDES", help="device= and precision=")
         add("--overwrite", action="store_true", help="replace a model that is there")
     if command == "predict":
         add("file", type=Path, metavar="FILE", help="texts in any format that data=file reads")
-        add("overrides", nargs="*", metavar="OVERRIDES", help="how to read it, as data.format=csv")
+        purpose = "how to read it, as data.format=csv; also device= and precision="
+        add("overrides", nargs="*", metavar="OVERRIDES", help=purpose)
         add("--text-column", metavar="NAME", help="where that cannot be inferred")
     if command in ("export", "predict"):
         purpose = "a .csv, .xlsx, .jsonl or .parquet file; by default standard output"

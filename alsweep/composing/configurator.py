@@ -1,7 +1,6 @@
 """From overrides and a corpus to a checked run, for studies and projects alike."""
 
 import logging
-import re
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -16,11 +15,11 @@ from alsweep.composing.ids import Description, description_of, identity_from
 from alsweep.composing.recipes import AUTO, QUICK, named_recipe, recipe_choices, recipe_for
 from alsweep.config.building import converted
 from alsweep.config.groups import GROUPS
-from alsweep.config.settings import Count, Whole
+from alsweep.config.settings import Count, NonNegative, Whole
 from alsweep.config.trust import import_from
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.context import RunContext
-from alsweep.utils.errors import InputError, suggest
+from alsweep.utils.hardware import check_device
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +31,7 @@ RUN_SETTINGS = {
     "threads": Count,
     "seed": Whole,
     "full_data": bool,
+    "keep_weights": NonNegative,
     "price": dict[str, Any],
 }
 
@@ -138,6 +138,5 @@ def _announced_recipe(corpus: EncodedCorpus) -> str:
 
 def _run_settings(config: Config) -> Config:
     settings = {key: converted(config.get(key), kind, key) for key, kind in RUN_SETTINGS.items()}
-    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", device := settings["device"]):
-        raise InputError(f"There is no device={device}. {suggest(device, ['auto', 'cpu', 'cuda'])}")
+    check_device(settings["device"])
     return settings

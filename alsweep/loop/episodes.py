@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from alsweep.core.model import LabelFrequencies
+from alsweep.core.model import LabelFrequencies, Model
 from alsweep.core.query import Query
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import answers_in, episode_record
@@ -24,11 +24,11 @@ def run_episodes(
     context: RunContext,
     done: Sequence[Episode],
     record: Callable[[Episode], None],
-    keep: Callable[[Episode, Mapping[str, Ints]], None] = lambda *_: None,
+    keep: Callable[[Episode, Mapping[str, Ints], Model], None] = lambda *_: None,
 ) -> Ending:
     """Carry on after the episodes that are `done`, exactly as if there had been no break.
 
-    `keep` gets each episode's dev and test predictions, and `record` then its line.
+    `keep` gets each episode's dev and test predictions and its model, and `record` then its line.
     """
     history, budget = list(done), context.components.budget
     if ending := ending_of(history, budget.episodes, budget.total):
@@ -60,7 +60,7 @@ def run_episodes(
         history.append(
             episode_record(context, history, bought, scores, seconds, model.epochs, stop, notes)
         )
-        keep(history[-1], predictions)
+        keep(history[-1], predictions, model)
         record(history[-1])
     return ending
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
@@ -20,6 +20,7 @@ from alsweep.project.learning import Learning
 from alsweep.project.project import Project
 from alsweep.project.prose import estimated
 from alsweep.project.status import Assessment
+from alsweep.saving.placement import Placement
 from alsweep.saving.trained import Trained
 from alsweep.storage.store import Store, Text
 from alsweep.utils.errors import InputError
@@ -33,6 +34,7 @@ _NO_LABELS = "The project has no labels yet. Label some items, and run `next`."
 @dataclass(frozen=True)
 class ProjectLabels:
     project: Project
+    placement: Placement = field(default_factory=Placement)  # overrules the settings for once
 
     @property
     def inputs(self) -> list[Path]:
@@ -81,6 +83,7 @@ class ProjectLabels:
     def _learning(self) -> Learning:
         _ = self.reading  # so that all of these commands refuse the same settings
         learning = Learning(self.project.store, self.project.setup, asks=False)
+        learning.config = learning.config | self.placement.given
         learning.prepare()
         return learning
 

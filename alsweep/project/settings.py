@@ -51,6 +51,7 @@ _OF_SWEEPS = {
     "name": _ONE_FOLDER,
     "output_dir": _ONE_FOLDER,
     "fresh": "it takes in corrections by itself",
+    "keep_weights": "its model is fitted on the latest answers when you save it",
     "tracking": "`alsweep project status` says how it stands",
     **dict.fromkeys(("experiment", "hydra", "settle"), _ONE_RUN),
 }

@@ -1,18 +1,13 @@
 """The model card: what the model learnt from, how good it is, and whose weights it holds."""
 
-import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from alsweep import __version__
 from alsweep.encodings.base import Pretrained
 from alsweep.saving.trained import Trained
-from alsweep.storage.records import Scores
-from alsweep.utils.hardware import limited_threads
 from alsweep.utils.wording import counted, points
-
-log = logging.getLogger(__name__)
 
 _METRICS = {"f1": "F1", "accuracy": "accuracy", "precision": "precision", "recall": "recall"}
 
@@ -65,31 +60,19 @@ def _labellers(trained: Trained) -> Iterator[str]:
 
 
 def _scores(trained: Trained) -> Iterator[str]:
-    context, scores = trained.session.context, {}
-    if trained.scores_then is not None:
-        with limited_threads(trained.config["threads"]):
-            scores = {split: s for split, s in context.scores(trained.predictor.model).items() if s}
-        _warn_of_drift(scores, trained.scores_then)
-    if scores:
+    context = trained.session.context
+    if scores := trained.scores:
         rows = (
             [split, f"{context.corpus.sizes[split]:,}", *(points(s[name]) for name in _METRICS)]
             for split, s in scores.items()
         )
         yield _table(["split", "items", *_METRICS.values()], rows)
         yield "Scores are in percent, and hold for new text from the same source."
+        if trained.departure:
+            yield f"{trained.departure} The table has the scores of what is saved."
     elif not trained.remarks:
         yield "None: there was no dev or test set, and no estimate."
     yield from map(_plain, [*trained.remarks, *context.corpus.warnings])
-
-
-def _warn_of_drift(now: Mapping[str, Scores], then: Mapping[str, Scores | None]) -> None:
-    for split, scores in now.items():
-        if (earlier := then.get(split)) and points(earlier["f1"]) != points(scores["f1"]):
-            log.warning(
-                "Warning: fitted again, the model has a %s F1 of %s, and in the run it had %s. "
-                "Other hardware or libraries round otherwise. The card has the new scores.",
-                *(split, points(scores["f1"]), points(earlier["f1"])),
-            )
 
 
 def _settings(trained: Trained) -> Iterator[str]:

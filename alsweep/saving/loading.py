@@ -5,20 +5,33 @@ from pathlib import Path
 
 from alsweep.config.trust import Trust, Untrusted
 from alsweep.saving.folder import ModelFolder
+from alsweep.saving.placement import Placement
 from alsweep.saving.predictor import Predictor
 from alsweep.saving.unpacking import unpack
 from alsweep.utils.errors import InputError, is_out_of_gpu_memory, one_line
-from alsweep.utils.hardware import chosen_device
 
 
-def load_model(folder: str | PathLike[str], *, trust: bool = False) -> Predictor:
-    """What `alsweep save` wrote. `trust` allows any code that the folder names, from now on."""
+def load_model(
+    folder: str | PathLike[str],
+    *,
+    device: str = "auto",
+    precision: str = "auto",
+    trust: bool = False,
+) -> Predictor:
+    """What `alsweep save` wrote. `trust` allows any code that the folder names, from now on.
+
+    `device` is "cpu", "cuda" or "cuda:N", and `precision` is "float32" or "bfloat16". By default
+    it takes a GPU if there is one, and bfloat16 only if it was saved so and that is fast here.
+    """
+    placement = Placement(device, precision)
+    if device != "auto":
+        _ = placement.chosen_device  # a card that is not there is refused for any model
     saved = ModelFolder(Path(folder).expanduser())
     saved.check()
     saved.warn_of_requirements()
     with Trust(saved.path, trust).guarding() as guard:
         try:
-            predictor = unpack(saved.parts, guard, chosen_device("auto"))
+            predictor = unpack(saved.parts, guard, placement)
         except (InputError, Untrusted, MemoryError):
             raise
         except Exception as error:  # each library has its own for a file that it cannot read

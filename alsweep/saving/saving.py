@@ -11,6 +11,7 @@ from alsweep.saving import serving
 from alsweep.saving.card import card_of
 from alsweep.saving.folder import ModelFolder
 from alsweep.saving.packing import pack
+from alsweep.saving.placement import Placement
 from alsweep.saving.predictor import Predictor
 from alsweep.saving.trained import Trained
 from alsweep.saving.unpacking import unpack
@@ -34,13 +35,14 @@ _MODEL_ADVICE = "Make it a dataclass, with a field for everything that it has le
 
 
 def save(trained: Trained, folder: ModelFolder, *, overwrite: bool) -> None:
-    card, device = card_of(trained), trained.session.context.hardware.device
+    card, hardware = card_of(trained), trained.session.context.hardware
+    placement = Placement(hardware.device, hardware.precision)
     with folder.draft(overwrite=overwrite) as draft:
         draft.path.mkdir()
         serving.describe(draft.path)
         pack(trained.predictor, draft.parts)
         trust = Trust(folder.path, is_given=True)
-        _check_copy(trained, lambda: unpack(draft.parts, trust, device))
+        _check_copy(trained, lambda: unpack(draft.parts, trust, placement))
         draft.card.write_text(card, encoding="utf-8")
         draft.seal()
     remember(folder.path, trust.used_for)

@@ -33,7 +33,7 @@ def describe(folder: Path) -> None:
         loader_module=__name__,
         code_paths=[str(_PACKAGE)],
         pip_requirements=_dependencies(),
-        model_config={"trust": False},
+        model_config={"trust": False, "device": "auto", "precision": "auto"},
     )
 
 
@@ -57,7 +57,8 @@ def _dependencies() -> list[str]:
 
 
 def _load_pyfunc(path: str, model_config: Mapping[str, Any]) -> "_Served":
-    return _Served(load_model(path, trust=model_config["trust"] is True))
+    placement = {key: model_config.get(key, "auto") for key in ("device", "precision")}
+    return _Served(load_model(path, trust=model_config["trust"] is True, **placement))
 
 
 @dataclass(frozen=True)

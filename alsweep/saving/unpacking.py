@@ -17,6 +17,7 @@ from alsweep.encodings.base import Pretrained
 from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.saving import pretrained
 from alsweep.saving.packing import ARRAYS, STATE, is_own
+from alsweep.saving.placement import Placement
 from alsweep.storage.migrations.classes import upgraded_object, upgraded_values
 from alsweep.utils.errors import InputError, one_line
 from alsweep.utils.hardware import Hardware
@@ -24,15 +25,19 @@ from alsweep.utils.hardware import Hardware
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (tuple, set, frozenset, dict)}
 
 
-def unpack(folder: Path, trust: Trust, device: str) -> Any:
-    return _Unpacker(folder, trust, device).value(json.loads((folder / STATE).read_bytes()))
+def unpack(folder: Path, trust: Trust, placement: Placement) -> Any:
+    return _Unpacker(folder, trust, placement).value(json.loads((folder / STATE).read_bytes()))
 
 
 @dataclass(frozen=True)
 class _Unpacker:
     folder: Path
     trust: Trust
-    device: str
+    placement: Placement
+
+    @property
+    def device(self) -> str:
+        return self.placement.chosen_device
 
     def value(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -45,7 +50,7 @@ class _Unpacker:
             case "task":
                 return TASKS[node["name"]]
             case "hardware":
-                return Hardware(self.device, node["precision"])
+                return Hardware(self.device, self.placement.precision_for(node["precision"]))
             case "array":
                 return self._arrays[node["name"]]
             case "scalar":
@@ -67,6 +72,8 @@ class _Unpacker:
     def _object(self, node: dict[str, Any]) -> Any:
         kind = self._class_named(node["class"])
         values = {name: self.value(part) for name, part in node["of"].items()}
+        if "precision" in values and is_own(kind.__module__):  # a BiLSTM's
+            values["precision"] = self.placement.precision_for(values["precision"])
         made = kind(**upgraded_values(node["class"], values))
         if "weights" in node:
             made.load_state_dict(made.state_dict() | self._tensors(node["weights"]))

@@ -3,6 +3,7 @@
 import ctypes
 import logging
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from alsweep.utils.errors import InputError, is_out_of_gpu_memory, one_line
+from alsweep.utils.errors import InputError, is_out_of_gpu_memory, one_line, suggest
 
 Precision: TypeAlias = Literal["float32", "bfloat16"]
 
@@ -42,6 +43,11 @@ def usable_cores() -> int:
     from joblib import cpu_count
 
     return cpu_count()
+
+
+def check_device(wanted: str) -> None:
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", wanted):
+        raise InputError(f"There is no device={wanted}. {suggest(wanted, ['auto', 'cpu', 'cuda'])}")
 
 
 def chosen_device(wanted: str) -> str:

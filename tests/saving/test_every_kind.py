@@ -68,8 +68,8 @@ sys.addaudithook(refuse)
 import alsweep
 
 answers = []
-for folder, texts, topics in json.load(sys.stdin):
-    table = alsweep.load_model(folder).predict(texts, topics)
+for folder, precision, texts, topics in json.load(sys.stdin):
+    table = alsweep.load_model(folder, precision=precision).predict(texts, topics)
     assert table["confidence"].between(0, 1).all()
     answers.append(table["tags" if "tags" in table else "label"].tolist())
 print(json.dumps(answers))
@@ -138,7 +138,8 @@ def test_each_kind_stands_alone(cli, here, word_model, tmp_path_factory, monkeyp
         assert len(set(map(str, answers))) > 1, "a constant would prove nothing"
         test = [records[name + task] for name in ids]
         texts = [record.get("tokens") or record["text"] for record in test]
-        asked.append((str(number), texts, [record["topic"] for record in test]))
+        precision = "bfloat16" if "bfloat16" in settings else "auto"
+        asked.append((str(number), precision, texts, [record["topic"] for record in test]))
         wanted.append(answers)
 
     monkeypatch.chdir(kept)
@@ -157,7 +158,8 @@ def test_each_kind_stands_alone(cli, here, word_model, tmp_path_factory, monkeyp
     named = set(re.findall(r'"class": "(.*?)"', states))
     assert named and named <= FORMAT_1.keys(), "record new classes in format1.json"
 
-    files = list(filter(Path.is_file, kept.rglob("*")))
+    copied = set(kept.glob("*/code/**/*"))  # alsweep itself, for MLflow
+    files = set(filter(Path.is_file, kept.rglob("*"))) - copied
     plain = {"", ".json", ".md", ".txt", ".yaml"}
     assert {file.suffix for file in files} == {".safetensors", ".skops", *plain}
     for file in files:

@@ -12,7 +12,7 @@ FIRST_RELEASE, SECOND_RELEASE, CONFIG_LAYOUT = 1, 2, 3
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     layout = SECOND_RELEASE if "recipe" in config else FIRST_RELEASE
     defaults = {"layout": layout, "recipe": {"name": "paper"}, "precision": "float32"}
-    return defaults | with_moved_targets(config)
+    return defaults | {"keep_weights": 0.0} | with_moved_targets(config)
 
 
 def upgraded_summary(summary: dict[str, Any]) -> Any:

@@ -16,7 +16,16 @@ from alsweep.launchers.choice import Launcher, launcher_of
 from alsweep.study.tracking.location import uri_for
 from alsweep.utils.errors import InputError, suggest
 
-_OF_A_RUN = (*GROUPS, "seed", "recipe", "full_data", "price", "corpus_budget", "variants")
+_OF_A_RUN = (
+    *GROUPS,
+    "seed",
+    "recipe",
+    "full_data",
+    "keep_weights",
+    "price",
+    "corpus_budget",
+    "variants",
+)
 
 
 @dataclass(frozen=True)

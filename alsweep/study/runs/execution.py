@@ -1,12 +1,14 @@
 """Carrying out one frozen run, in whichever process a launcher gives it."""
 
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
 from alsweep.composing.assembly import Config, assemble, parts_of, source_of
 from alsweep.composing.ids import identity_of
 from alsweep.config.trust import import_from
+from alsweep.core.model import Model
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
@@ -23,6 +25,8 @@ from alsweep.study.runs.logs import run_log
 from alsweep.study.runs.marking import marks_of
 from alsweep.study.runs.state import is_done, marked_test_items
 from alsweep.study.runs.summary import add_thresholds, describe_run, opening_summary
+from alsweep.study.runs.weights import is_worth_keeping, keep_weights
+from alsweep.utils.arrays import Ints
 from alsweep.utils.errors import InputError, is_out_of_gpu_memory, one_line
 from alsweep.utils.hardware import (
     Hardware,
@@ -150,8 +154,17 @@ def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
             episode["dev"],
         )
 
+    latest: list[tuple[Episode, Model]] = []
+
+    def keep(episode: Episode, predicted: Mapping[str, Ints], model: Model) -> None:
+        store_predictions(run, episode, predicted)
+        latest[:] = [(episode, model)]
+
     store_held_out(run, context.corpus.fingerprint, held_out_records(context))
-    summary["ended"] = run_episodes(context, done, record, partial(store_predictions, run))
+    summary["ended"] = run_episodes(context, done, record, keep)
+    if latest and config["keep_weights"] and is_worth_keeping(context.components.learner):
+        keep_weights(run, *latest[0], config["keep_weights"])
+    latest.clear()  # the full-data fit needs the room
     if summary["ended"] == "total":
         summary["total"] = context.components.budget.left(0)
     store_marks(run, list(marks_of(context, run)))

@@ -12,6 +12,7 @@ from alsweep.config.trust import Trust, import_from
 from alsweep.config.versions import is_ours
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
+from alsweep.core.needs import uses_gpu
 from alsweep.core.query import Answer, Query
 from alsweep.data.file.unlabelled import Reading
 from alsweep.encodings.corpus import EncodedCorpus
@@ -19,20 +20,24 @@ from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import labels_in
 from alsweep.loop.session import Session
+from alsweep.saving.placement import Placement
 from alsweep.saving.trained import Trained
 from alsweep.storage.migrations.identities import identity_in
 from alsweep.storage.migrations.outdated import labelled_as_then, texts_only, why_outdated
-from alsweep.storage.records import QueryRecord, is_model_labelled
+from alsweep.storage.predictions import read_predictions
+from alsweep.storage.records import SCORED_SPLITS, QueryRecord, is_model_labelled
 from alsweep.storage.run_folder import RunFolder
-from alsweep.study.runs.execution import hardware_of
+from alsweep.study.runs.weights import kept_model, weights_of
 from alsweep.utils.errors import InputError
+from alsweep.utils.hardware import Hardware
 from alsweep.utils.wording import counted
 
 
 class RunLabels:
     """Of the code that the run names, only its data's is imported until a model is wanted."""
 
-    def __init__(self, run: RunFolder, *, trust: bool = False) -> None:
+    def __init__(self, run: RunFolder, placement: Placement, *, trust: bool = False) -> None:
+        self.placement = placement
         self.run, self.config, self.history = run, run.config(), run.episodes()
         self._trust = Trust(run.path.resolve().parent, trust)
         queries = (query for episode in self.history for query in episode["queries"])
@@ -56,9 +61,8 @@ class RunLabels:
             yield self.corpus.task.record(item) | (who if is_signed else {})
 
     def trained(self) -> Trained:
-        """A run stores no weights: its last fit follows from the seed and the answers."""
-        run, corpus = self.run, self.corpus
-        config: Config = {**self.config, "device": "auto"}
+        """With its last weights if those are kept. Otherwise the seed and the answers give them."""
+        run, corpus, config = self.run, self.corpus, self.config
         outdated = why_outdated(run, corpus)
         if not outdated and corpus.fingerprint != config["identity"]["corpus"]:
             raise InputError("The run's corpus changed after it was planned. Restore it.")
@@ -68,7 +72,12 @@ class RunLabels:
         with self._trust.guarding():
             encoding, learner = (self._unchanged(group) for group in ("encoding", "learner"))
         components, summary = Components(encoding, learner, seed=config["seed"]), run.summary()
-        hardware = hardware_of(config, components, summary)
+        weights = weights_of(run, self.history[-1])
+        hardware = self._hardware(components, refits=weights is None)
+        with self._trust.guarding():
+            placement = Placement(hardware.device, hardware.precision)
+            kept = kept_model(weights, self._trust, placement) if weights else None
+        stored = {split: read_predictions(run, self.history[-1:], split) for split in SCORED_SPLITS}
         answers = (Answer(Query(corpus.id_of[i.id], 1, 0), i.labels, 0) for i in self.items)
         remarks, last = [], self.history[-1]
         if summary and (dev := summary["outside_budget"].get("dev")):
@@ -85,7 +94,16 @@ class RunLabels:
             labellers=Counter((self._labeller(q), is_model_labelled(q)) for q in self.answered),
             remarks=remarks,
             scores_then=None if outdated else {"dev": last["dev"], "test": last["test"]},
+            predicted_then={split: each[0] for split, each in stored.items() if each},
+            kept=kept,
         )
+
+    def _hardware(self, components: Components, *, refits: bool) -> Hardware:
+        """The run's precision. A network that a processor trained is trained by one again."""
+        then: Any = self.run.summary() or {"precision": "auto", "model_commits": {}}
+        stays = refits and then.get("device") == "cpu" and uses_gpu(components.learner)
+        wanted = {"device": "cpu" if stays else "auto", "precision": then["precision"]}
+        return components.hardware(**wanted | self.placement.given, commits=then["model_commits"])
 
     def _read(self) -> tuple[Corpus, list[Item]]:
         """The corpus, and the answered items with the oracle's labels."""

@@ -135,10 +135,12 @@ def _frame(runs: list[RunFolder]) -> "DataFrame":
             totals = ("episode", "labeled", "abstained", "tokens", "cost", "price")
             rows.append(
                 about
+                | {"goal": "model"}
                 | identity["choices"]
                 | {key: line[key] for key in totals if key in line}
                 | _by_split({"dev": episode["dev"], "test": episode["test"]}, "")
                 | full_data
+                | {f"goal_{key}": value for key, value in summary.get("goal", {}).items()}
                 | {f"seconds_{part}": seconds for part, seconds in episode["seconds"].items()}
                 | identity["settings"]
             )

@@ -9,6 +9,7 @@ defaults:
   - oracle: gold
   - budget: items
   - stop: never
+  - goal: model
   - launcher: local
   - experiment: null
 

@@ -210,7 +210,7 @@ class Inbox:
                 return False
             claim = claim._replace(is_edit=True)
         request, now = Requests(store).of(entry.item), history.opinion(entry)
-        if request and own and own[-1].number < request.since:  # it was asked about again
+        if request and own and own[-1].number <= request.since:  # it was asked about again
             is_of_this_round = request.batch and (claim.batch or request.batch) >= request.batch
             if is_of_this_round and entry.role == "annotator":
                 return True

@@ -10,6 +10,7 @@ from alsweep.cli.sweep import print_views, states_after
 from alsweep.data.inspection import summary_lines
 from alsweep.study.advice import prose
 from alsweep.study.advice.candidates import Candidates, candidates_for
+from alsweep.study.advice.dataset import dataset_advice, dataset_plan
 from alsweep.study.advice.handover import project_command
 from alsweep.study.advice.race import Race, unsettled, with_full_data
 from alsweep.study.advice.request import AdviceRequest
@@ -28,12 +29,16 @@ def advise(arguments: Namespace) -> int:
     sample = Sample.of(request)
     log.info("\n".join(summary_lines(sample.corpus)))
     candidates = candidates_for(request, sample)
+    if not sample.is_too_small:
+        dataset_plan(request, sample, candidates.plain)  # to refuse a bad goal before the race
     if sample.is_too_small:
         chosen, total = candidates.pairs[0][1], None
         _print(prose.without_a_race(sample, chosen))
     elif race := _race(request, candidates):
         chosen, total = race.chosen, race.total
-        _print(prose.advice(race))
+        total = None if request.given.get("goal") == ["dataset"] else total
+        launch_once(whole := dataset_plan(request, sample, chosen))
+        _print([*prose.advice(race), *dataset_advice(whole)])
         print_views(race.plan.options)
     else:
         return 1

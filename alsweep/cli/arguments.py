@@ -148,7 +148,7 @@ def parser_of(command: str) -> ArgumentParser:
         purpose = "allow any code and server that the folder names; once is enough"
         add("--trust", action="store_true", help=purpose)
     if command == "export":
-        purpose = "every row of a project's files; the model labels those that nobody has"
+        purpose = "every row of a project's files, or of a run's pool; the model labels the rest"
         add("--all", action="store_true", help=purpose)
     if command == "save":
         add("-o", "--output", type=Path, metavar="DIR", required=True, help="the model's folder")

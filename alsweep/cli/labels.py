@@ -41,13 +41,9 @@ _PLACEMENT = ["device", "precision"]
 
 
 def export(arguments: Namespace) -> int:
-    folder = ProjectFolder.at(arguments.run)
-    if arguments.all and not folder.exists():
-        raise InputError(f"--all is for a project, and {arguments.run} is none.")
     with _labels_in(arguments, Placement()) as labels:
         _check_output(arguments.output, labels.inputs)
-        rows = labels.all_rows() if isinstance(labels, ProjectLabels) and arguments.all else None
-        _write(rows or labels.exported(), arguments.output)
+        _write(labels.all_rows() if arguments.all else labels.exported(), arguments.output)
     return 0
 
 

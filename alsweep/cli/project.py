@@ -8,6 +8,7 @@ from pathlib import Path
 
 from alsweep.cli.output import shown
 from alsweep.project import relabelling
+from alsweep.project.certificate import goal_lines
 from alsweep.project.folder import ProjectFolder
 from alsweep.project.prose import agreed, estimated, progress
 from alsweep.project.status import Status
@@ -119,20 +120,23 @@ def _findings(status: Status) -> Iterator[str]:
         yield f"{estimated(found.estimate)}."
     for split, scores in found.scores.items():
         yield f"On the {split} set: F1 {points(scores['f1'])}."
-    if found.forecast:
+    if found.forecast and not status.goal:
         ahead = (
             f"{points(at.value)} ({points(at.low)} to {points(at.high)}) at {at.labels:,}"
             for at in found.forecast
         )
         yield f"Forecast: {', '.join(ahead)} labels."
-    if found.outlook:
+    if found.outlook and not status.goal:
         yield found.outlook.reason
     yield from found.notes
+    yield from map(printable, goal_lines(status.goal)) if status.goal else ()
     if status.agreement:
         yield f"Agreement: {agreed(status.agreement)}"
     if status.review:
         count = counted(len(status.review), "item")
         yield f"To review: {count}, in {shown(folder.path / status.review_file)}"
+    if status.goal and status.goal.met and folder.certificate.exists():
+        yield f"Certificate: {shown(folder.certificate)}"
     if folder.page.exists():
         yield f"Status page: {shown(folder.page)}"
 

@@ -58,6 +58,8 @@ def _introduce(plan: Plan) -> None:
     for corpus in dict.fromkeys(run.context.corpus for run in plan.runs):
         log.info("\n".join(summary_lines(corpus)))
     choices = [run.config["identity"]["choices"] for run in plan.runs]
+    if any("goal" in each for each in choices):
+        choices = [each | {"goal": each.get("goal", "model")} for each in choices]
     log.info(" ".join(f"{g}={','.join(dict.fromkeys(c[g] for c in choices))}" for g in choices[0]))
     count, done = len(plan.runs), len(plan.runs) - len(plan.to_do)
     skipped = f", {done} finished already" if done else ""
@@ -74,7 +76,7 @@ def _conclude(plan: Plan, states: list[str]) -> None:
         print("  Then repeat the command.")
     if "finished" not in states:
         return
-    if len(states) > 1:
+    if len(states) > 1 or "goal" in plan.runs[0].config["identity"]["choices"]:
         from alsweep.study.report.options import ReportOptions
         from alsweep.study.report.verdict import verdict_lines
 

@@ -12,7 +12,9 @@ from alsweep.core.preflight import Checked
 from alsweep.core.tasks import TASKS, Task
 from alsweep.core.wrappers import layers
 from alsweep.encodings.base import Pretrained
+from alsweep.goals.options import Dataset
 from alsweep.loop.context import RunContext
+from alsweep.oracles.escalation import people_in
 from alsweep.utils.errors import InputError
 
 T = TypeVar("T")
@@ -70,6 +72,12 @@ def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
             clustered.check(context.preflight)
     with blamed_on("budget"):
         _check_allowance(context)
+    if isinstance(context.components.goal, Dataset) and not people_in(context.components.oracle):
+        raise Incompatible(
+            "oracle",
+            f"goal=dataset needs people to check the labels, and oracle={choices['oracle']} is a "
+            "model. Make it the first of two, as in oracle=escalation oracle.first=llm.",
+        )
 
 
 def warnings_on(contexts: Iterable[RunContext]) -> list[str]:

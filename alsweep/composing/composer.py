@@ -195,10 +195,11 @@ def _addressed(key: str, config: Config, settings: Point) -> str:
 
 
 def _lift_default_episodes(composition: Composition) -> None:
-    """budget.total takes the place of a corpus's number of episodes, but not of the user's."""
+    """budget.total or a goal replaces a corpus's number of episodes, but not the user's."""
     budget = composition.config.get("budget") or {}
     is_default = "corpus_budget." in str(budget.get("episodes"))
-    if is_default and "total" in budget and composition.resolved("budget", "total") is not None:
+    has_total = "total" in budget and composition.resolved("budget", "total") is not None
+    if is_default and (has_total or composition.choices["goal"] != "model"):
         budget["episodes"] = None
 
 

@@ -56,6 +56,8 @@ def identity_from(
     code = {key: version for part in descriptions for key, version in part.code.items()}
     settings |= strategy_extras(config)
     del code["price"]
+    if choices.get("goal", "model") == "model":  # which is the same as having none
+        choices, _ = {g: name for g, name in choices.items() if g != "goal"}, code.pop("goal")
     identity: Identity = {
         "seed": config["seed"],
         "choices": dict(choices),
@@ -70,7 +72,7 @@ def run_id(identity: Identity) -> str:
     names = [
         re.sub(r"\W", "_", name, flags=re.ASCII)[:24]
         for group in GROUPS
-        if (name := identity["choices"][group]) != _LEFT_OUT_OF_SLUG.get(group)
+        if (name := identity["choices"].get(group)) not in (None, _LEFT_OUT_OF_SLUG.get(group))
     ]
     return "-".join([*names, f"s{identity['seed']}", digest(identity)[:10]])
 

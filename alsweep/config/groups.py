@@ -10,5 +10,6 @@ GROUPS = {
     "oracle": "answer",
     "budget": "tariff",
     "stop": "judge",
+    "goal": "allowed",
 }
 GROUP_NAMES = ("recipe", *GROUPS, "launcher", "experiment")

@@ -11,6 +11,7 @@ from alsweep.core.model import Learner
 from alsweep.core.needs import Need, states, uses_gpu
 from alsweep.core.wrappers import in_role, layers
 from alsweep.encodings.base import Encoding, Pretrained
+from alsweep.goals.options import Dataset, GoodModel
 from alsweep.oracles.base import Gold, Oracle, votes_of
 from alsweep.stops.rules import Never, Stop
 from alsweep.strategies.base import Strategy
@@ -28,6 +29,7 @@ class Components:
     oracle: Oracle = field(default_factory=Gold)
     budget: Budget = field(default_factory=Items)
     stop: Stop = field(default_factory=Never)
+    goal: GoodModel | Dataset = field(default_factory=GoodModel)
     price: Price = field(default_factory=Price)
     seed: int = 0
 

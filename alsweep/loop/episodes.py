@@ -4,10 +4,15 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
+from typing import TypeAlias
 
 from alsweep.core.model import LabelFrequencies, Model
 from alsweep.core.query import Query
+from alsweep.goals.finishing import Step
+from alsweep.goals.options import Dataset
 from alsweep.loop.context import RunContext
+from alsweep.loop.dataset import DatasetRun, ask_people
 from alsweep.loop.journal import answers_in, episode_record
 from alsweep.loop.session import Session
 from alsweep.oracles.base import open_questions
@@ -16,6 +21,8 @@ from alsweep.storage.milestones import ending_of
 from alsweep.storage.records import Ending, Episode
 from alsweep.strategies.base import NothingLeftToAsk
 from alsweep.utils.arrays import Ints
+
+Batch: TypeAlias = list[Query] | Ending  # or why there is none
 
 STAND_IN = "The answers hold fewer than two labels, so their frequencies stood in for the model."
 
@@ -37,14 +44,18 @@ def run_episodes(
     while not (ending := ending_of(history, budget.episodes, budget.total)):
         seconds: dict[str, float] = {}
         episode, previous = len(history), session.model
+        left, check = budget.left(_spent(history)), None
         with _timed(seconds, "query"):
-            try:
-                queries = _next_batch(session, episode, budget.left(_spent(history)))
-            except NothingLeftToAsk:
-                return "strategy"
-        if not queries:
-            return "total" if context.can_ask(session.unasked.ids) else "pool"
-        session.tell(bought := session.consult(queries, episode, context.desk))
+            step = _next_step(session, history, left)
+        if isinstance(step, str):
+            return step
+        if isinstance(step, Step):
+            bought, check = ask_people(session, step.items, episode, left), step.check
+        else:
+            bought = session.consult(step, episode, context.desk)
+        if not bought:
+            return "total"
+        session.tell(bought)
         with _timed(seconds, "train"):
             model = session.refit()
         with _timed(seconds, "score"):
@@ -60,16 +71,38 @@ def run_episodes(
         history.append(
             episode_record(context, history, bought, scores, seconds, model.epochs, stop, notes)
         )
+        if check:
+            history[-1]["check"] = check.as_json()
         keep(history[-1], predictions, model)
         record(history[-1])
     return ending
 
 
-def _next_batch(session: Session, episode: int, left: float) -> list[Query]:
+def _next_step(session: Session, history: Sequence[Episode], left: float) -> Step | Batch:
+    goal, session.notes = session.context.components.goal, []
+    if not (isinstance(goal, Dataset) and history):
+        return _next_batch(session, len(history), left)
+    run = DatasetRun(session, goal, history)
+    if run.progress.is_met or run.progress.is_out_of_reach:
+        return "goal" if run.progress.is_met else "skips"
+    batch = cache(partial(_next_batch, session, len(history), left))
+
+    def picks() -> list[int]:
+        return [] if isinstance(found := batch(), str) else [query.item for query in found]
+
+    step = run.finishing.step(picks)
+    return step if step.items else batch()
+
+
+def _next_batch(session: Session, episode: int, left: float) -> Batch:
     """What an earlier command sent to people comes before anything new."""
-    context, session.notes = session.context, []
+    context = session.context
     sent = open_questions(context.components.oracle, session.unasked.ids, context.desk)
-    return replace(context.allowance, total=left).fill(sent) or session.ask(episode, left)
+    try:
+        queries = replace(context.allowance, total=left).fill(sent) or session.ask(episode, left)
+    except NothingLeftToAsk:
+        return "strategy"
+    return queries or ("total" if context.can_ask(session.unasked.ids) else "pool")
 
 
 def _spent(history: Sequence[Episode]) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from pydantic.alias_generators import to_snake
@@ -100,6 +100,13 @@ class Escalation(Wrapper, KeepsBatches, Checked):
         if judgement.confidence is None:  # a model that does not say is not known to be sure
             return judgement.is_model and self._reads_confidence
         return judgement.confidence < self.threshold
+
+
+def people_in(oracle: Oracle) -> Any:
+    """The oracle that has the last word, unless a model gives its answers. Then None."""
+    if isinstance(oracle, Escalation):
+        return people_in(oracle.second)
+    return None if in_role(oracle, ModelAnnotator) else oracle
 
 
 def _signed(oracle: Oracle, queries: Sequence[Query], desk: Desk, price: float | None) -> Said:

@@ -1,30 +1,34 @@
 """What is taken away from a project: the user's rows with their labels, and the model."""
 
+import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from alsweep.composing.assembly import source_of
-from alsweep.core.model import sureness
 from alsweep.core.scheme import Marks, Scheme
 from alsweep.core.spans import word_places
 from alsweep.data.file.unlabelled import Reading
 from alsweep.data.writing import with_our_columns
+from alsweep.goals.progress import Progress
+from alsweep.project.certificate import GoalStatus, write_certificate
+from alsweep.project.dataset import marks_named, progress_in
 from alsweep.project.learning import Learning
 from alsweep.project.project import Project
 from alsweep.project.prose import estimated
 from alsweep.project.status import Assessment
 from alsweep.saving.placement import Placement
 from alsweep.saving.trained import Trained
+from alsweep.storage.history import Entry
 from alsweep.storage.store import Store, Text
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import limited_threads
+
+log = logging.getLogger(__name__)
 
 MODEL = "model"  # under `labelled_by`, for the project's own
 _ROWS_AT_ONCE = 2048
@@ -54,7 +58,16 @@ class ProjectLabels:
 
     def all_rows(self) -> Iterator[dict[str, Any]]:
         with limited_threads(self._learning.config["threads"]):
-            yield from _all_rows(self._learning)
+            store = self.project.store
+            with store.lock:  # the certificate is about the very labels that are written
+                answers, progress = dict(store.history.answers), progress_in(store)
+                goal = GoalStatus.of(progress, store) if progress else None
+            yield from _all_rows(self._learning, answers, progress)
+        write_certificate(self.project.folder, goal, store.scheme)
+        if goal and goal.met:
+            log.info("Its certificate is %s.", self.project.folder.certificate)
+        elif goal:
+            log.warning("Warning: the goal is not met yet, so these rows have no certificate.")
 
     def trained(self) -> Trained:
         store, learning = self.project.store, self._learning
@@ -100,10 +113,11 @@ def labelled_rows(store: Store) -> Iterator[dict[str, Any]]:
             yield record | {"labelled_by": answer.by, "model_labelled": answer.role == "model"}
 
 
-def _all_rows(learning: Learning) -> Iterator[dict[str, Any]]:
+def _all_rows(
+    learning: Learning, answers: Mapping[int, Entry], progress: Progress | None
+) -> Iterator[dict[str, Any]]:
     """Every row with all its columns. The model labels those that nobody else has."""
     store, scheme, rows = learning.store, learning.store.scheme, _rows(learning.store)
-    answers = dict(store.history.answers)
     learning.refit()
     while chunk := list(islice(rows, _ROWS_AT_ONCE)):
         given: dict[int, tuple[Marks, str, bool]] = {}
@@ -112,6 +126,8 @@ def _all_rows(learning: Learning) -> Iterator[dict[str, Any]]:
             gold = learning.stored.corpus.items[id := learning.stored.id_of[item]].labels
             if (answer := answers.get(item)) and answer.marks is not None:
                 given[item] = answer.marks, answer.by, answer.role == "model"
+            elif progress and (frozen := progress.label_of(item)) is not None:
+                given[item] = marks_named(frozen, scheme), MODEL, True
             elif gold is not None and id >= learning.stored.corpus.sizes["pool"]:  # held out
                 given[item] = learning.stored.marks(id, gold), "existing", False
         confidences = _complete(given, sorted(items), learning)
@@ -135,10 +151,7 @@ def _complete(
         marks, *_ = given.setdefault(item, (stored.marks(id, predicted), MODEL, True))
         text = stored.corpus.items[id]
         labels.append(stored.scheme.labels_from(marks, text.text, text.tokens))
-    inputs = session.context.inputs(ids)
-    by_position = sureness(session.model, inputs, stored.corpus.label_ids(labels))
-    least = np.minimum.reduceat(by_position, inputs.bounds[:-1]).astype(float).round(6)
-    return dict(zip(items, least.tolist(), strict=True))
+    return dict(zip(items, session.confidence(ids, labels), strict=True))
 
 
 def _rows(store: Store, *, with_columns: bool = True) -> Iterator[Any]:

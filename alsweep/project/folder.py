@@ -40,6 +40,10 @@ class ProjectFolder:
         return self.path / "status.html"
 
     @property
+    def certificate(self) -> Path:
+        return self.path / "certificate.md"
+
+    @property
     def lock(self) -> Path:
         return self.path / ".project.lock"
 

@@ -1,8 +1,9 @@
 """A project's session: it learns from the store's answers, and queues what to ask next."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,17 @@ from alsweep.core.query import Answer, Query
 from alsweep.core.wrappers import in_role, layers
 from alsweep.encodings.base import commits_of
 from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.goals.finishing import Step
+from alsweep.goals.options import Dataset
 from alsweep.launchers.encoding import ToEncode, encode_with
 from alsweep.loop.context import RunContext
+from alsweep.loop.dataset import ask_people
 from alsweep.loop.session import Session
+from alsweep.oracles.escalation import people_in
 from alsweep.oracles.human import Human
 from alsweep.project.corpus import StoredCorpus
+from alsweep.project.dataset import progress_in, store_check
+from alsweep.project.finishing import finishing_of, work_left
 from alsweep.project.settings import Setup
 from alsweep.stops.rules import Evidence, Never
 from alsweep.storage.history import Draw, Entry
@@ -31,6 +38,7 @@ from alsweep.utils.errors import InputError
 from alsweep.utils.files import digest
 
 LIKELIEST = 9  # labels in a hint
+AUDIT_WITH_A_GOAL, FINISHING_AT_ONCE = 100, 500  # items
 _AUDIT = "it decides which items the estimate rests on"
 
 
@@ -44,6 +52,7 @@ class Learning:
         self.store, self.requests, self._basis = store, Requests(store), store.version[1:]
         self.stored, self._setup = StoredCorpus.of(store), setup
         self.config, self._context = setup.configured(EncodedCorpus(self.stored.corpus), asks=asks)
+        self._end_audit_early()
         self._fitted_up_to = -1  # the history's last entry at the last fit
 
     @property
@@ -99,6 +108,25 @@ class Learning:
             or bool(people and people is not components.oracle),
         }
         store.set_fact("handing_out", handing_out)
+        store.set_fact("audit_ends_at", self._audit_ends_at)
+        goal = asdict(components.goal) if isinstance(components.goal, Dataset) else None
+        if goal != store.fact("goal"):
+            store.set_fact("goal", goal)
+            store.set_fact("goal_forecast", None)
+
+    def _end_audit_early(self) -> None:
+        """Random items hardly help to finish a corpus, so that goal draws only enough for a rough
+        estimate. It cannot resume later, since the strategy will have picked over the others.
+        """
+        store, components = self.store, self._context.components
+        self._audit_ends_at = store.fact("audit_ends_at")
+        if self._audit_ends_at is None and isinstance(components.goal, Dataset):
+            drawn = "SELECT max(random_key) FROM requests JOIN items USING (item) WHERE draw = ?"
+            enough = AUDIT_WITH_A_GOAL / self.stored.corpus.sizes["pool"]
+            self._audit_ends_at = max(enough, (store.value(drawn, "random") or 0) + 1e-12)
+        if self._audit_ends_at is not None and isinstance(components.strategy, Audit):
+            audit = replace(components.strategy, last_key=self._audit_ends_at)
+            self._context = replace(self._context, components=replace(components, strategy=audit))
 
     def fetch(self) -> None:
         """Download the models that it reads with, unless they are here."""
@@ -139,9 +167,12 @@ class Learning:
         if assessment.assessed_at:
             scores = self.context.scores(self.session.model).items()
             assessment = replace(assessment, scores={split: of for split, of in scores if of})
+        progress = progress_in(self.store)
+        forecast = progress and work_left(finishing_of(progress, self.stored, self.session))
         with self.store.transaction():
             if self.is_current:
                 self.store.set_fact("assessment", asdict(assessment))
+                self.store.set_fact("goal_forecast", forecast)
                 set_models_doubts(self.store, doubts)
 
     def choose(self, *, only_people: bool = False, batches: int = 1, helps: bool = False) -> None:
@@ -156,47 +187,93 @@ class Learning:
         is_direct = oracle is people or (only_people and not people)
         while True:
             self.refit()
-            queries = self._next_queries(batches)
+            picks = cache(partial(self._strategys_picks, batches))
+            step = self._goals_step(picks)
+            queries = step if isinstance(step, str) else self._queries_of(step) if step else picks()
             if isinstance(queries, str):
                 with store.transaction():
                     store.set_fact("ending", queries)
-                    self.requests.drop_waiting()
+                    self.requests.close_all() if queries == "goal" else self.requests.drop_waiting()
                 return
+            assert not isinstance(step, str)
             hints, answers = self._hints(queries), list[Answer]()
-            deferred = {query.item for query in queries}
-            if not is_direct:
+            deferred, episode = {query.item for query in queries}, store.fact("episodes", 0)
+            if step and not is_direct and in_role(people_in(oracle), Human) is None:
+                items, deferred = [query.item for query in queries], set()
+                answers = ask_people(self.session, items, episode, math.inf)
+            elif not (step or is_direct):
                 desk = replace(self.context.desk, deferred=(deferred := set()))
-                answers = self.session.consult(queries, store.fact("episodes", 0), desk)
+                answers = self.session.consult(queries, episode, desk)
+            draws = self._draws(queries, helps, step)
             with store.transaction():
                 if not self.is_current:  # the labels were changed meanwhile
                     return
-                draws, overlap = self._draws(queries, helps), people.overlap if people else 0
+                if step and step.check:
+                    store_check(store, step.check)
+                overlap = people.overlap if people else 0
                 self._store_batch(queries, draws, hints, answers, deferred, overlap)
             if deferred:
                 return
+
+    def _goals_step(self, picks: Callable[[], list[Query] | Ending]) -> Step | Ending | None:
+        """None if the strategy is to choose."""
+        progress = progress_in(self.store)
+        if progress and progress.is_met:
+            return "goal"
+        if ending := self._limit_reached():
+            return ending
+        if not (progress and any(answer.labels is not None for answer in self.session.answers)):
+            return None
+        if progress.is_out_of_reach:
+            return "skips"
+
+        def items() -> list[int]:
+            queries = [] if isinstance(found := picks(), str) else found
+            return self.stored.items[[query.item for query in queries]].tolist()
+
+        finishing = finishing_of(progress, self.stored, self.session)
+        step = finishing.step(items)
+        if step.check and self.requests.waiting():  # so that none goes out with a hint meanwhile
+            self.requests.drop_waiting()
+            finishing = finishing_of(progress_in(self.store) or progress, self.stored, self.session)
+            step = finishing.step(list)
+        return step if step.items else None
+
+    def _queries_of(self, step: Step) -> list[Query] | Ending:
+        """A sample goes out whole, since its order means nothing."""
+        pending, left = self._pending()
+        ids = [id for id in map(self.stored.id_of.__getitem__, step.items) if id not in pending]
+        queries = replace(self.context.allowance, total=left).fill(ids)
+        queries = queries if step.is_sample else queries[:FINISHING_AT_ONCE]
+        return queries or ("total" if ids else "pool")
 
     def _catch_up(self) -> None:
         answers, session = self.stored.answers(self.store.history), self.session
         session.withdraw({a.query.item for a in session.answers} - {a.query.item for a in answers})
         session.tell(answers)
 
-    def _next_queries(self, batches: int) -> list[Query] | Ending:
-        context, episode = self.context, self.store.fact("episodes", 0)
-        if (limit := context.components.budget.episodes) is not None and episode >= limit:
+    def _limit_reached(self) -> Ending | None:
+        limit = self.context.components.budget.episodes
+        if limit is not None and self.store.fact("episodes", 0) >= limit:
             return "episodes"
-        if self._should_stop():
-            return "stop"
+        return "stop" if self._should_stop() else None
+
+    def _pending(self) -> tuple[set[int], float]:
+        """The ids that a new choice leaves as they are, and what is left of the budget."""
         kept = [r for r in self.requests.unanswered() if r.is_firm or r.handout is not None]
         promised = sum(r.cost for r in kept if r.handout is None and r.draw != "again")
-        pending = [self.stored.id_of[request.item] for request in kept]
+        return {self.stored.id_of[r.item] for r in kept}, self.requests.left() - promised
+
+    def _strategys_picks(self, batches: int) -> list[Query] | Ending:
+        context, (pending, left) = self.context, self._pending()
         try:
-            queries = self.session.ask(episode, self.requests.left() - promised, pending, batches)
+            queries = self.session.ask(self.store.fact("episodes", 0), left, pending, batches)
         except NothingLeftToAsk:
             return "strategy"
         if queries:
             return queries
-        left = np.setdiff1d(self.session.unasked.ids, np.array(pending, np.int64))
-        return "total" if context.can_ask(left) else "pool"
+        others = np.setdiff1d(self.session.unasked.ids, np.fromiter(pending, np.int64))
+        return "total" if context.can_ask(others) else "pool"
 
     def _should_stop(self) -> bool:
         """The rule compares models that are a batch apart, however often they are fitted."""
@@ -247,7 +324,8 @@ class Learning:
         deferred: set[int],
         overlap: float,
     ) -> None:
-        store, answered_meanwhile = self.store, self.store.history.answers
+        store, since = self.store, self._fitted_up_to
+        answered_meanwhile = {i for i, a in store.history.answers.items() if a.number > since}
         self.requests.drop_waiting()
         entries = [e for a in answers for e in self._entries(a, a.query.item in deferred)]
         hints |= {
@@ -260,7 +338,12 @@ class Learning:
         is_firm = bool(answers) or self.context.components.budget.episodes is not None
         requests = [
             Request(
-                item, draws[query.item], query.cost, is_firm=is_firm, hint=hints.get(query.item)
+                item,
+                draws[query.item],
+                query.cost,
+                is_firm=is_firm,
+                since=since,
+                hint=hints.get(query.item),
             )
             for query in queries
             if (item := int(self.stored.items[query.item])) in simulated
@@ -274,8 +357,10 @@ class Learning:
         store.set_fact("episodes", store.fact("episodes", 0) + 1)
         store.set_fact("ending", None)
 
-    def _draws(self, queries: Sequence[Query], helps: bool) -> dict[int, Draw]:
+    def _draws(self, queries: Sequence[Query], helps: bool, step: Step | None) -> dict[int, Draw]:
         """Random sampling gives a fair sample only as long as nothing else has picked items."""
+        if step:
+            return {query.item: "check" if step.is_sample else "finish" for query in queries}
         components, history = self.context.components, self.store.history
         picker = components.strategy if self.session.answers else components.warm_start
         picker = picker.inner if isinstance(picker, Audit) else picker

@@ -133,7 +133,7 @@ class Project:
                     raise InputError(f"Item {quoted(id)}: {error}") from None
                 last, request = store.history.opinion(replace(entry, by=by)), self.requests.of(item)
                 is_said = last and (last.marks, last.role) == (entry.marks, entry.role)
-                is_asked_anew = last and request and last.number < request.since
+                is_asked_anew = last and request and last.number <= request.since
                 is_decision = entry.role == "reviewer" and store.history.in_dispute(item)
                 if not is_said or is_asked_anew or is_decision:
                     store.record(entry)
@@ -191,12 +191,18 @@ class Project:
         (spent, _, *basis), batch = chosen_at, self.store.fact("budget")["batch"]
         return basis != self.state[1:] or self.store.history.spent - spent >= batch
 
+    @property
+    def has_run_dry(self) -> bool:
+        """Whether the last choice found nothing. With a goal, the last answer may lead to more."""
+        is_open = self.store.fact("goal") and not self.requests.unanswered() and not self._is_idle
+        return bool(self.store.fact("ending")) and not is_open
+
     def learn(self, *, more: bool = False) -> bool:
         """Refit, and queue items for people. With `more`, nothing is assessed.
 
         Gives whether there are any new ones.
         """
-        if more and self.store.fact("ending") and not self.is_due:
+        if more and self.has_run_dry and not self.is_due:
             return False
         with self.folder.turn():
             try:

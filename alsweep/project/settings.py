@@ -43,7 +43,7 @@ _CONFIG_DIR = "--config-dir="
 _THIS_FOLDER = "${output_dir}/${name}"
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _FREE_FORM = ("setup", "teardown", "python", "srun_args", "additional_parameters")  # of a launcher
-_FOR_ASKING = ("strategy", "warm_start", "oracle", "stop", "budget")
+_FOR_ASKING = ("strategy", "warm_start", "oracle", "stop", "budget", "goal")
 _NOT_ASKING = {"strategy": "random", "warm_start": "random", "oracle": "human"}
 _ONE_FOLDER = "its folder is the one that you name"
 _ONE_RUN = "it is one run"

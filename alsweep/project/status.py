@@ -14,7 +14,10 @@ from typing import Any, Literal
 from alsweep.channels.exchange import what_to_do
 from alsweep.channels.marks import in_words
 from alsweep.channels.review import doubts_in, review_file
+from alsweep.goals.progress import Progress
 from alsweep.project.agreement import Agreement, agreement
+from alsweep.project.certificate import GoalStatus
+from alsweep.project.dataset import progress_in
 from alsweep.storage.history import PEOPLE, Entry, History
 from alsweep.storage.records import Ending, Scores, Unit
 from alsweep.storage.requests import Requests
@@ -25,6 +28,8 @@ _WHY_DONE: dict[Ending, str] = {
     "episodes": "The last batch is in. To go on, give `next` a larger budget.episodes.",
     "pool": "No text is left to ask about. To add some, give `next` data.path=FILE.",
     "stop": "The stop rule is met. To go on, give `next` stop=never.",
+    "goal": "No more labels are needed.",
+    "skips": "The goal cannot be met as things stand.",
     "strategy": "The strategy has nothing left to ask. To go on, give `next` another.",
 }
 _LONGEST_LOOK = 300  # seconds between two answers; more is a break
@@ -123,6 +128,7 @@ class Status:
     unit: Unit  # of these two
     price: float | None
     price_unit: str | None
+    goal: GoalStatus | None  # for goal=dataset
     assessment: Assessment
     annotators: Sequence[Annotator]
     agreement: Agreement | None
@@ -139,7 +145,7 @@ class Status:
         labelled = [answer for answer in history.answers.values() if answer.marks is not None]
         pool, review = pool_size(store), review_file(store, batches)
         lines = what_to_do(store, batches)
-        if ending := ending_of(store):
+        if ending := ending_of(store, progress := progress_in(store)):
             lines.insert(0, _WHY_DONE[ending])
         elif not Requests(store).unanswered(in_batches=True):
             lines.insert(0, store.fact("held_up", "No batch is out."))
@@ -160,6 +166,7 @@ class Status:
             unit=budget.get("unit", "items"),
             price=_price(history, store.fact("price", {})) or None,
             price_unit=store.fact("price", {}).get("unit"),
+            goal=GoalStatus.of(progress, store) if progress else None,
             assessment=Assessment.stored_in(store),
             annotators=list(_annotators(history)),
             agreement=agreement(store),
@@ -179,17 +186,22 @@ def pool_size(store: Store) -> int:
     return store.value("SELECT count(*) FROM items WHERE split = 'pool'")
 
 
-def ending_of(store: Store) -> Ending | None:
-    """Why the project is done, if it is."""
+def ending_of(store: Store, progress: Progress | None = None) -> Ending | None:
+    """Why the project is done, if it is. `progress` only saves working that out again."""
     history, requests = store.history, Requests(store)
-    is_spent = requests.left() <= 0
+    is_spent, progress = requests.left() <= 0, progress or progress_in(store)
+    if progress and progress.is_met:
+        return "goal"
     if any(
         r.handout is not None or r.draw == "again" or not is_spent for r in requests.unanswered()
     ):
         return None
-    if len(history.answers) >= pool_size(store):
+    if progress and progress.is_out_of_reach:
+        return "skips"
+    if not progress and len(history.answers) >= pool_size(store):
         return "pool"
-    return "total" if is_spent else store.fact("ending")
+    ending: Ending | None = "total" if is_spent else store.fact("ending")
+    return None if progress and ending not in ("total", "episodes", "stop") else ending
 
 
 def _price(history: History, price: dict[str, Any]) -> float:

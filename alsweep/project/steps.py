@@ -12,6 +12,7 @@ from alsweep.core.wrappers import layers
 from alsweep.oracles.base import Waiting
 from alsweep.oracles.models.annotator import CachedAnnotator
 from alsweep.oracles.models.costs import spending_in_words
+from alsweep.project.certificate import write_certificate
 from alsweep.project.folder import ProjectFolder
 from alsweep.project.project import Project
 from alsweep.project.relabelling import ask_late_skips_again
@@ -105,6 +106,7 @@ def write_views(project: Project) -> Status:
 
         write_atomically(folder.page, status_page(status))
         write_json(folder.status, status.as_json())
+    write_certificate(folder, status.goal, project.store.scheme)
     return status
 
 
@@ -120,7 +122,7 @@ def _step(project: Project, *, new_batch: bool = False) -> Status:
     if new_batch:
         requests.close_batches()
     if not requests.unanswered(in_batches=True):
-        if (store.fact("chosen_at") or [None])[1:] != project.state or not store.fact("ending"):
+        if (store.fact("chosen_at") or [None])[1:] != project.state or not project.has_run_dry:
             with suppress(Waiting):
                 project.choose()
         requests.make_batch()

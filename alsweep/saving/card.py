@@ -1,12 +1,12 @@
 """The model card: what the model learnt from, how good it is, and whose weights it holds."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from alsweep import __version__
 from alsweep.encodings.base import Pretrained
 from alsweep.saving.trained import Trained
+from alsweep.utils.markdown import code, plain, table
 from alsweep.utils.wording import counted, points
 
 _METRICS = {"f1": "F1", "accuracy": "accuracy", "precision": "precision", "recall": "recall"}
@@ -22,7 +22,7 @@ def card_of(trained: Trained) -> str:
     }
     paragraphs = [
         f"# A model for {trained.predictor.task.purpose}",
-        f"Saved by alsweep {__version__} from {_code(trained.name)}. Use it with "
+        f"Saved by alsweep {__version__} from {code(trained.name)}. Use it with "
         "`alsweep predict DIR FILE` or `alsweep.load_model(DIR).predict(texts)`.",
         *["It was trained with each text's topic, and does worse without."]
         * trained.predictor.reads_topics,
@@ -38,10 +38,10 @@ def _labels(trained: Trained) -> Iterator[str]:
     counts = Counter(label for answer in trained.session.answers for label in answer.labels or ())
     unit = "words" if corpus.task.labels_words else "documents"
     names = {
-        label: f" ({_code(name)})" for label, name in corpus.label_names.items() if name != label
+        label: f" ({code(name)})" for label, name in corpus.label_names.items() if name != label
     }
-    rows = ([_code(label) + names.get(label, ""), f"{counts[label]:,}"] for label in corpus.labels)
-    yield _table(["label", f"{unit} in training"], rows)
+    rows = ([code(label) + names.get(label, ""), f"{counts[label]:,}"] for label in corpus.labels)
+    yield table(["label", f"{unit} in training"], rows)
 
 
 def _labellers(trained: Trained) -> Iterator[str]:
@@ -53,10 +53,10 @@ def _labellers(trained: Trained) -> Iterator[str]:
     )
     yield f"Model-labelled: {sum(n for (_, is_model), n in labellers.items() if is_model):,}."
     rows = (
-        [_code(name), f"{count:,}" + ", model-labelled" * is_model]
+        [code(name), f"{count:,}" + ", model-labelled" * is_model]
         for (name, is_model), count in labellers.most_common()
     )
-    yield _table(["labelled by", "items"], rows)
+    yield table(["labelled by", "items"], rows)
 
 
 def _scores(trained: Trained) -> Iterator[str]:
@@ -66,13 +66,13 @@ def _scores(trained: Trained) -> Iterator[str]:
             [split, f"{context.corpus.sizes[split]:,}", *(points(s[name]) for name in _METRICS)]
             for split, s in scores.items()
         )
-        yield _table(["split", "items", *_METRICS.values()], rows)
+        yield table(["split", "items", *_METRICS.values()], rows)
         yield "Scores are in percent, and hold for new text from the same source."
         if trained.departure:
             yield f"{trained.departure} The table has the scores of what is saved."
     elif not trained.remarks:
         yield "None: there was no dev or test set, and no estimate."
-    yield from map(_plain, [*trained.remarks, *context.corpus.warnings])
+    yield from map(plain, [*trained.remarks, *context.corpus.warnings])
 
 
 def _settings(trained: Trained) -> Iterator[str]:
@@ -88,7 +88,7 @@ def _settings(trained: Trained) -> Iterator[str]:
         "seed": identity["seed"],
         "precision": trained.session.context.hardware.precision,
     }
-    yield _table(["setting", "value"], ([key, _code(value)] for key, value in settings.items()))
+    yield table(["setting", "value"], ([key, code(value)] for key, value in settings.items()))
 
 
 def _credit(trained: Trained) -> Iterator[str]:
@@ -96,13 +96,13 @@ def _credit(trained: Trained) -> Iterator[str]:
     encoding = components.encoding if trained.predictor.encoder else None
     parts: list[object] = [components.learner, encoding]
     licences = [
-        [_code(name), _code(licence) if licence else "not stated; ask its makers"]
+        [code(name), code(licence) if licence else "not stated; ask its makers"]
         for part in parts
         if isinstance(part, Pretrained)
         for name, licence in part.licences(trained.session.context.hardware).items()
     ]
     yield (
-        _table(["pretrained weights", "licence"], licences)
+        table(["pretrained weights", "licence"], licences)
         if licences
         else "It holds no pretrained weights."
     )
@@ -110,19 +110,3 @@ def _credit(trained: Trained) -> Iterator[str]:
     yield from (
         note for note in trained.session.context.corpus.notes if not note.startswith("Read ")
     )
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-
-
-def _code(value: object) -> str:
-    """So that a user's text is never read as Markdown."""
-    text = " ".join(str(value).split()).replace("|", "\\|")
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
-
-
-def _plain(sentence: str) -> str:
-    """It may quote a label or a file's name."""
-    return re.sub(r"([\\`*_\[\]<>&!#|])", r"\\\1", " ".join(sentence.split()))

@@ -18,7 +18,8 @@ _HASH = re.compile(r"[0-9a-f]{16,}")
 
 def factors_of(identity: Identity, recipe: Mapping[str, str]) -> Factors:
     """`recipe` is the frozen config's: its name, and what it chooses."""
-    values = identity["choices"] | identity["settings"] | {"recipe": recipe["name"]}
+    values = {"goal": "model"} | identity["choices"] | identity["settings"]
+    values |= {"recipe": recipe["name"]}
     values |= {f"{group}.code": revision for group, revision in identity["code"].items()}
     values |= {f"recipe.{group}": option for group, option in recipe.items()}
     return {key: as_text(value) for key, value in values.items()}

@@ -20,6 +20,8 @@ Action: TypeAlias = Literal["answer", "withdraw", "reopen"]
 Draw: TypeAlias = Literal[
     "random",
     "strategy",
+    "check",  # in the random sample that checks a frozen model's labels
+    "finish",  # left to people by that check
     "again",  # sent out once more, since the labels have changed
     "search",
     "dispute",  # reviewed because people disagreed
@@ -28,7 +30,8 @@ Draw: TypeAlias = Literal[
 ]
 
 PEOPLE: tuple[Role, ...] = ("reviewer", "annotator", "bulk")
-MEASURING: tuple[Draw, ...] = ("random",)  # such items never come with a hint from the model
+ONE_BY_ONE: tuple[Role, ...] = ("reviewer", "annotator")
+MEASURING: tuple[Draw, ...] = ("random", "check")  # these never come with a hint from the model
 UNNAMED, REVIEWER, EXISTING = "annotator", "reviewer", "existing"  # where nothing names anyone
 _RANKS: tuple[Role, ...] = ("annotator", "bulk", "existing", "model")
 _NOT_BLIND: tuple[Draw, ...] = ("search", "doubt")
@@ -63,7 +66,7 @@ class Entry:
     @property
     def is_blind(self) -> bool:
         """Whether a person judged the item with no prompting by a search or by the model."""
-        if self.role in ("reviewer", "annotator"):
+        if self.role in ONE_BY_ONE:
             return self.draw not in _NOT_BLIND
         return self.role == "existing"
 
@@ -75,9 +78,9 @@ class History:
         self.last = 0  # the newest entry's number
         self.entries: dict[int, list[Entry]] = {}  # by item
         self.answers: dict[int, Entry] = {}  # by item, the opinion that prevails; it may be a skip
+        self.reopened: set[int] = set()  # items that are being asked about again
         self.spent = 0.0
         self._opinions: dict[int, dict[tuple[str, ...], Entry]] = {}
-        self._reopened: set[int] = set()
 
     def add(self, entry: Entry) -> None:
         item, self.last = entry.item, entry.number
@@ -85,12 +88,12 @@ class History:
         opinions = self._opinions.setdefault(item, {})
         self.spent -= _cost(opinions.values())
         if entry.action == "reopen":  # the old label holds until there is a new one
-            self._reopened.add(item)
+            self.reopened.add(item)
         elif entry.action == "withdraw":
             opinions.pop(entry.voice, None)
         else:
-            if item in self._reopened and entry.role != "suggestion":
-                self._reopened.remove(item)
+            if item in self.reopened and entry.role != "suggestion":
+                self.reopened.remove(item)
                 opinions.clear()
             opinions[entry.voice] = entry
         self.spent = round(self.spent + _cost(opinions.values()), 9)

@@ -12,7 +12,7 @@ SCORED_SPLITS = ("dev", "test")
 Scores: TypeAlias = dict[str, float]  # f1, accuracy, precision, recall
 Unit: TypeAlias = Literal["items", "tokens", "cost"]
 Status: TypeAlias = Literal["running", "finished", "failed", "waiting"]
-Ending: TypeAlias = Literal["episodes", "total", "pool", "stop", "strategy"]
+Ending: TypeAlias = Literal["episodes", "total", "pool", "stop", "strategy", "goal", "skips"]
 
 
 class JudgementRecord(TypedDict):
@@ -62,6 +62,7 @@ class Episode(TypedDict):
     seconds: dict[str, float]  # train, query, score
     epochs: NotRequired[int]  # for learners that train in epochs
     stop: NotRequired[StopRecord]  # where there is a stop rule
+    check: NotRequired[dict[str, Any]]  # of goal=dataset, in the episode that began it
     notes: NotRequired[list[str]]  # documented fallbacks that were taken
     time: int  # milliseconds since 1970
 
@@ -95,6 +96,18 @@ class CorpusRecord(TypedDict):
     pool: PoolCounts
 
 
+class GoalRecord(TypedDict):
+    """For goal=dataset. The counts are rows of the pool."""
+
+    met: bool
+    by_people: int
+    by_model: int
+    wrong_at_most: int  # at the goal's confidence
+    wrong: NotRequired[int]  # against gold, in a simulation
+    error: float
+    confidence: float
+
+
 class Summary(TypedDict):
     """summary.json."""
 
@@ -117,6 +130,7 @@ class Summary(TypedDict):
     clusters: str | None  # the file with the 2-D points, relative to the sweep's folder
     episodes: int  # in the journal when the status was written
     ended: Ending | None
+    goal: NotRequired[GoalRecord]
     total: NotRequired[float]  # the budget.total that ended it
     test_items: NotRequired[list[int]]  # the oracle.test_items with which it finished
     message: str | None  # why it failed, or what it waits for

@@ -61,7 +61,7 @@ class Requests:
             number = store.fact("requests", 0)
             for request in requests:
                 before, number = self.of(request.item), number + 1
-                if before and before.received == 0:
+                if before and before.received == 0 < before.wanted:
                     continue  # someone else has just asked for it
                 if before and before.draw in MEASURING:  # it stays in the random sample
                     request = request._replace(draw=before.draw, handout=before.handout)
@@ -91,6 +91,11 @@ class Requests:
         # Otherwise the share that gets a second opinion would count requests that never went out.
         store.set_fact("requests", store.value("SELECT max(rank) FROM requests"))
 
+    def close_all(self) -> None:
+        """Nothing more is needed. A late answer still counts."""
+        self.drop_waiting()
+        self.store.sql(f"UPDATE requests SET wanted = 0 WHERE {_OPEN} AND received = 0")
+
     def waiting(self) -> int:
         """How many have yet to go out."""
         return self.store.value(f"SELECT count(*) FROM requests WHERE {_OPEN} AND handout IS NULL")
@@ -103,7 +108,8 @@ class Requests:
         store, answers = self.store, self.store.history.answers
         free = (i for i in store.scan_in_random_order() if i not in answers and not self.of(i))
         picked = "SELECT 1 FROM requests WHERE draw != 'random' AND handout NOT NULL LIMIT 1"
-        fair_below = (store.fact("audit") or 0) if store.value(picked) else 1
+        audit = min(store.fact("audit") or 0, store.fact("audit_ends_at", 1))
+        fair_below = audit if store.value(picked) else 1
         by_words, drawn = store.fact("budget")["unit"] == "tokens", []
         for item in islice(free, count):
             ((key, words),) = store.sql("SELECT random_key, length FROM items WHERE item = ?", item)

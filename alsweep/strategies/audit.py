@@ -25,15 +25,16 @@ class Audit(Wrapper):
 
     inner: Strategy
     share: float
+    last_key: float = 1.0  # below `share`, it ends the audit early and frees the other items
 
     def sets_aside(self, names: Iterable[str], seed: int) -> Mask:
         """Which of these are audit items."""
-        return random_keys(names, seed) < self.share
+        return random_keys(names, seed) < min(self.share, self.last_key)
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         id_of = pool.features.id_of
         drawn = random_keys(sorted(id_of, key=id_of.__getitem__), pool.seed)
-        is_audit = drawn < self.share
+        is_audit = drawn < min(self.share, self.last_key)
         waiting = pool.ids[is_audit[pool.ids]]
         in_turn = waiting[np.argsort(drawn[waiting])]
 

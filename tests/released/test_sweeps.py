@@ -118,7 +118,7 @@ def test_runs_go_on_to_the_very_results_of_unbroken_ones(commit, tmp_path, cli, 
 
 
 @pytest.mark.parametrize(
-    ("commit", "name"), zip(RELEASES, ["numbered_labels", "own_subclass"], strict=True)
+    ("commit", "name"), list(zip(RELEASES, ["numbered_labels", "own_subclass"], strict=True))
 )
 def test_a_bundle_of_their_runs_gives_the_same_ids(commit, name, released, cli, monkeypatch):
     released(commit, name)

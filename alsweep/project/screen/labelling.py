@@ -99,7 +99,8 @@ class Labelling:
     def _lease(self, name: str, count: int) -> list[Request]:
         store, requests = self.store, self.requests
         leased, how = requests.lease(name, count, LEASE_SECONDS), store.fact("handing_out")
-        if len(leased) < count and not how["in_batches"] and not store.fact("ending"):
+        is_ending = store.fact("ending") or (store.fact("goal") and store.fact("last_check"))
+        if len(leased) < count and not how["in_batches"] and not is_ending:
             # The texts are still being encoded, or people have outrun the model.
             requests.draw_at_random(max(count, _DRAWN_AT_ONCE), how["overlap"])
             leased = requests.lease(name, count, LEASE_SECONDS)
@@ -136,7 +137,7 @@ class Labelling:
         if via == "search":
             return replace(form, draw="search")
         earlier, request = history.opinion(form), self.requests.of(item)
-        if earlier and request and earlier.number < request.since:  # it was asked about again
+        if earlier and request and earlier.number <= request.since:  # it was asked about again
             earlier = None
         is_decided = (answer := history.answers.get(item)) and answer.role == "reviewer"
         if via == "review" or (

@@ -12,6 +12,7 @@ FIRST_RELEASE, SECOND_RELEASE, CONFIG_LAYOUT = 1, 2, 3
 def upgraded_config(config: dict[str, Any]) -> dict[str, Any]:
     layout = SECOND_RELEASE if "recipe" in config else FIRST_RELEASE
     defaults = {"layout": layout, "recipe": {"name": "paper"}, "precision": "float32"}
+    defaults["goal"] = {"_target_": "alsweep.goals.options.GoodModel"}
     return defaults | {"keep_weights": 0.0} | with_moved_targets(config)
 
 

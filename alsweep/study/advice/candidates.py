@@ -69,7 +69,9 @@ class Candidates:
 
 def candidates_for(request: AdviceRequest, sample: Sample) -> Candidates:
     given = request.given
-    shared = {key: values for key, values in given.items() if group_of(key) not in METHOD}
+    shared = {
+        key: values for key, values in given.items() if group_of(key) not in (*METHOD, "goal")
+    }
     defaults: Axes = {"name": [f"advice-{request.stem}"], "seed": ["auto"], "full_data": [False]}
     if "seed" not in given or given["seed"] == ["auto"]:
         defaults |= _SETTLE

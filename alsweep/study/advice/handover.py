@@ -10,7 +10,7 @@ from alsweep.study.advice.candidates import Candidate
 from alsweep.study.advice.request import AdviceRequest
 
 # What describes the user's data, annotators and machine, and not the simulation.
-_CARRIED = ("data", "budget", "price", "stop", "device", "precision", "threads")
+_CARRIED = ("data", "budget", "price", "stop", "goal", "device", "precision", "threads")
 _OF_THE_SIMULATION = (
     *("data.dev", "data.test", "data.reserve", "data.split_seed"),
     *("budget.initial", "budget.batch", "budget.episodes", "budget.total"),

@@ -30,6 +30,7 @@ from alsweep.study.report.findings import MOST_IN_PAIRS, Findings, score_table
 from alsweep.study.report.method import Method, commands, method
 from alsweep.study.report.options import ReportOptions
 from alsweep.study.report.overall import overall_table
+from alsweep.study.report.people import share_table
 from alsweep.study.report.predicted import label_table
 from alsweep.study.report.prices import price_table
 from alsweep.study.report.selection import (
@@ -99,6 +100,8 @@ def write_report(sweep: Path, options: ReportOptions) -> list[str]:
     _replace(sweep / "report", {**data, **illustrations, "index.html": page})
 
     lines = verdict.lines()
+    for each in (each for each in verdict.verdicts if each.shares):
+        lines += ["", *as_lines(share_table(each.shares))]
     for findings in verdict.findings:
         table = score_table(findings, brief=True)
         if findings.at:
@@ -142,6 +145,8 @@ def sections(verdict: Verdict) -> list[Section]:
             found = list(_on_runs(results.variants))
         else:
             found = [*_on_scores(findings), *_on_runs(findings.order), _on_method(findings)]
+    if verdict.shares:
+        found.insert(0, Section("Labelled by people", table=share_table(verdict.shares)))
     if fonts.missing:
         found[0].notes.append(
             f"No font on this machine has '{min(fonts.missing)}', so the figures show boxes; the "

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterator
 from itertools import product
 from math import isinf
+from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
 from alsweep.study.report.comparisons import Comparison, pair_matrix
 from alsweep.study.report.findings import Findings
 from alsweep.study.report.overall import Overall
+from alsweep.study.report.people import PeoplesShare
 from alsweep.study.report.variants import Variant
 from alsweep.study.report.verdict import SweepVerdict
 
 _Rows: TypeAlias = Iterator[tuple[Variant, list[object]]]
 _COMMON = "corpus variant strategy metric split axis"
 _NO_INTERVAL = (None, None)
-OPTIONAL = ("budgets", "pairs", "labels", "prices", "annotators", "overall")
+OPTIONAL = ("budgets", "pairs", "labels", "prices", "annotators", "people", "overall")
 
 
 class Export(NamedTuple):
@@ -58,10 +60,25 @@ def exports(verdict: SweepVerdict) -> dict[str, Export]:
         tables["annotators"] = export(
             "annotator items label count precision recall f1 trained_f1", _annotators
         )
+    if rows := [_share(v.results.name, each) for v in verdict.verdicts for each in v.shares]:
+        columns = "corpus variant seeds share low high baseline difference difference_low"
+        columns += " difference_high p_adjusted verdict wrong breaches"
+        tables["people"] = Export(columns.split(), rows)
     if verdict.overall:
         columns = "variant baseline corpora wins losses mean_rank difference low high verdict"
         tables["overall"] = Export(columns.split(), list(map(_overall, verdict.overall)))
     return tables
+
+
+def _share(corpus: str, each: PeoplesShare) -> list[object]:
+    share, difference = each.share, each.difference
+    return [
+        *(corpus, each.variant.name, share.seeds, share.mean, *(share.interval or _NO_INTERVAL)),
+        *(each.baseline and each.baseline.name, difference and difference.mean),
+        *((difference and difference.interval) or _NO_INTERVAL),
+        *(each.p_adjusted, each.verdict if difference else None),
+        *((fmean(each.wrong), each.breaches) if each.wrong else (None, None)),
+    ]
 
 
 def _common(findings: Findings, variant: Variant) -> list[str]:

@@ -1,12 +1,12 @@
 """The verdict in plain words. It ends every sweep, so it imports no plotting or table library."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from alsweep.storage.run_folder import RunFolder
-from alsweep.study.report.baselines import picked
-from alsweep.study.report.caveats import caveats, left_out
+from alsweep.study.report.baselines import find_variants, picked
+from alsweep.study.report.caveats import caveats, left_out, mixed_conditions
 from alsweep.study.report.comparisons import comparison_predicate
 from alsweep.study.report.curves import Span
 from alsweep.study.report.estimates import Statement
@@ -18,6 +18,13 @@ from alsweep.study.report.overall import (
     overall,
     overall_caveats,
     overall_statement,
+)
+from alsweep.study.report.people import (
+    HEADLINE,
+    PeoplesShare,
+    peoples_shares,
+    share_caveats,
+    share_statement,
 )
 from alsweep.study.report.prices import best_buy_statements
 from alsweep.study.report.stopping import stopping_predicate
@@ -39,6 +46,7 @@ class Verdict:
     statements: list[Statement]
     caveats: list[str]
     left_out: list[str]
+    shares: Sequence[PeoplesShare] = ()
 
     def lines(self) -> list[str]:
         sentences = [str(statement) for statement in self.statements]
@@ -104,8 +112,12 @@ def verdict_lines(runs: Sequence[RunFolder], options: ReportOptions) -> list[str
 def judge(runs: Sequence[RunFolder], options: ReportOptions) -> SweepVerdict:
     corpora, unreadable = read_results(runs)
     corpora = picked(corpora, options.variants)
+    everyone = [variant for results in corpora for variant in results.planned]
+    chosen = None
+    if options.baseline and everyone:
+        chosen = find_variants(options.baseline, everyone, "--baseline")
     verdicts = [
-        _verdict(results, findings, options)
+        _with_shares(_verdict(results, findings, options), peoples_shares(results, chosen))
         for results, findings in zip(corpora, examine(corpora, options), strict=True)
     ]
     return SweepVerdict(verdicts, [f"Left out: {message}" for message in unreadable])
@@ -120,6 +132,18 @@ def _verdict(results: CorpusResults, findings: Findings | None, options: ReportO
     missing = left_out(results, equal_seeds=findings.settling is None)
     claims = statements(findings) + annotator_statements(findings)
     return Verdict(results, findings, headline(findings), claims, notes, missing)
+
+
+def _with_shares(verdict: Verdict, shares: Sequence[PeoplesShare]) -> Verdict:
+    """Where every variant is to label the whole corpus, its model's scores are beside the point."""
+    results, claims = verdict.results, list(map(share_statement, shares))
+    notes = list(share_caveats(results, shares))
+    if results.runs and all("goal" in run.summary for run in results.runs):
+        title = f"On {results.name}, {HEADLINE}:"
+        notes += mixed_conditions(results)
+        return replace(verdict, headline=title, statements=claims, caveats=notes, shares=shares)
+    claims, notes = verdict.statements + claims, notes + verdict.caveats
+    return replace(verdict, statements=claims, caveats=notes, shares=shares)
 
 
 def _first(lines: list[str], limit: int) -> list[str]:

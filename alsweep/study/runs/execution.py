@@ -10,10 +10,13 @@ from alsweep.composing.ids import identity_of
 from alsweep.config.trust import import_from
 from alsweep.core.model import Model
 from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.goals.options import Dataset
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
+from alsweep.loop.dataset import DatasetRun
 from alsweep.loop.episodes import run_episodes
-from alsweep.loop.journal import held_out_records
+from alsweep.loop.journal import answers_in, held_out_records
+from alsweep.loop.session import Session
 from alsweep.oracles.base import Waiting
 from alsweep.storage.marks import store_marks
 from alsweep.storage.predictions import store_held_out, store_predictions
@@ -167,6 +170,9 @@ def _run_to_end(run: RunFolder, config: Config, summary: Summary) -> None:
     latest.clear()  # the full-data fit needs the room
     if summary["ended"] == "total":
         summary["total"] = context.components.budget.left(0)
+    if isinstance(goal := context.components.goal, Dataset):
+        session = Session(context, answers_in(history := run.episodes(), context.corpus))
+        summary["goal"] = DatasetRun(session, goal, history).outcome()
     store_marks(run, list(marks_of(context, run)))
     if counts := marked_test_items(config["oracle"]):
         summary["test_items"] = counts

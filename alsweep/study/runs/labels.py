@@ -14,10 +14,13 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
 from alsweep.core.needs import uses_gpu
 from alsweep.core.query import Answer, Query
+from alsweep.core.scheme import Scheme
 from alsweep.data.file.unlabelled import Reading
 from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.goals.options import Dataset
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
+from alsweep.loop.dataset import DatasetRun
 from alsweep.loop.journal import labels_in
 from alsweep.loop.session import Session
 from alsweep.saving.placement import Placement
@@ -27,9 +30,10 @@ from alsweep.storage.migrations.outdated import labelled_as_then, texts_only, wh
 from alsweep.storage.predictions import read_predictions
 from alsweep.storage.records import SCORED_SPLITS, QueryRecord, is_model_labelled
 from alsweep.storage.run_folder import RunFolder
+from alsweep.storage.store import Text
 from alsweep.study.runs.weights import kept_model, weights_of
 from alsweep.utils.errors import InputError
-from alsweep.utils.hardware import Hardware
+from alsweep.utils.hardware import Hardware, limited_threads
 from alsweep.utils.wording import counted
 
 
@@ -41,7 +45,8 @@ class RunLabels:
         self.run, self.config, self.history = run, run.config(), run.episodes()
         self._trust = Trust(run.path.resolve().parent, trust)
         queries = (query for episode in self.history for query in episode["queries"])
-        self.answered = [query for query in queries if query["answer"] is not None]
+        # With goal=dataset, a person may have replaced a model annotator's answer.
+        self.answered = list({q["id"]: q for q in queries if q["answer"] is not None}.values())
         if not self.answered:
             raise InputError(f"{run.id} has no labels yet. Let it finish an episode first.")
         with self._trust.guarding():
@@ -59,6 +64,32 @@ class RunLabels:
         for item, query in zip(self.items, self.answered, strict=True):
             who = {"labelled_by": self._labeller(query), "model_labelled": is_model_labelled(query)}
             yield self.corpus.task.record(item) | (who if is_signed else {})
+
+    def all_rows(self) -> Iterator[dict[str, object]]:
+        """Every item of the pool. The model labels those that the oracle has not."""
+        session, goal = (trained := self.trained()).session, self._goal()
+        corpus, scheme = session.context.corpus, Scheme.of(session.context.corpus)
+        ids, asked = corpus.ids("pool").tolist(), {query["id"]: query for query in self.answered}
+        with limited_threads(trained.config["threads"]):
+            said = {answer.query.item: answer.labels or () for answer in session.answers}
+            labels = [said.get(id, own) for id, own in zip(ids, session.predict(ids), strict=True)]
+            if isinstance(goal, Dataset):
+                labels = DatasetRun(session, goal, self.history).labels
+            confidences = session.confidence(ids, labels)
+        for item, label, confidence in zip(corpus.items, labels, confidences, strict=False):
+            text, query = Text.of(item), asked.get(item.id)
+            yield {
+                "id": item.id,
+                "text": text.text,
+                "label": scheme.written(text.marks(label, scheme)),
+                "labelled_by": self._labeller(query) if query else "model",
+                "model_labelled": not query or is_model_labelled(query),
+                "confidence": confidence,
+            }
+
+    def _goal(self) -> object:
+        with self._trust.guarding():
+            return component(self.config, "goal")
 
     def trained(self) -> Trained:
         """With its last weights if those are kept. Otherwise the seed and the answers give them."""

@@ -25,7 +25,7 @@ _STATUSES = {
     "failed": "FAILED",
     "waiting": "SCHEDULED",
 }
-_CHARTED = re.compile(r"(dev|test)_(f1|reached_\d+|spent_to_\d+)")
+_CHARTED = re.compile(r"(dev|test)_(f1|reached_\d+|spent_to_\d+)|share_by_people|goal_met")
 
 
 def corpus_key(config: Mapping[str, Any]) -> str:
@@ -56,7 +56,8 @@ def new_metrics(
         for key, value in _with_corpus(_episode_values(line), corpus).items():
             yield Metric(key, value, line["time"], line["episode"])
     # At step 0, which the UI draws as bars; later where a continued run turns a miss into a hit.
-    for key, value in _with_corpus(_threshold_values(summary, history), corpus).items():
+    final = _threshold_values(summary, history) | _goal_values(summary)
+    for key, value in _with_corpus(final, corpus).items():
         if logged.get(key) != value:
             yield Metric(key, value, summary["created"], len(history) - 1 if key in logged else 0)
 
@@ -91,6 +92,15 @@ def _threshold_values(summary: Summary, history: Sequence[Episode]) -> dict[str,
                 values[f"{split}_samples_to_{level}"] = at["labeled"]
                 values[f"{split}_cost_to_{level}"] = at["cost"]
     return values
+
+
+def _goal_values(summary: Summary) -> dict[str, float]:
+    if "goal" not in summary:
+        return {}
+    goal = summary["goal"]
+    rows = goal["by_people"] + goal["by_model"]
+    values = {"goal_met": float(goal["met"]), "share_by_people": goal["by_people"] / rows}
+    return values | ({"share_wrong": goal["wrong"] / rows} if "wrong" in goal else {})
 
 
 def params_of(identity: Identity) -> dict[str, str]:

@@ -22,6 +22,7 @@ _VIEW, _AS_WRITTEN = f"mlflow.sharedViewState.{KEY}", "alsweep.view"
 _THRESHOLDS = "Thresholds per seed; the report uses the mean curve"
 
 Chart = dict[str, Any]
+_GOAL, _OF_THE_GOAL = "Labelling the whole corpus", ("share_by_people", "goal_met")
 
 
 def save_view(client: Any, experiment: str, sweep: Path) -> bool:
@@ -49,15 +50,20 @@ def _state(sweep: Path) -> dict[str, Any] | None:
     by_corpus: dict[str, list[RunFolder]] = defaultdict(list)
     for run in runs:
         by_corpus[corpus_key(run.config())].append(run)
-    if not (split := _split_of(runs)):
+    has_goal = any("goal" in run.identity()["choices"] for run in runs)
+    if not (split := _split_of(runs)) and not has_goal:
         return None
     curves, thresholds = [], []
     for corpus, own in by_corpus.items():
         suffix, shown = f"/{corpus}" * (len(by_corpus) > 1), _split_of(own) or split
-        curves.append(_line(f"{shown}_f1{suffix}", _x_of(own)))
-        name = f"{corpus}: {_THRESHOLDS}" if suffix else _THRESHOLDS
-        bars = [_bar(key + suffix) for key in _threshold_keys(shown, "spent_to", "reached")]
-        thresholds.append(({"name": name, "columns": 2, "cardHeight": 260}, bars))
+        charts = {_GOAL: list(_OF_THE_GOAL)} if has_goal else {}
+        if shown:
+            curves.append(_line(f"{shown}_f1{suffix}", _x_of(own)))
+            charts[_THRESHOLDS] = list(_threshold_keys(shown, "spent_to", "reached"))
+        for title, keys in charts.items():
+            section = {"name": f"{corpus}: {title}" if suffix else title, "columns": 2}
+            thresholds.append((section | {"cardHeight": 260}, [_bar(k + suffix) for k in keys]))
+    curves = curves or [_line("labeled", None)]
     if len(curves) == 1 and curves[0]["xAxisKey"] == "step":
         curves.append(_line("cost", None))
     columns = len(curves) if len(by_corpus) == 1 else 1
@@ -68,7 +74,11 @@ def _state(sweep: Path) -> dict[str, Any] | None:
 
     # The UI adds a chart for each metric that has none, not even a deleted one.
     taken = {chart["metricKey"] for _, charts in sections for chart in charts}
-    deleted = [_bar(key) | {"deleted": True} for key in _unwanted(by_corpus) if key not in taken]
+    deleted = [
+        _bar(key) | {"deleted": True}
+        for key in dict.fromkeys(_unwanted(by_corpus))
+        if key not in taken
+    ]
     sections.append(({"name": "Model metrics", "display": False}, deleted))
     return {
         "groupBy": {
@@ -96,7 +106,7 @@ def _unwanted(corpora: Iterable[str]) -> Iterator[str]:
     """Each corpus's copies, and the metrics whose mean leaves out runs that never got there."""
     for split in SCORED_SPLITS:
         yield from _threshold_keys(split, "samples_to", "cost_to")
-        copied = [f"{split}_f1", *_threshold_keys(split, "spent_to", "reached")]
+        copied = [f"{split}_f1", *_threshold_keys(split, "spent_to", "reached"), *_OF_THE_GOAL]
         yield from (f"{key}/{corpus}" for key in copied for corpus in corpora)
 
 

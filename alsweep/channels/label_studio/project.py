@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import shlex
 import socket
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -30,7 +29,7 @@ class ServerProject:
 
     @classmethod
     def open(cls, client: Client, file: Path, owner: str) -> "ServerProject":
-        """`owner` is the folder that the user has said the labelling project belongs to."""
+        """`owner` names the copy of the folder that the user has given the labelling project."""
         project = cls(client, file, read_json(file) or {})
         if project.known:
             project._check_owner(owner)
@@ -97,12 +96,13 @@ class ServerProject:
         """Two copies of a folder would each take the other's tasks off the server."""
         here, (host, place) = self._home, self.known.get("home", self._home)
         has_moved = host == here[0] and not Path(place).exists()
-        if place != here[1] and not has_moved and owner != str(self.file.resolve().parents[2]):
+        this_copy = f"copy-{digest(here)[:8]}"  # so that a further copy has to ask again
+        if place != here[1] and not has_moved and owner != this_copy:
             raise InputError(
                 f"This folder is a copy: the labelling project '{self.known['title']}' belongs to "
                 f"{Path(place).parents[2]} on {host}. To give this copy one of its own, delete "
                 f"{self.file}. To go on with that one here, and no longer there, add "
-                + shlex.quote(f"oracle.owner='{self.file.resolve().parents[2]}'")
+                f"oracle.owner={this_copy}"
             )
         if self.known.get("home") != here:
             self._remember()

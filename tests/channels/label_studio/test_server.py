@@ -119,6 +119,8 @@ def test_a_copy_of_the_folder_asks_whose_the_labelling_project_is(cli, new, lead
     assert "is a copy" in printed and len(lead.tasks()) == 8
     cli(f"project next q {printed.partition(' add ')[2]}")
     assert len(lead.tasks()) == 16
+    shutil.copytree("q", "r")
+    assert "is a copy" in cli("project next r", status=2)
 
 
 def test_labels_can_be_renamed_and_merged_under_its_annotations(cli, new, lead):

@@ -7,14 +7,16 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from annotated_types import MinLen
 
-from alsweep.config.settings import Neutral, Whole
+from alsweep.config.settings import Neutral, NonNegative, Whole
 from alsweep.core.needs import Need
+from alsweep.core.tasks import DOCUMENT_TASKS, TASKS, Task
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import Encoder, Encoding
 from alsweep.encodings.checkpoints import Checkpoint
 from alsweep.encodings.one_model import OneModel
 from alsweep.encodings.pieces import Pooling, Splitter
 from alsweep.encodings.shards import Shards
+from alsweep.encodings.smoothing import Smoothing, sample_of
 from alsweep.utils.arrays import Floats, squared_norms
 from alsweep.utils.cache import Arrays, cached_arrays
 from alsweep.utils.hardware import Hardware
@@ -27,7 +29,7 @@ class Transformer(OneModel, Encoding):
     """A word is the mean of its pieces and of the layers. A document has the layers side by side.
 
     Scaled, a word's dimensions are standardised on the pool, and each of a document's layers is
-    centred on the pool and has unit length.
+    centred on the pool and has unit length. A document can then be smoothed: see `Smoothing`.
     """
 
     revision: ClassVar = 1
@@ -38,6 +40,11 @@ class Transformer(OneModel, Encoding):
     with_topic: Annotated[bool, Neutral(False)] = False
     document_mean: Annotated[Literal["words", "pieces"], Neutral("words")] = "words"
     prefix: Annotated[str | None, Neutral(None)] = None
+    smoothing: Annotated[NonNegative, Neutral(0)] = 0.0
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return DOCUMENT_TASKS if self.smoothing else tuple(TASKS.values())
 
     @property
     def uses(self) -> tuple[Need, ...]:
@@ -73,7 +80,17 @@ class Transformer(OneModel, Encoding):
             encoder.moments = cached_arrays(
                 "moments", key, lambda: _moments(encoder.shards(pool).rows())
             )
+        if self.smoothing:
+            encoder.smoothing = self._smoothing(encoder, pool)
         return encoder
+
+    def _smoothing(self, encoder: "TransformerEncoder", pool: Texts) -> Smoothing:
+        def fit() -> Arrays:
+            sample = encoder.shards(pool.take(sample_of(pool))).rows()
+            fitted = Smoothing.of(encoder.scale(sample), self.smoothing)
+            return {"centre": fitted.centre, "matrix": fitted.matrix}
+
+        return Smoothing(**cached_arrays("smoothing", [self.key(encoder.hardware), pool.key], fit))
 
     def _pooling(self, texts: Texts) -> Pooling:
         return "word" if texts.task.labels_words else self.document_mean
@@ -96,6 +113,7 @@ class TransformerEncoder(Encoder):
     hardware: Hardware
     moments: Arrays | None = None  # of the pool, if the rows are scaled
     prefix: str | None = None
+    smoothing: Smoothing | None = None
 
     def rows(self, texts: Texts) -> Floats:
         return self.scale(self._raw(self._as_read(texts)))
@@ -112,7 +130,11 @@ class TransformerEncoder(Encoder):
         return Shards(self.key, self._as_read(texts), self._raw, what)
 
     def scale(self, rows: Floats) -> Floats:
-        """In place."""
+        """In place, with any smoothing."""
+        rows = self._standardised(rows)
+        return self.smoothing.apply(rows) if self.smoothing else rows
+
+    def _standardised(self, rows: Floats) -> Floats:
         if not self.moments:
             return rows
         rows -= self.moments["mean"]

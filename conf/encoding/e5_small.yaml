@@ -1,4 +1,4 @@
-# E5-small (130 MB), scaled: the quick recipe's vectors for documents
+# E5-small (130 MB), scaled: the quick recipe's vectors for documents with several labels
 _target_: alsweep.encodings.transformer.Transformer
 model: intfloat/e5-small-v2  # a Hugging Face name, or a folder
 model_revision: null  # a commit, tag or branch; null is the one last downloaded

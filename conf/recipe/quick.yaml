@@ -6,11 +6,11 @@ tagging:
   strategy: herding
 classification:
   learner: kernel_ridge
-  encoding: e5_small
+  encoding: e5_small_smoothed
   warm_start: herding
   strategy: herding
 multilabel:
   learner: kernel_ridge
-  encoding: e5_small
+  encoding: e5_small  # smoothing lowered F1 on GoEmotions
   warm_start: herding
   strategy: random  # herding did no better on GoEmotions

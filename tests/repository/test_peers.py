@@ -46,12 +46,17 @@ def test_the_tables_agree_with_the_episodes():
     tables, frame = Tables(plan), alsweep.load_results("multirun/peers")
     # With two episodes, the score along the curve is their mean.
     means = 100 * frame.groupby(["learner", "encoding", "data"])["test_f1"].mean()
-    quick, peer = means["kernel_ridge", "e5_small"], means["small_text_svm", "small_text_tfidf"]
+    quick, peer = (
+        means["kernel_ridge", "e5_small_smoothed"],
+        means["small_text_svm", "small_text_tfidf"],
+    )
 
     header, *rows = tables.scores()
     scores = {row[0]: dict(zip(header[1:], map(float, row[1:]), strict=True)) for row in rows}
     assert len(scores) == len(tables.cpu_time()) - 1 == 8
-    assert scores["quick (e5_small)"]["trec"] == pytest.approx(quick["trec_sample"], abs=0.051)
+    assert scores["quick (e5_small_smoothed)"]["trec"] == pytest.approx(
+        quick["trec_sample"], abs=0.051
+    )
     name = "small_text (small_text_tfidf)"
     assert scores[name]["mean"] == pytest.approx(peer.mean(), abs=0.051)
     verdicts = {tuple(row[:2]): row[2:] for row in tables.verdicts()[1:]}

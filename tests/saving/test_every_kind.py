@@ -40,6 +40,7 @@ KINDS = [  # the task, the learner, the encoding, and their settings
     ("tagging", "bilstm_crf", "hashing", f"{BRIEF} precision=bfloat16"),
     ("tagging", "bilstm_cnn_crf", "hashing", BRIEF),
     ("tagging", "context_crf", "minilm", "encoding.model=bert precision=bfloat16"),
+    ("classification", "kernel_ridge", "e5_small_smoothed", "encoding.model=bert"),
     ("tagging", "adaptive_crf", "e5_small", "encoding.model=bert"),
     ("tagging", "sgd", "hashing", ""),
     ("tagging", "finetune", "minilm", f"learner.model=bert {TUNED}"),

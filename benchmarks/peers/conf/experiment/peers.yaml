@@ -4,7 +4,7 @@ name: peers
 full_data: false
 variants:
   - ["recipe=quick,strong,small_text,skactiveml"]
-  - ["recipe=small_text,skactiveml", "encoding=e5_small,mpnet_e5"]
+  - ["recipe=small_text,skactiveml", "encoding=e5_small_smoothed,mpnet_e5"]
 hydra:
   sweeper:
     params:

@@ -1,0 +1,10 @@
+# E5-small (130 MB), scaled and smoothed on the pool: the quick recipe's vectors for classification
+_target_: alsweep.encodings.transformer.Transformer
+model: intfloat/e5-small-v2  # a Hugging Face name, or a folder
+model_revision: null  # a commit, tag or branch; null is the one last downloaded
+layers: null  # null is the last
+scaled: true  # on the pool
+with_topic: true  # the model reads "topic : text"
+document_mean: pieces  # or words
+prefix: null  # read before each text, as in "query:"
+smoothing: 1.0  # the weight of a document's neighbours in the pool, against its own vector's 1

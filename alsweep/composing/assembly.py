@@ -15,6 +15,11 @@ from alsweep.learners.estimator import Estimator
 from alsweep.loop.components import Components
 from alsweep.strategies.audit import Audit
 from alsweep.strategies.base import PicksFirstBatch
+from alsweep.strategies.scikit_activeml import (
+    ScikitActiveml,
+    is_library_strategy,
+    with_default_subpool,
+)
 from alsweep.strategies.subpool import Subpool
 from alsweep.utils.errors import InputError
 
@@ -36,13 +41,22 @@ def node_of(config: Mapping[str, Any], group: str) -> dict[str, Any]:
 
 
 def component(config: Mapping[str, Any], group: str) -> Any:
-    made = build(node_of(config, group), group)
+    made = _adapted(build(node_of(config, group), group))
     for layer in layers(made) if group in GROUPS else ():
         if not callable(getattr(layer, GROUPS[group], None)):
             raise InputError(
                 f"{type(layer).__name__} is no {group}: it has no method {GROUPS[group]}."
             )
     return Estimator(made) if group == "learner" and hasattr(made, "get_params") else made
+
+
+def _adapted(made: Any) -> Any:
+    """With each of scikit-activeml's strategies in its adapter, also inside a wrapper."""
+    if is_library_strategy(made):
+        return ScikitActiveml(made)
+    if any(map(is_library_strategy, layers(made))):
+        return replace(made, **{slot: _adapted(getattr(made, slot)) for slot in made.slots})
+    return made
 
 
 def source_of(config: Mapping[str, Any]) -> Source:
@@ -71,6 +85,11 @@ def assemble(parts: Mapping[str, Any], config: Config) -> Components:
     extras = strategy_extras(config)
     if size := extras.get("strategy.subpool"):
         components = replace(components, strategy=Subpool(components.strategy, size))
+    components = replace(
+        components,
+        strategy=with_default_subpool(components.strategy),
+        warm_start=with_default_subpool(components.warm_start),
+    )
     if share := extras.get("strategy.audit"):
         if first:
             raise InputError("This strategy's batches are fixed. Set strategy.audit=null.")

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from alsweep.composing.grammar import Globbed
 from alsweep.composing.grid import Point
+from alsweep.config.building import MissingExtra
 from alsweep.core.needs import Need, misspellings, stated, states, tasks_of
 from alsweep.core.preflight import Checked
 from alsweep.core.tasks import TASKS, Task
@@ -152,11 +153,11 @@ def compatible(points: Sequence[Point], step: Callable[[int], T]) -> dict[int, T
     outright still has a point that fits.
     """
     results: dict[int, T] = {}
-    refusals: dict[int, Incompatible] = {}
+    refusals: dict[int, Incompatible | MissingExtra] = {}
     for number, point in enumerate(points):
         try:
             results[number] = step(number)
-        except Incompatible as error:
+        except (Incompatible, MissingExtra) as error:
             if not _globbed(point):
                 raise
             refusals[number] = error

@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Mapping
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,14 @@ from alsweep.utils.errors import InputError, one_line, suggest
 
 TARGET = "_target_"
 CITATION = "_citation_"  # BibTeX for the report; no setting of the component
+
+
+class MissingExtra(InputError):
+    """One of our options needs a library that is not installed."""
+
+    def __init__(self, group: str, library: str, extra: str) -> None:
+        super().__init__(f"This {group} needs {library}: pip install 'alsweep[{extra}]'")
+        self.group = group
 
 
 def build(node: Any, key: str) -> Any:
@@ -67,6 +76,8 @@ def _imported(name: str, key: str) -> Any:
     try:
         return get_object(name)
     except Exception as error:
+        if str(name).startswith("skactiveml.") and not find_spec("skactiveml"):
+            raise MissingExtra(key.partition(".")[0], "scikit-activeml", "baselines") from error
         parent, _, last = str(name).rpartition(".")
         if (module := sys.modules.get(parent)) and not hasattr(module, "__path__"):
             own = [k for k, v in vars(module).items() if getattr(v, "__module__", "") == parent]

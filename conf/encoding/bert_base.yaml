@@ -7,3 +7,4 @@ scaled: false  # on the pool
 with_topic: false  # the model reads "topic : text"
 document_mean: words  # or pieces
 prefix: null  # read before each text, as in "query:"
+smoothing: 0.0  # moves each document towards its neighbours in the pool

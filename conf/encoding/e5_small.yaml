@@ -7,3 +7,4 @@ scaled: true  # on the pool
 with_topic: true  # the model reads "topic : text"
 document_mean: pieces  # or words
 prefix: null  # read before each text, as in "query:"
+smoothing: 0.0  # moves each document towards its neighbours in the pool

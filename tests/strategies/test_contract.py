@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import pytest
 import yaml
 
+from alsweep.composing.assembly import component
 from alsweep.composing.catalogue import Catalogue
-from alsweep.config.building import build
 from alsweep.strategies.anchor import Anchor
 from alsweep.strategies.audit import Audit
 from alsweep.strategies.herding import Herding
@@ -33,7 +33,7 @@ WITH_UMAP = [pytest.mark.slow, pytest.mark.xdist_group("umap")]
     [pytest.param(n, marks=WITH_UMAP * ("cluster" in n)) for n in OPTIONS],
 )
 def test_every_strategy_keeps_the_contract(name):
-    check_strategy(build(node_of(name), "strategy"))
+    check_strategy(component({"strategy": node_of(name)}, "strategy"))
 
 
 def test_so_do_the_settings_that_wrap_or_change_one():

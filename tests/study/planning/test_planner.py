@@ -175,8 +175,12 @@ def test_each_yaml_file_shows_every_setting_and_each_class_has_one_with_its_defa
         for name in catalogue.options[group]:
             node = node_of(Composer(catalogue).compose({group: name}).config, group)
             made = build(node, group)
+            if node["_target_"].startswith("skactiveml."):  # the library documents its settings
+                continue
             fields = dataclasses.fields(made)
-            assert node.keys() - {"_target_"} == {field.name for field in fields}, name
+            assert node.keys() - {"_target_", "_citation_"} == {field.name for field in fields}, (
+                name
+            )
             shows_defaults[type(made)] |= all(
                 field.default in (dataclasses.MISSING, getattr(made, field.name))
                 for field in fields

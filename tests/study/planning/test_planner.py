@@ -178,9 +178,8 @@ def test_each_yaml_file_shows_every_setting_and_each_class_has_one_with_its_defa
             if node["_target_"].startswith("skactiveml."):  # the library documents its settings
                 continue
             fields = dataclasses.fields(made)
-            assert node.keys() - {"_target_", "_citation_"} == {field.name for field in fields}, (
-                name
-            )
+            shown = node.keys() - {"_target_", "_citation_"}
+            assert shown == {field.name for field in fields}, name
             shows_defaults[type(made)] |= all(
                 field.default in (dataclasses.MISSING, getattr(made, field.name))
                 for field in fields

@@ -1,4 +1,4 @@
-"""AnchorAL (Lesci and Vlachos): any strategy, on the neighbours of each label's examples."""
+"""Any strategy, on the neighbours of each label's examples."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -20,7 +20,11 @@ from alsweep.utils.kernels import Directions, cosines
 
 @dataclass(frozen=True)
 class Anchor(Wrapper):
-    """Every label has as many anchors, so a rare one fills as much of the subpool as any other."""
+    """AnchorAL (Lesci and Vlachos 2024): `inner` chooses among the neighbours of labelled items.
+
+    Each label has `anchors` examples, and each of those retrieves its `neighbours` by the cosine of
+    their (items, dim) vectors. So a rare label fills as much of the subpool as a common one.
+    """
 
     uses: ClassVar = (Need.VECTORS,)
 

@@ -15,9 +15,11 @@ from alsweep.utils.arrays import Floats, Mask, compact, is_sparse
 
 @dataclass(frozen=True)
 class Atlas:
-    """A second model learns from the dev set where the learner errs, and points at such items.
+    """ATLAS (Munro 2020; Solmsdorf et al. 2021): the items that the learner probably gets wrong.
 
-    Each pick is then taught to it as right, which turns the next step towards other errors.
+    A second model learns from the dev set's (items, dim) vectors where the learner errs, and picks
+    `step` such items. It is then fitted again with those marked as right, so that the next step
+    finds other errors.
     """
 
     needs: ClassVar = (Need.DEV,)

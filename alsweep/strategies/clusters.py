@@ -15,7 +15,11 @@ from alsweep.utils.arrays import Floats, Ints, ranges
 
 
 class PerCluster(ABC):
-    """The clusters take turns. When one runs dry, its turns go to the others."""
+    """Takes equally from each cluster of the pool (Solmsdorf et al. 2021), in the order of `rank`.
+
+    The clusters are found among the items' (items, 2) UMAP points. When one has no items left, its
+    turns go to the others.
+    """
 
     needs: ClassVar = (Need.CLUSTERS,)
 
@@ -35,31 +39,43 @@ class PerCluster(ABC):
 
 @dataclass(frozen=True)
 class ClusterRandom(PerCluster):
+    """Random items of each cluster."""
+
     def rank(self, pool: Pool, rng: Generator) -> Ints:
         return rng.permutation(pool.ids)
 
 
 @dataclass(frozen=True)
 class ClusterRepresentative(PerCluster):
+    """The items nearest to each cluster's centre."""
+
     def rank(self, pool: Pool, rng: Generator) -> Ints:
         return pool.ranked_by(-_distances_to_centre(pool))
 
 
 @dataclass(frozen=True)
 class ClusterDiversity(PerCluster):
+    """The items furthest from each cluster's centre."""
+
     def rank(self, pool: Pool, rng: Generator) -> Ints:
         return pool.ranked_by(_distances_to_centre(pool))
 
 
 class ClusterLeastConfidence(PerCluster, LeastConfidence):
+    """Each cluster's items in the order of `LeastConfidence`."""
+
     rank = LeastConfidence.rank
 
 
 class ClusterMargin(PerCluster, Margin):
+    """Each cluster's items in the order of `Margin`."""
+
     rank = Margin.rank
 
 
 class ClusterEntropy(PerCluster, Entropy):
+    """Each cluster's items in the order of `Entropy`."""
+
     rank = Entropy.rank
 
 

@@ -16,7 +16,10 @@ SENTENCES_PER_CHUNK = 256
 
 @dataclass(frozen=True)
 class Coreset:
-    """Greedy k-centres (Sener and Savarese 2018): next, the item furthest from all so far."""
+    """Greedy k-centres (Sener and Savarese 2018), on the model's (items, dim) vectors.
+
+    The next pick is the item that is furthest from its nearest labelled or picked one.
+    """
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         space = Space(pool.model.embed(pool.inputs))
@@ -35,7 +38,11 @@ class Coreset:
 
 @dataclass(frozen=True)
 class Badge:
-    """k-means++ over the output layer's gradients for the predicted labels (Ash et al. 2020)."""
+    """BADGE (Ash et al. 2020): k-means++ over the output layer's gradients.
+
+    An item's gradient, of labels × dim numbers, is taken as if its predicted label were right. It
+    is long where the model is unsure. The first pick is the longest.
+    """
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         gradients = gradient_space(pool)

@@ -52,7 +52,7 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Herding:
-    """Uncertainty herding (Bae et al.).
+    """Uncertainty herding (Bae et al. 2025).
 
     It greedily picks the items that best cover the pool under a Gaussian kernel, where each item
     of the pool counts by how unsure the model is of it. The `candidates` least sure items are

@@ -40,7 +40,11 @@ class _RowSums(_Diverse):
 
 @dataclass(frozen=True)
 class SubinstanceLp(_RowSums, ChoosesSizes):
-    """The paper's linear programme, reduced to its variables Z, and then its greedy rounding."""
+    """The linear programme of Chakraborty and Singh (2022), with their greedy rounding.
+
+    It is solved for its (items, sizes) variables Z alone. Each is worth its item's entropy ×
+    P(answer) / cost, plus the item's distance from the rest of the pool.
+    """
 
     needs: ClassVar = (Need.PREFIXES, Need.NEUTRALITY)
 
@@ -97,7 +101,10 @@ class StaticAal(ChoosesSizes, Checked):
 
 @dataclass(frozen=True)
 class DynamicAal(ChoosesSizes):
-    """The best uncertainty × P(answer) / cost, with P(answer) learnt from the run's own queries."""
+    """The best uncertainty × P(answer) / cost, over (items, sizes) (Ramirez-Loaiza et al. 2014).
+
+    P(answer) is learnt from the run's own queries.
+    """
 
     needs: ClassVar = (Need.PREFIXES,)
 
@@ -113,7 +120,11 @@ class DynamicAal(ChoosesSizes):
 
 @dataclass(frozen=True)
 class BatchRank(_RowSums):
-    """Whole items, by row sums of a matrix with entropy on its diagonal and diversity off it."""
+    """Whole items, by entropy and diversity, after Chakraborty et al. (2015).
+
+    It ranks the row sums of an (items, items) matrix with entropy on its diagonal and distances
+    off it. The matrix is never formed.
+    """
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
         return allowance.fill(pool.ranked_by(_entropies(pool) + self.diversity_term(pool, 1, rng)))

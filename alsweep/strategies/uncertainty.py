@@ -65,6 +65,12 @@ class Ranking(ABC):
 
 @dataclass(frozen=True)
 class _Uncertainty(Ranking):
+    """Turns the (positions, labels) probabilities into a doubt for each position.
+
+    `pooling` joins those of a sentence's words. With `marginals`, a word's probabilities allow for
+    its neighbours' tags. With several labels to a document, the doubt is the mean over the labels.
+    """
+
     pooling: Pooling = "mean"
     marginals: bool = False
 
@@ -81,16 +87,22 @@ class _Uncertainty(Ranking):
 
 
 class LeastConfidence(_Uncertainty):
+    """The items whose likeliest label is least likely (Lewis and Gale 1994)."""
+
     def measure(self, probabilities: Floats) -> Floats:
         return least_confidence(probabilities)
 
 
 class Margin(_Uncertainty):
+    """The items whose two likeliest labels are closest (Scheffer et al. 2001)."""
+
     def measure(self, probabilities: Floats) -> Floats:
         return margin(probabilities)
 
 
 class Entropy(_Uncertainty):
+    """The items whose labels have the highest entropy (Settles and Craven 2008)."""
+
     def measure(self, probabilities: Floats) -> Floats:
         return entropy(probabilities)
 
@@ -105,7 +117,10 @@ class Mnlp(Ranking):
 
 @dataclass(frozen=True)
 class Bald(Ranking):
-    """The mutual information between a label and the dropout mask (Gal et al. 2017)."""
+    """The mutual information between a label and the dropout mask (Gal et al. 2017).
+
+    From (passes, positions, labels) probabilities: their mean's entropy, less the mean entropy.
+    """
 
     needs: ClassVar = (Need.DROPOUT,)
 

@@ -22,7 +22,11 @@ PAPER_POINTS = 4000  # the size of pool that the paper's ranges suit
 
 @dataclass(frozen=True)
 class Clustered(ClusterRandom):
-    """`search` is the first value of the parameter to try, the last, and the stride."""
+    """Draws equally from clusters of the pool's (items, 2) UMAP points (Solmsdorf et al. 2021).
+
+    The clustering's one `parameter` is tuned. `search` is the first value to try, the last, and the
+    stride.
+    """
 
     parameter: ClassVar[str]
 
@@ -76,6 +80,8 @@ class Clustered(ClusterRandom):
 
 @dataclass(frozen=True)
 class Kmeans(Clustered):
+    """k-means, whose k is the mean of the best values in `repeats` searches."""
+
     parameter: ClassVar = "k"
 
     search: tuple[Count, Count, Count] = (2, 16, 1)
@@ -106,7 +112,7 @@ class Kmeans(Clustered):
 
 @dataclass(frozen=True)
 class Dbscan(Clustered):
-    """The noise points count as one more cluster."""
+    """DBSCAN, whose noise points count as one more cluster."""
 
     parameter: ClassVar = "eps"
 

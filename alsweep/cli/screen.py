@@ -1,6 +1,7 @@
 """`alsweep label`."""
 
 import logging
+import signal
 import sys
 import threading
 import webbrowser
@@ -44,6 +45,7 @@ def label(arguments: Namespace) -> int:
             if not arguments.no_browser:  # some browsers do not return until they are closed
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up
         with suppress(KeyboardInterrupt):
             run(screen, listener, announce)
     return 0

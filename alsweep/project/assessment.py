@@ -64,6 +64,7 @@ class Assessor:
         if len(examples):
             counts = context.scorer.tally(examples, examples.labels).wanted[0].tolist()
         lacking = [kind for kind, n in zip(context.scorer.kinds, counts, strict=True) if not n]
+        lacking = [self.stored.scheme.plain_names.get(kind, kind) for kind in lacking]
         unseen = [_NO_EXAMPLE.format(names=listed(lacking))] if lacking and len(examples) else []
 
         sample, notes = self._sample()

@@ -10,6 +10,7 @@ import numpy as np
 
 from alsweep.channels.review import set_models_doubts
 from alsweep.core.judgements import Judgement
+from alsweep.core.model import LabelFrequencies
 from alsweep.core.query import Answer, Query
 from alsweep.core.wrappers import in_role, layers
 from alsweep.encodings.base import commits_of
@@ -37,8 +38,9 @@ from alsweep.strategies.random import Random
 from alsweep.utils.errors import InputError
 from alsweep.utils.files import digest
 
-LIKELIEST = 9  # labels in a hint
+LIKELIEST = 9  # labels in a hint, and keys on the screen
 AUDIT_WITH_A_GOAL, FINISHING_AT_ONCE = 100, 500  # items
+_MOST_LAG = 0.1  # the share of the answers that the model behind a hint may lack
 _AUDIT = "it decides which items the estimate rests on"
 
 
@@ -54,6 +56,7 @@ class Learning:
         self.config, self._context = setup.configured(EncodedCorpus(self.stored.corpus), asks=asks)
         self._end_audit_early()
         self._fitted_up_to = -1  # the history's last entry at the last fit
+        self._told_up_to = -1  # and that the session knows of
 
     @property
     def is_current(self) -> bool:
@@ -159,6 +162,14 @@ class Learning:
             self.session.refit()
             self._fitted_up_to = last
 
+    @property
+    def _only_hints_need_a_fit(self) -> bool:
+        """Under an audit the strategy fits its own model, and hints can do with an older one."""
+        components, history = self.context.components, self.store.history
+        is_recent = history.last - self._fitted_up_to < _MOST_LAG * len(self.session.answers)
+        is_unused = isinstance(components.stop, Never) and not isinstance(components.goal, Dataset)
+        return is_recent and is_unused and isinstance(components.strategy, Audit)
+
     def assess(self) -> None:
         from alsweep.project.assessment import Assessor
 
@@ -175,18 +186,23 @@ class Learning:
                 self.store.set_fact("goal_forecast", forecast)
                 set_models_doubts(self.store, doubts)
 
-    def choose(self, *, only_people: bool = False, batches: int = 1, helps: bool = False) -> None:
+    def choose(
+        self, *, only_people: bool = False, batches: int = 1, on_screen: bool = False
+    ) -> None:
         """Queue the next batch for people, in place of what an older model chose.
 
         Whatever the oracle answers by itself is stored on the way. If people get nothing, the
         fact `ending` says why. With `only_people`, an oracle without people is passed over.
-        `helps` says that people will see the model's likeliest labels.
+        `on_screen`, people are waiting, and see the likeliest labels first if there are many.
         """
         store, oracle = self.store, self.context.components.oracle
         people = in_role(oracle, Human)
         is_direct = oracle is people or (only_people and not people)
         while True:
-            self.refit()
+            if on_screen and is_direct and self._only_hints_need_a_fit:
+                self._catch_up()
+            else:
+                self.refit()
             picks = cache(partial(self._strategys_picks, batches))
             step = self._goals_step(picks)
             queries = step if isinstance(step, str) else self._queries_of(step) if step else picks()
@@ -204,7 +220,7 @@ class Learning:
             elif not (step or is_direct):
                 desk = replace(self.context.desk, deferred=(deferred := set()))
                 answers = self.session.consult(queries, episode, desk)
-            draws = self._draws(queries, helps, step)
+            draws = self._draws(queries, on_screen and len(store.scheme.names) > LIKELIEST, step)
             with store.transaction():
                 if not self.is_current:  # the labels were changed meanwhile
                     return
@@ -248,7 +264,8 @@ class Learning:
         return queries or ("total" if ids else "pool")
 
     def _catch_up(self) -> None:
-        answers, session = self.stored.answers(self.store.history), self.session
+        history, session = self.store.history, self.session
+        answers, self._told_up_to = self.stored.answers(history), history.last
         session.withdraw({a.query.item for a in session.answers} - {a.query.item for a in answers})
         session.tell(answers)
 
@@ -302,7 +319,7 @@ class Learning:
 
     def _hints(self, queries: Sequence[Query]) -> dict[int, dict[str, Any]]:
         """By id, the model's label and the labels that it finds likeliest."""
-        if not any(answer.labels is not None for answer in self.session.answers):
+        if isinstance(self.session.model, LabelFrequencies):  # it has not read any text
             return {}
         ids, corpus = [query.item for query in queries], self.stored.corpus
         suggested = zip(ids, self.session.predict(ids), strict=True)
@@ -324,7 +341,7 @@ class Learning:
         deferred: set[int],
         overlap: float,
     ) -> None:
-        store, since = self.store, self._fitted_up_to
+        store, since = self.store, self._told_up_to
         answered_meanwhile = {i for i, a in store.history.answers.items() if a.number > since}
         self.requests.drop_waiting()
         entries = [e for a in answers for e in self._entries(a, a.query.item in deferred)]

@@ -14,6 +14,7 @@ from typing import Any, Literal
 from alsweep.channels.exchange import what_to_do
 from alsweep.channels.marks import in_words
 from alsweep.channels.review import doubts_in, review_file
+from alsweep.core.scheme import renamed
 from alsweep.goals.progress import Progress
 from alsweep.project.agreement import Agreement, agreement
 from alsweep.project.certificate import GoalStatus
@@ -232,10 +233,11 @@ def _annotators(history: History) -> Iterator[Annotator]:
 
 
 def _review_rows(store: Store) -> Iterator[ReviewRow]:
+    plain_names = store.scheme.plain_names
     for doubt in doubts_in(store):
         text = store.text(doubt.item)
         label, suggestion = (
-            "" if marks is None else in_words(marks, text)
+            "" if marks is None else in_words(renamed(marks, plain_names), text)
             for marks in (doubt.label, doubt.suggestion)
         )
         yield ReviewRow(store.id_of(doubt.item), text.text, label, suggestion, doubt.why(text))

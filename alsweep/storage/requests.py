@@ -145,11 +145,11 @@ class Requests:
 
     # Leases, by which the screen and Python hand items out.
 
-    def held_by(self, holder: str, seconds: float = 0) -> list[Request]:
-        """Those that this person has yet to answer, and holds for at least that much longer."""
+    def held_by(self, holder: str) -> list[Request]:
+        """Those that this person holds, and has yet to answer."""
         leased = "item IN (SELECT item FROM leases WHERE holder = ? AND until > ?)"
         holder = self.store.aliases.get(holder, holder)
-        return self.where(f"{_OPEN} AND {leased}", holder, time.time() + seconds)
+        return self.where(f"{_OPEN} AND {leased}", holder, time.time())
 
     def lease(
         self, holder: str, count: int, seconds: float, *, take_over: Sequence[str] = ()

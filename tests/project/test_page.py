@@ -36,6 +36,7 @@ STATUS = Status(
     price_unit=None,
     labels=[HOSTILE, "good"],
     annotators=[],
+    goal=None,
     assessment=Assessment(
         256,
         Estimate("micro_f1", 0.741, 0.64, 0.82, 77, is_random=True),

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from platformdirs import user_config_path
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from alsweep.utils.errors import InputError
@@ -22,6 +22,7 @@ from alsweep.utils.files import digest, read_json, write_json
 
 Rights: TypeAlias = Literal["owner", "reviewer", "annotator"]
 
+STATIC = Path(__file__).with_name("static")
 MOST_BYTES = 1 << 20  # in a request
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -33,7 +34,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _NO_SECRET = (
-    "This link's secret is missing or no longer valid. Open the whole link that `alsweep label` "
+    "This link's secret is missing or no longer valid. Open the whole link that alsweep label "
     "printed, or ask whoever invited you for a new one."
 )
 
@@ -180,8 +181,8 @@ class Guard:
             return
         except Refusal as refusal:
             reply: Response = Json({"error": str(refusal)}, refusal.status)
-            if scope["path"] == "/":
-                reply = PlainTextResponse(str(refusal), refusal.status)
+            if scope["path"] == "/" and refusal.status == 401:  # the page then says so itself
+                reply = FileResponse(STATIC / "index.html", refusal.status)
             await reply(scope, receive, send_with_headers)
             return
 

@@ -1,13 +1,15 @@
 """Handing items to people on the screen, and storing what they say. It needs only the store."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from alsweep.channels.marks import MarksReader
 from alsweep.core.scheme import Marks
 from alsweep.core.spans import word_places
 from alsweep.data.formats.record import as_text, quoted
+from alsweep.project.learning import LIKELIEST
 from alsweep.project.project import Project
 from alsweep.project.screen.access import Refusal, Rights
 from alsweep.project.status import ending_of
@@ -16,11 +18,11 @@ from alsweep.storage.history import Entry
 from alsweep.storage.requests import Request
 from alsweep.storage.store import Store
 
+T = TypeVar("T")
 Via: TypeAlias = Literal["search", "review"] | None  # where an item was met, if not handed out
 
 LEASE_SECONDS = 180  # the page renews its leases while someone is using it
-RENEW_AFTER = 30
-LABEL_KEYS = 9  # with more labels than keys, the likeliest come first
+_FRESH = 1.0  # seconds
 _DRAWN_AT_ONCE = 16
 _CHANNEL = "screen"
 
@@ -51,27 +53,43 @@ class Labelling:
 
     def __init__(self, project: Project) -> None:
         self.project, self.store, self.requests = project, project.store, project.requests
-        self.commit = GroupCommit(project.store).run
+        self._group = GroupCommit(project.store)
+        # By person, the items that their last answer leased, and until when that reply holds.
+        self._ahead: dict[str, tuple[dict[str, Any], float]] = {}
+
+    def commit(self, work: Callable[[], T]) -> T:
+        """For any change but an answer."""
+        try:
+            return self._group.run(work)
+        finally:
+            self._ahead.clear()
 
     def next(self, person: Person, count: int) -> dict[str, Any]:
         """The items that this person holds, and new ones up to `count`.
 
         If there are none, `ending` says why the project is done. Without one, more will come.
         """
-        with self.store.lock:  # mostly the last answer has brought the next item already
-            held = self.requests.held_by(person.name, LEASE_SECONDS - RENEW_AFTER)
-            if len(held) >= count:
-                return self._offer(held[:count])
-        return self.commit(lambda: self._offer(self._lease(person.name, count)))
+        offer, until = self._ahead.pop(person.name, (None, 0))
+        if offer and len(offer["items"]) == count and time.monotonic() < until:
+            return offer  # so that nobody waits while others' answers are written
+        return self._group.run(lambda: self._offer(self._lease(person.name, count)))
 
     def answer(self, person: Person, id: object, label: object, via: Via = None) -> None:
+        """The person's next item is leased in the same commit, which saves one."""
+
         def work() -> None:
+            self._ahead.pop(person.name, None)
             item, held = self._item(person, id), self.requests.held_by(person.name)
             self.project.record([(id, label)], self._form(person, item, label, via))
-            if any(request.item == item for request in held):  # in the same commit, to save one
-                self._lease(person.name, len(held))
+            if any(request.item == item for request in held):
+                offer = self._offer(self._lease(person.name, len(held)))
+                self._ahead[person.name] = offer, time.monotonic() + _FRESH
 
-        self.commit(work)
+        try:
+            self._group.run(work)
+        except Exception:
+            self._ahead.pop(person.name, None)
+            raise
 
     def answer_many(self, person: Person, ids: Sequence[object], label: object) -> None:
         """Hits of a search, all with one label."""
@@ -114,7 +132,7 @@ class Labelling:
             items.append(view := shown(store, request.item))
             if suggests and request.suggestion is not None:
                 view["suggestion"] = written(store, request.suggestion)
-            if request.hint and request.hint["likeliest"] and len(store.scheme.names) > LABEL_KEYS:
+            if request.hint and request.hint["likeliest"] and len(store.scheme.names) > LIKELIEST:
                 view["likeliest"] = request.hint["likeliest"]
         return {"items": items, "ending": None if items else ending_of(store)}
 

@@ -74,6 +74,7 @@ class Opening:
         except InputError:
             pass  # if the answers do not mend it, making the project tells of it
         columns = [_described(files[0], column) for column in files[0].columns]
+        columns = [column for column in columns if column["examples"]] or columns
         rows = sum(len(file.records) for file in files)
         return {"file": self._file.name, "rows": rows, "columns": columns, **guesses}
 

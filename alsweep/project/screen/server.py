@@ -27,7 +27,7 @@ from alsweep.core.tasks import TaskName
 from alsweep.data.formats.record import MAX_LABELS
 from alsweep.project import page, relabelling
 from alsweep.project.project import Project, annotator_name
-from alsweep.project.screen.access import Address, Guard, Json, Link, Links, Refusal, Rights
+from alsweep.project.screen.access import STATIC, Address, Guard, Json, Link, Links, Refusal, Rights
 from alsweep.project.screen.labelling import Labelling, Person, Via
 from alsweep.project.screen.opening import Opening
 from alsweep.project.screen.overview import Overview
@@ -39,7 +39,6 @@ from alsweep.utils.errors import InputError, Unreachable
 
 log = logging.getLogger(__name__)
 
-_STATIC = Path(__file__).with_name("static")
 _USUAL_PORTS = range(7100, 7900)
 
 
@@ -323,10 +322,10 @@ def application(screen: Screen) -> Guard:
         app.include_router(router)
     for kind in (Refusal, InputError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refused)
-    app.add_route("/", lambda _: FileResponse(_STATIC / "index.html"))
+    app.add_route("/", lambda _: FileResponse(STATIC / "index.html"))
     app.add_route("/static/status.css", lambda _: FileResponse(page.STYLE))
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
-    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.mount("/static", StaticFiles(directory=STATIC))
     return Guard(app, screen.address, screen.links)
 
 

@@ -22,7 +22,6 @@ from alsweep.project.exporting import ProjectLabels, labelled_rows
 from alsweep.project.folder import ProjectFolder
 from alsweep.project.learning import Learning
 from alsweep.project.project import Project
-from alsweep.project.screen.labelling import LABEL_KEYS
 from alsweep.project.screen.search import Hits, Likeness, by_words
 from alsweep.project.steps import write_views
 from alsweep.saving import saving
@@ -44,7 +43,7 @@ class Learner:
     def __init__(self, folder: ProjectFolder, trust: bool) -> None:
         self._folder, self._trust = folder, trust
         self._project = Project(folder, trust=trust)  # the following thread's
-        self._fitting = threading.RLock()  # learners and encoders need not be thread-safe
+        self._fitting = threading.Lock()  # learners need not be thread-safe
         self._searching, self._search_store = threading.Lock(), folder.open_store()
         self._encoding: Learning | None = None
         self._likeness: Likeness | None = None
@@ -125,9 +124,9 @@ class Learner:
         if is_dry or (is_stale and not self._must_keep_choice):
             self._choose()
             self._quiet_from = time.monotonic() + _QUIET
-        # Choosing comes first, so the estimate waits for a pause or for a tenth more answers.
+        # Choosing comes first, so the estimate waits for a pause or for 5% more answers.
         now, count = time.monotonic(), len(store.history.answers)
-        is_wanted = now > self._quiet_from or count > 1.1 * self._assessed_with
+        is_wanted = now > self._quiet_from or count > 1.05 * self._assessed_with
         if is_wanted and now > self._assess_after and not project.is_assessed:
             with self._fitting:
                 project.assess()
@@ -151,9 +150,9 @@ class Learner:
     def _choose(self) -> None:
         """Enough to last until the next choice, even if an assessment comes between."""
         project, store = self._project, self._project.store
-        spent, has_many_labels = store.history.spent, len(store.scheme.names) > LABEL_KEYS
+        spent = store.history.spent
         with self._fitting, project.folder.turn():
-            project.choose(only_people=True, batches=self._batches, helps=has_many_labels)
+            project.choose(only_people=True, batches=self._batches, on_screen=True)
         needed = math.ceil(3 * (store.history.spent - spent) / store.fact("budget")["batch"])
         most = 1 if store.fact("handing_out")["in_batches"] else _MOST_BATCHES
         self._batches = min(max(needed, 1), most)
@@ -219,8 +218,8 @@ class Worker:
                     self._report({"stage": "trouble", "message": f"{cause} It starts again."})
                 self._is_closed.wait(pause := min(2 * pause, 10 * _RETRY))
             finally:
-                with suppress(AttributeError):  # it has nothing to save
-                    manager._process.kill()  # type: ignore[attr-defined]
+                if hasattr(manager, "shutdown"):  # which it has once it is started
+                    manager.shutdown()
 
     def _report(self, activity: dict[str, Any]) -> None:
         if activity["stage"] == "trouble" and activity != self.activity:

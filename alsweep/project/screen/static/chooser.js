@@ -6,7 +6,7 @@ import { colourOf } from "./display.js";
 import { digitOf, fill, h, keycap, speak } from "./dom.js";
 import { state } from "./server.js";
 
-const KEYS = 9;
+export const KEYS = 9;
 
 /** @param {string} text */
 const folded = (text) =>
@@ -16,6 +16,12 @@ const folded = (text) =>
     .replace(/[_\s-]+/g, " ")
     .toLowerCase()
     .trim();
+
+/**
+ * So that a name such as top_up_failed is not broken inside a word.
+ * @param {string} title
+ */
+const breakable = (title) => title.split(/(?<=[_/])/).flatMap((part) => [part, h("wbr")]);
 
 /**
  * The labels that fit what was typed, the best first.
@@ -31,7 +37,14 @@ function matches(labels, typed) {
   const rank = (label) => {
     const title = folded(label.title);
     const all = folded(`${label.name} ${label.title} ${label.description}`);
-    return [title === query, holds(` ${title}`, " "), holds(title), holds(all)].indexOf(true);
+    const fits = [
+      title === query,
+      title.startsWith(query),
+      holds(` ${title}`, " "),
+      holds(title),
+      holds(all),
+    ];
+    return fits.indexOf(true);
   };
   const ranked = labels
     .map((label) => ({ label, rank: rank(label) }))
@@ -89,7 +102,7 @@ export function chooser({ onPick, onLeave, likeliest = [], suggested = [], chose
       h(
         "span",
         { class: "words" },
-        h("bdi", { class: "name" }, label.title),
+        h("bdi", { class: "name" }, breakable(label.title)),
         label.description && h("bdi", { class: "small" }, label.description),
       ),
       suggested.includes(label.name) && h("span", { class: "tag" }, "suggested"),

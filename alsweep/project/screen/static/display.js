@@ -32,12 +32,22 @@ export function namesIn(label) {
 export const spansIn = (label) =>
   state.task === "tagging" && Array.isArray(label) ? /** @type {Span[]} */ (label) : [];
 
-/** @param {Label | null} label Null for a skip. */
-export function chips(label) {
+/**
+ * @param {Label | null} label Null for a skip.
+ * @param {number} most The others are only counted.
+ */
+export function chips(label, most = Infinity) {
   const names = namesIn(label);
-  const shown = names.map((name) => h("bdi", { class: `chip ${colourOf(name)}` }, titleOf(name)));
+  const shown = names
+    .slice(0, most)
+    .map((name) => h("bdi", { class: `chip ${colourOf(name)}` }, titleOf(name)));
   const instead = h("span", { class: "chip none" }, label === null ? "skipped" : "none");
-  return h("span", { class: "chips" }, names.length ? shown : instead);
+  return h(
+    "span",
+    { class: "chips" },
+    names.length ? shown : instead,
+    names.length > most && `+${names.length - most}`,
+  );
 }
 
 /**

@@ -1,6 +1,6 @@
 // One text with the means to label it, for any task.
 
-/** @import {Item, Label, Part} from "./types.js" */
+/** @import {Item, Label} from "./types.js" */
 import { chooser } from "./chooser.js";
 import { directionOf, namesIn, spansIn, titleOf } from "./display.js";
 import { button, dialog, fill, h, speak } from "./dom.js";
@@ -14,15 +14,15 @@ const LONG = 400; // characters, from which a text is set smaller
  * @param {Item} options.item
  * @param {Label | null} [options.label] The one that it has already.
  * @param {(label: Label | null) => void} options.onAnswer Null is a skip.
+ * @param {(label: Label) => void} [options.onDraft] Gets the ticks or spans as they change.
  * @param {HTMLElement[]} [options.actions] Further buttons.
- * @returns {Required<Omit<Part, "update">>}
  */
-export function editor({ item, label, onAnswer, actions = [] }) {
+export function editor({ item, label, onAnswer, onDraft = () => {}, actions = [] }) {
   const start = label ?? item.suggestion;
   const isSuggested = label == null && item.suggestion !== undefined;
   const warning = h("p", { class: "note", role: "alert" });
   const marker =
-    item.words && spanMarker(item, spansIn(start), (message) => fill(warning, message));
+    item.words && spanMarker(item, spansIn(start), (message) => fill(warning, message), onDraft);
   const text =
     marker?.text ?? h("p", { class: "text", dir: directionOf(item.text), tabindex: 0 }, item.text);
   text.classList.toggle("long", item.text.length > LONG);
@@ -37,6 +37,7 @@ export function editor({ item, label, onAnswer, actions = [] }) {
     else {
       if (!chosen.delete(name)) chosen.add(name);
       speak(`${titleOf(name)} ${chosen.has(name) ? "on" : "off"}`);
+      onDraft([...chosen]);
       showSubmit();
     }
   }
@@ -93,7 +94,7 @@ export function editor({ item, label, onAnswer, actions = [] }) {
     return true;
   }
 
-  return { element, onKey, enter: focus };
+  return { element, onKey, enter: focus, undo: () => marker?.undo() ?? false };
 }
 
 /**

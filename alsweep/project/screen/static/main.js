@@ -100,7 +100,9 @@ function showBanners() {
   refill(byId("banners"), [trouble?.message, trouble && waiting, refusals], () => {
     const kept = waiting
       ? `${counted(waiting, "answer")} ${waiting === 1 ? "is" : "are"} kept in this browser until then.`
-      : "All your answers are saved.";
+      : state
+        ? "All your answers are saved."
+        : "";
     const advice = trouble?.status === 0 ? " This page goes on by itself when it is back." : "";
     const dismiss = () => {
       refusals = [];

@@ -24,8 +24,9 @@ function letterPlaces(text) {
  * @param {Item} item
  * @param {Span[]} initial
  * @param {(text: string) => void} warn
+ * @param {(spans: Span[]) => void} onChange
  */
-export function spanMarker(item, initial, warn) {
+export function spanMarker(item, initial, warn, onChange) {
   const letters = Array.from(item.text);
   const direction = directionOf(item.text);
   const earlier = /** @type {Span[][]} */ ([]);
@@ -70,7 +71,8 @@ export function spanMarker(item, initial, warn) {
     };
     fill(text, marked(item, spans, stretch));
     byLetter.setAttribute("aria-pressed", String(units !== item.words));
-    fill(list, spans.map(removable), byLetter);
+    const advice = h("span", { class: "small" }, "Select words, and then choose their label.");
+    fill(list, spans.length ? spans.map(removable) : advice, byLetter);
     showSelection();
   }
 
@@ -102,6 +104,7 @@ export function spanMarker(item, initial, warn) {
     earlier.push(spans);
     spans = changed.toSorted((a, b) => a[0] - b[0]);
     isPending = false;
+    onChange(spans);
     render();
     text.focus({ preventScroll: true });
   }
@@ -133,6 +136,16 @@ export function spanMarker(item, initial, warn) {
     if (!state.has_outside) moveTo(Math.max(anchor, head) + 1, false);
     warn("");
     speak(`${slice(start, end)}, marked ${titleOf(name)}`);
+  }
+
+  /** Gives whether there was a change to take back. */
+  function undo() {
+    const before = earlier.pop();
+    if (!before) return false;
+    spans = before;
+    onChange(spans);
+    render();
+    return true;
   }
 
   function toggleUnits() {
@@ -222,10 +235,8 @@ export function spanMarker(item, initial, warn) {
     } else if (event.key === "Delete") {
       change(spans.filter((span) => !overlap(span, selected())));
       speak("Removed");
-    } else if (event.key === "Backspace" && earlier.length) {
-      spans = earlier.pop() ?? [];
-      render();
-    } else if (event.key === "Escape" && head >= 0) clearSelection();
+    } else if (event.key === "Backspace") return undo();
+    else if (event.key === "Escape" && head >= 0) clearSelection();
     else if (event.key === ".") toggleUnits();
     else return false;
     return true;
@@ -242,5 +253,5 @@ export function spanMarker(item, initial, warn) {
   }
 
   render();
-  return { text, list, mark, onKey, finished };
+  return { text, list, mark, undo, onKey, finished };
 }

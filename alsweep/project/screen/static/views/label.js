@@ -1,6 +1,6 @@
 // The page Label: one text, and beside it how things stand.
 
-/** @import {Part} from "../types.js" */
+/** @import {Label, Part} from "../types.js" */
 import { chips, directionOf, namesIn, titleOf } from "../display.js";
 import { attempt, button, counted, fill, h, notice, number, refill, speak } from "../dom.js";
 import { editor } from "../editor.js";
@@ -19,6 +19,8 @@ const ENDINGS = {
     "The model is good enough",
     "The stop rule is met. To go on, start the screen with stop=never.",
   ],
+  goal: ["The goal is met", "No more labels are needed."],
+  skips: ["The goal cannot be met as things stand", "Too many texts were skipped."],
   strategy: ["Nothing is left to ask", "To go on, start the screen with another strategy."],
 };
 
@@ -39,18 +41,16 @@ export function labelView() {
   function showItem() {
     const item = isReady ? queue.items[0] : undefined;
     const labels = state.labels.map(({ name, title, description }) => [name, title, description]);
+    const disabled = !queue.answered.length && !item?.words;
     const undoButton = () =>
-      button("Undo", undo, { key: "Backspace", disabled: !queue.answered.length });
+      button("Undo", () => current?.undo() || undo(), { key: "Backspace", disabled });
     const facts = item
       ? [item.id, item.label, labels, queue.answered.length > 0]
       : [queue.ending, !trouble, state.total];
     let isNew = false;
     refill(stage, facts, () => {
       isNew = true;
-      const similar =
-        item && mayReview() && button("Find similar", () => searchLike(item), { kind: "quiet" });
-      const actions = [undoButton(), ...(similar ? [similar] : [])];
-      current = item ? editor({ item, label: item.label, onAnswer: answer, actions }) : null;
+      current = item ? editorOf(item, undoButton()) : null;
       return [current?.element ?? nothingToLabel(undoButton())];
     });
     if (!isNew || document.querySelector("dialog[open]")) return;
@@ -76,7 +76,7 @@ export function labelView() {
           "p",
           { class: "recent" },
           h("span", { dir: directionOf(text) }, text.slice(0, 200)),
-          chips(label),
+          chips(label, 1),
         ),
       ),
     ]);
@@ -102,6 +102,29 @@ export function labelView() {
       return event.key === "Backspace";
     },
   };
+}
+
+/** Marks that are not saved yet outlast a look at another page, and a change to the guidelines. */
+let draft = /** @type {{id: string, label: Label} | null} */ (null);
+
+/**
+ * @param {(typeof queue.items)[number]} item
+ * @param {HTMLElement} undoButton
+ */
+function editorOf(item, undoButton) {
+  const similar = button("Find similar", () => searchLike(item), { kind: "quiet" });
+  return editor({
+    item,
+    label: draft?.id === item.id ? draft.label : item.label,
+    onDraft(label) {
+      draft = { id: item.id, label };
+    },
+    onAnswer(label) {
+      draft = null;
+      answer(label);
+    },
+    actions: mayReview() ? [undoButton, similar] : [undoButton],
+  });
 }
 
 /** @param {HTMLElement} undoButton */

@@ -1,7 +1,7 @@
 // The page Search: find unlabelled texts, and label one of them or many at once.
 
 /** @import {Item, Label, Part} from "../types.js" */
-import { chooser } from "../chooser.js";
+import { chooser, KEYS } from "../chooser.js";
 import { directionOf, namesIn, titleOf } from "../display.js";
 import {
   button,
@@ -86,11 +86,15 @@ export function searchView() {
   const target = h("h2");
   const rows = () => /** @type {HTMLElement[]} */ ([...list.children]);
   const focusRow = () => rows()[current]?.focus();
-  const labels = chooser({
-    onPick,
-    onLeave: focusRow,
-    chosen: state.task === "multilabel" ? chosen : undefined,
-  });
+  /** Among many labels, the one that was searched for gets the first key. */
+  const newChooser = () =>
+    chooser({
+      onPick,
+      onLeave: focusRow,
+      likeliest: query.by === "label" && state.labels.length > KEYS ? [label.value] : [],
+      chosen: state.task === "multilabel" ? chosen : undefined,
+    });
+  let labels = newChooser();
   const empty = h("div");
 
   function onWay() {
@@ -112,6 +116,9 @@ export function searchView() {
       (await call("search", { body: { by: item ? "item" : query.by, what } }).catch(messageOf));
     if (turn !== searches) return;
     [hits, current] = [reply.items ?? [], 0];
+    const former = labels;
+    labels = newChooser();
+    former.element.replaceWith(labels.element);
     ticked.clear();
     found =
       reply.total == null

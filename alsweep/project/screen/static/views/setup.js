@@ -5,6 +5,7 @@ import { directionOf } from "../display.js";
 import { counted, field, fill, h, messageOf, select } from "../dom.js";
 import { call, chosenName, refresh, setName, state } from "../server.js";
 
+const PREVIEWED = 8; // labels
 const TASKS = [
   ["classification", "One label", "Each text gets one, such as its topic.", "positive\nnegative"],
   [
@@ -77,11 +78,14 @@ export function setupView() {
       examples,
       column(text.value)?.examples.map((example) => h("p", { dir: directionOf(example) }, example)),
     );
+    const names = labelsIn(labels.value);
+    const chips = names
+      .slice(0, PREVIEWED)
+      .map((label, place) => h("bdi", { class: `chip colour-${place}` }, label));
     fill(
       preview,
-      labelsIn(labels.value).map((label, place) =>
-        h("bdi", { class: `chip colour-${place % 10}` }, label),
-      ),
+      chips,
+      names.length > PREVIEWED && h("span", { class: "chip none" }, `${names.length} in all`),
     );
     labels.placeholder = task()[3];
   }
@@ -172,8 +176,7 @@ export function setupView() {
       fewValued.length > 0 && field("Are some labelled already?", known),
       field("Your name (optional)", name),
     ),
-    problem,
-    h("div", { class: "row actions" }, start),
+    h("div", { class: "row actions" }, problem, start),
   );
   return {
     element,

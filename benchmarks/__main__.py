@@ -11,7 +11,16 @@ from alsweep.utils.hardware import chosen_precision, limited_threads
 from benchmarks.measuring import CPU_TIME, ROOT, print_table
 
 ON_THE_PAGE = ("taggers", "encoding", "sweep", "queries", "startup")
-OTHERS = ("many_runs", "precision", "scaling", "tuning", "predicting", "projects", "guarantee")
+OTHERS = (
+    "many_runs",
+    "precision",
+    "scaling",
+    "tuning",
+    "predicting",
+    "projects",
+    "guarantee",
+    "screen",
+)
 PAGE = ROOT / "docs" / "performance.md"
 MARK = "<!-- make bench -->"  # stands before the page's table and after it
 

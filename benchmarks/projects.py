@@ -7,7 +7,7 @@ import os
 import random
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
@@ -69,18 +69,29 @@ def many_labels(pool: int = 30_000) -> Iterator[Row]:
         yield Row(work, str(sorted(with_batch)[1]), f"with nothing new {sorted(idle)[1]}")
 
 
-@contextmanager
-def labelled_project(size: int, labels: int) -> Iterator[tuple[Path, dict[str, str]]]:
-    """With its texts' true labels. A document is two sentences, and its vector is random."""
+def documents(size: int) -> dict[str, str]:
+    """Each is two sentences, and has the label of the first."""
     truth, rng = dict[str, str](), random.Random(0)
     texts = list(of_sentence := sentences())
     while len(truth) < size:
         first, second = rng.sample(texts, 2)
         truth[f"{first} {second}"] = of_sentence[first]
+    return truth
+
+
+def random_vectors() -> AbstractContextManager[object]:
+    """In place of the encoder's. They go into the cache, so give it one of its own."""
+    return patch("alsweep.encodings.transformer.TransformerEncoder._raw", _stand_ins)
+
+
+@contextmanager
+def labelled_project(size: int, labels: int) -> Iterator[tuple[Path, dict[str, str]]]:
+    """With its texts' true labels. Their vectors are random."""
+    truth = documents(size)
     with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, ALSWEEP_CACHE=scratch):
         project, pool = Path(scratch, "project"), _written(Path(scratch, "pool.jsonl"), list(truth))
         settings = (f"data.path={pool}", *LABELS, "recipe=quick", "warm_start=random")
-        with patch("alsweep.encodings.transformer.TransformerEncoder._raw", _stand_ins):
+        with random_vectors():
             _command("project", "new", project, *settings, f"budget.initial={labels - 128}")
             answer(project, truth)
             _command("project", "next", project)

@@ -26,6 +26,7 @@ NOTHING_TO_RUN = {
     "estimates.md": "its one command is a long study",
     "glossary.md": "it has no commands",
     "label-studio.md": "the tests marked label_studio cover it",
+    "screen.md": "its command serves for ever; tests/project/screen covers it",
     "performance.md": "it has only targets of make",
 }
 RUN_HERE = [page for page in PAGES if page not in TUTORIALS and page.name not in NOTHING_TO_RUN]

@@ -148,19 +148,36 @@ class ContextFeatures:
         return np.vstack([by_word, sum_runs(d_scores, self.lengths).T @ self.means]).T
 
 
+class SomeWords:
+    """`ContextFeatures` of some words, written out so that the others take no time."""
+
+    def __init__(self, features: ContextFeatures, words: Ints) -> None:
+        sentences = np.repeat(np.arange(len(features.lengths)), features.lengths)[words]
+        near = features.smoothing[words] @ features.rows
+        self.views = [features.rows[words], near, features.means[sentences]]
+
+    def scores(self, weights: Floats) -> Floats:
+        return np.sum(list(map(np.matmul, self.views, np.hsplit(weights, 3))), axis=0)
+
+    def gradient(self, d_scores: Floats) -> Floats:
+        d_scores = d_scores.astype(self.views[0].dtype)
+        return np.vstack([d_scores.T @ view for view in self.views]).T
+
+
 def word_objective(
-    features: ContextFeatures, gold: Ints, tag_weights: Floats, l2: float
+    all_words: ContextFeatures, gold: Ints, tag_weights: Floats, l2: float
 ) -> Objective:
     """The weighted cross-entropy of the words whose tags are known."""
     from scipy.special import log_softmax
 
-    known = gold != UNKNOWN
-    importance = tag_weights[gold] * known
-    importance /= importance[known].mean()
+    known = np.flatnonzero(gold != UNKNOWN)
+    features = all_words if len(known) == len(gold) else SomeWords(all_words, known)
+    gold = gold[known]
+    importance = tag_weights[gold] / tag_weights[gold].mean()
     words = np.arange(len(gold))
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
-        weights, bias = _word_parameters(parameters, len(tag_weights), features.rows.dtype)
+        weights, bias = _word_parameters(parameters, len(tag_weights), all_words.rows.dtype)
         logs = log_softmax(features.scores(weights) + bias, axis=1)
         d_scores = np.exp(logs)
         d_scores[words, gold] -= 1

@@ -132,7 +132,7 @@ def _frame(runs: list[RunFolder]) -> "DataFrame":
         full_data = _by_split(summary["full_data"] or {}, "full_data_")
         for episode in folder.episodes():
             line: Any = episode
-            totals = ("episode", "labeled", "abstained", "tokens", "cost", "price")
+            totals = ("episode", "labeled", "abstained", "tokens", "judged", "cost", "price")
             rows.append(
                 about
                 | {"goal": "model"}

@@ -2,12 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Annotated, ClassVar
 
 import numpy as np
 
-from alsweep.config.settings import Count, Neutral, NonNegative, NotInId, Positive, Size
+from alsweep.config.settings import Count, Neutral, NonNegative, NotInId, Positive, Share, Size
 from alsweep.core.needs import Need
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.storage.records import Unit
@@ -26,9 +28,29 @@ class Budget(ABC):
     episodes: Annotated[Count | None, NotInId()] = None
     total: Annotated[Positive | None, NotInId()] = field(default=None, kw_only=True)
 
+    @property
+    def initial_words(self) -> int | None:
+        return None
+
+    @property
+    def reading(self) -> float:
+        return 0.0
+
     def left(self, spent: float) -> float:
         """What `total` still pays for."""
         return math.inf if self.total is None else round(self.total - spent, 9)
+
+    def allowed(self, spent: Sequence[float]) -> float:
+        """What the next batch may cost, given the running total after each one so far.
+
+        What widened answers have cost beyond a batch comes off the following ones.
+        """
+        if not spent:
+            return self.left(0)
+        owed = 0.0
+        for before, after in pairwise(spent):
+            owed = max(0.0, round(owed + after - before - self.batch, 6))
+        return min(self.batch - owed, self.left(spent[-1]))
 
     @abstractmethod
     def tariff(self, lengths: Ints) -> dict[float, Floats]:
@@ -45,7 +67,13 @@ class Items(Budget):
 
 @dataclass(frozen=True)
 class Tokens(Budget):
+    """Every word that is judged costs 1, and one that is only shown as context costs `reading`."""
+
     unit: ClassVar[Unit] = "tokens"
+    provides: ClassVar = (Need.PARTIAL,)
+
+    initial_words: Annotated[Count | None, Neutral(None)] = None  # in place of `initial`
+    reading: Annotated[Share, Neutral(0)] = 0.0
 
     def tariff(self, lengths: Ints) -> dict[float, Floats]:
         return {1.0: lengths.astype(float)}

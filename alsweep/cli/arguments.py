@@ -131,7 +131,7 @@ def parser_of(command: str) -> ArgumentParser:
             default="f1",
             help="f1 (the default), micro_f1, accuracy, precision or recall",
         )
-        add("--axis", help="items, tokens, cost or price; by default the budget's unit")
+        add("--axis", help="items, tokens, judged, cost or price; by default the budget's unit")
         add("--at", metavar="N,N", help="budgets on that axis for the table of scores")
         purpose = "show only these, in this order; repeat it, and rename with 'NAME as NEW'"
         add("--variant", action="append", metavar="NAME", help=purpose)

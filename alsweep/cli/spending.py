@@ -63,7 +63,7 @@ def _one_for_each_cache(plan: Plan) -> list[Llm]:
 def _items_left(run: PlannedRun) -> int:
     """If it asks for items of the mean length, at the smallest size that it can."""
     context, budget = run.context, run.context.components.budget
-    pool, first = context.corpus.ids("pool"), context.first_allowance.total
+    pool, first = context.corpus.ids("pool"), context.first_items
     spent = first * context.allowance.costs(pool).mean()
     later = min((run.episodes - 1) * budget.batch, max(0, budget.left(spent)))
     items = first + later / context.allowance.costs(pool, context.sizes[0]).mean()

@@ -31,6 +31,13 @@ _WANTED = {
     Need.COUNTS: "vectors without negative values, and this encoding's have some. For documents, "
     "add encoding=tfidf",
 }
+_WANTED_FOR_PARTS = {
+    "learner": "a learner that learns from partly tagged sentences, and learner={} does not. "
+    "Try learner=adaptive_crf; one of your own lists 'partial' in its attribute provides",
+    "budget": "budget=tokens, which charges for the words of a part; budget={} does not",
+    "oracle": "an oracle that judges parts of sentences, and oracle={} is asked about whole ones. "
+    "In a study, use oracle=gold, noisy or crowd",
+}
 _NO_LABELS_FOR_DEV = (
     "a dev set, and an unlabelled pool has no labels for one. Put the pool in a folder as "
     "train.csv, beside a labelled dev.csv; or choose an option that needs none"
@@ -59,7 +66,7 @@ def blamed_on(group: str) -> Iterator[None]:
 
 def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
     """A component may state its `tasks` and its `needs`, and be `Checked`."""
-    unmet = _unmet(context)
+    unmet = _unmet(context) | _unmet_for_parts(context, choices)
     for group, layer in _layers(context):
         with blamed_on(group):
             _check_task(layer, group, context.corpus.task, choices)
@@ -114,6 +121,14 @@ def _unmet(context: RunContext) -> dict[str, str]:
     return {need: advice for need, advice in wanted.items() if not met[need]}
 
 
+def _unmet_for_parts(context: RunContext, choices: Mapping[str, str]) -> dict[str, str]:
+    for group, wanted in _WANTED_FOR_PARTS.items():
+        component = context.components.by_group[group]
+        if any(Need.PARTIAL not in stated(layer, "provides") for layer in layers(component)):
+            return {Need.PARTIAL: wanted.format(choices[group])}
+    return {}
+
+
 def _check_task(component: Any, group: str, task: Task, choices: Mapping[str, str]) -> None:
     tasks = tasks_of(component)
     if task not in tasks:
@@ -130,15 +145,22 @@ def _check_task(component: Any, group: str, task: Task, choices: Mapping[str, st
 
 def _check_allowance(context: RunContext) -> None:
     allowance, budget = context.allowance, context.components.budget
-    cheapest = min(
-        allowance.costs(context.corpus.ids("pool"), size).min() for size in context.sizes
-    )
+    pool = context.corpus.ids("pool")
+    cheapest = min(allowance.costs(pool, size).min() for size in context.sizes)
+    if allowance.parts:
+        cheapest = allowance.parts.of(pool, 1).min()
     if budget.episodes != 1 and cheapest > allowance.left([]):
         raise InputError(
             f"budget.batch={budget.batch} pays for no query: the cheapest costs {cheapest:g}. "
             "Raise it."
         )
-    dearest = allowance.costs(context.corpus.ids("pool")).max()
+    shortest = context.corpus.texts.lengths[pool].min()
+    if budget.initial_words and budget.initial_words < shortest:
+        raise InputError(
+            f"budget.initial_words={budget.initial_words} pays for no item: the shortest has "
+            f"{shortest} words. Raise it."
+        )
+    dearest = allowance.costs(pool).max()
     if budget.left(dearest) < 0:
         raise InputError(
             f"budget.total={budget.total:g} may not pay for the first item: the dearest costs "

@@ -112,6 +112,7 @@ class Composer:
         for key in composition.unused:
             refuse_if_unused(key)
         _lift_default_episodes(composition)
+        _lift_default_initial(composition)
         hydra = honoured(config.get("hydra"), hydras_defaults())
         overrides = as_overrides({key: [value] for key, value in point.items()})
         config["hydra"] = filled_in(hydra, self.files.config_name, choices, overrides, number)
@@ -201,6 +202,17 @@ def _lift_default_episodes(composition: Composition) -> None:
     has_total = "total" in budget and composition.resolved("budget", "total") is not None
     if is_default and (has_total or composition.choices["goal"] != "model"):
         budget["episodes"] = None
+
+
+def _lift_default_initial(composition: Composition) -> None:
+    """budget.initial_words takes the place of a default budget.initial, but not of the user's."""
+    budget = composition.config.get("budget") or {}
+    if "initial_words" in budget and composition.resolved("budget", "initial_words") is not None:
+        if "initial" in budget and "corpus_budget." not in str(budget["initial"]):
+            raise InputError(
+                "budget.initial and budget.initial_words both size the first batch. Give only one."
+            )
+        budget.pop("initial", None)
 
 
 def is_no_option(option: Any) -> bool:

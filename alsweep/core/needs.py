@@ -20,7 +20,7 @@ class Need(StrEnum):
     GOLD = "gold"  # the pool's own labels
     PREFIXES = "prefixes"  # a budget that sells the beginnings of items
     DROPOUT = "dropout"  # a model whose `sample` varies
-    PARTIAL = "partial"  # a learner that takes sentences in which some tags are `UNKNOWN`
+    PARTIAL = "partial"  # a learner, an oracle and a budget that take parts of sentences
     DENSE = "dense"  # rows that are no sparse matrix
     COUNTS = "counts"  # rows without negative values, and so no pretrained vectors
     # The run itself provides the rest, on demand.
@@ -73,6 +73,8 @@ def _implied(component: Any, relation: Relation) -> Collection[str]:
         is_told_the_device = hasattr(component, "fit") or hasattr(component, "encode")
         has_patience = hasattr(component, "patience")
         return [Need.VECTORS, *[Need.DEV] * has_patience, *[Need.GPU] * is_told_the_device]
+    if hasattr(component, "answer"):  # an oracle tags whole sentences, and the session cuts them
+        return [Need.PARTIAL]
     return [Need.DENSE, *[Need.DROPOUT] * bool(getattr(component, "dropout", 0))]
 
 

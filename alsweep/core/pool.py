@@ -1,6 +1,6 @@
 """All that a strategy may see."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model
 from alsweep.core.query import Answer
 from alsweep.core.scoring import Scorer
+from alsweep.core.spans import outside_label
 from alsweep.utils.arrays import Floats, Ints, Mask, Matrix, read_only
 from alsweep.utils.streams import stream
 
@@ -30,7 +31,10 @@ class PoolFeatures:
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """The items not yet asked. Every array with an entry per item follows the order of `ids`."""
+    """The items not yet asked. Every array with an entry per item follows the order of `ids`.
+
+    A sentence stays in the pool until all its words have been judged.
+    """
 
     inputs: Inputs
     model: Model  # fitted on `labelled`
@@ -56,6 +60,28 @@ class Pool:
         return read_only(self.inputs.corpus.texts.lengths[self.ids])
 
     @property
+    def labels(self) -> Sequence[str]:
+        """Their names, in the order of the model's columns."""
+        return self.scorer.labels
+
+    @property
+    def outside(self) -> str | None:
+        """The tag of words in no span, such as `O`. None for documents and parts of speech."""
+        return outside_label(self.labels) if self.inputs.task.labels_words else None
+
+    @cached_property
+    def unjudged(self) -> Mask:
+        """For each position, whether it is still to be asked about."""
+        unjudged, bounds = np.ones(self.inputs.bounds[-1], bool), self.inputs.bounds
+        parts = [answer.query for answer in self.answers if answer.query.is_part]
+        touched = np.flatnonzero(np.isin(self.ids, [query.item for query in parts]))
+        place_of = dict(zip(self.ids[touched].tolist(), touched, strict=True))
+        for query in parts:
+            if (place := place_of.get(query.item)) is not None:
+                unjudged[bounds[place] : bounds[place + 1]][query.words] = False
+        return read_only(unjudged)
+
+    @property
     def vectors(self) -> Matrix:
         """The encoding's vector for each item; sparse for some encodings."""
         return self.inputs.vectors
@@ -67,15 +93,15 @@ class Pool:
             self.note("The pool forms a single cluster, so clustering did not shape this batch.")
         return clusters
 
-    def scores(self, score: Callable[[Inputs], Floats]) -> Floats:
-        """A number for each item, from a function that is given a chunk of the pool at a time.
-
-        So a model's probabilities for the whole pool, of positions × labels, are never in memory.
-        """
+    def chunks(self) -> Iterator["Pool"]:
+        """So that a model's probabilities for the whole pool are never in memory."""
         cells = np.cumsum(self.inputs.positions) * len(self.scorer.labels)
         starts = np.flatnonzero(np.diff((cells - 1) // CELLS_PER_CHUNK)) + 1
-        chunks = np.split(np.arange(len(self)), starts)
-        return np.concatenate([score(self.inputs.subset(places)) for places in chunks])
+        return map(self.subset, np.split(np.arange(len(self)), starts))
+
+    def scores(self, score: Callable[[Inputs], Floats]) -> Floats:
+        """A number for each item or position, from a function that is given a chunk at a time."""
+        return np.concatenate([score(chunk.inputs) for chunk in self.chunks()])
 
     def ranked_by(self, scores: Floats | Ints) -> Ints:
         """The ids, highest score first. Ties fall at random, since files are often sorted."""

@@ -13,7 +13,7 @@ class Preflight:
     corpus: Corpus
     seed: int
     folder: Path  # the sweep's
-    first_batch: int  # in items
+    first_allowance: Allowance
     allowance: Allowance  # of every later episode
     sizes: tuple[float, ...]  # at which the strategy can ask
     has_limit: bool  # whether budget.total or budget.episodes ends the asking

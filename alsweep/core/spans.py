@@ -7,6 +7,7 @@ from typing import NamedTuple
 from alsweep.core.words import normalised, taggable_places, token_places
 
 OUTSIDE = "O"
+UNKNOWN_TAG = ""  # of a word that nobody has judged. Files have null for it
 
 
 class Span(NamedTuple):
@@ -85,7 +86,7 @@ def spans_of(tags: Sequence[str], *, bio: bool, outside: str = OUTSIDE) -> list[
     """As in the CoNLL scorer, an I- tag that continues nothing begins a span."""
     spans: list[Span] = []
     for position, tag in enumerate(tags):
-        if tag == outside:
+        if tag in (outside, UNKNOWN_TAG):
             continue
         label = tag[2:] if bio else tag
         follows = bool(spans) and spans[-1].end == position and spans[-1].label == label
@@ -94,6 +95,12 @@ def spans_of(tags: Sequence[str], *, bio: bool, outside: str = OUTSIDE) -> list[
         else:
             spans.append(Span(position, position + 1, label))
     return spans
+
+
+def widened(start: int, end: int, spans: Iterable[Span]) -> tuple[int, int]:
+    """The range, with the whole of each span that it cuts."""
+    cut = [span for span in spans if span.start < end and start < span.end]
+    return min([start, *(span.start for span in cut)]), max([end, *(span.end for span in cut)])
 
 
 def outside_label(labels: Iterable[str]) -> str | None:

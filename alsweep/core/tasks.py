@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
-from typing import ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 from alsweep.core.items import Item, Labels
 from alsweep.core.scoring import MultilabelScorer, Scorer, SpanScorer
-from alsweep.core.spans import is_bio
+from alsweep.core.spans import UNKNOWN_TAG, is_bio
 from alsweep.utils.arrays import Floats, Ints, softmax
 
 UNKNOWN = -1  # the label id of a word whose tag is not known, which is not the tag `O`
@@ -27,7 +27,7 @@ class Task(str, ABC):
     defaults: ClassVar[Mapping[str, str]]  # by group, the option that holds unless one is chosen
 
     @abstractmethod
-    def written(self, answer: Labels) -> str | list[str]:
+    def written(self, answer: Labels) -> str | list[Any]:
         """As journals and exports hold it."""
 
     def record(self, item: Item) -> dict[str, object]:
@@ -42,12 +42,12 @@ class Task(str, ABC):
 
     def label_ids(self, answers: Iterable[Labels], labels: Labels) -> Ints:
         """As learners take them: an entry for each position, one item after another."""
-        number = {label: index for index, label in enumerate(labels)}
+        number = {UNKNOWN_TAG: UNKNOWN} | {label: index for index, label in enumerate(labels)}
         return np.array([number[label] for answer in answers for label in answer], np.int64)
 
     def answers(self, ids: Ints, bounds: Ints, labels: Labels) -> list[Labels]:
         """The reverse of `label_ids`."""
-        names = np.array(labels, dtype=object)[ids]
+        names = np.array([*labels, UNKNOWN_TAG], dtype=object)[ids]
         return [tuple(of_item) for of_item in np.split(names, bounds[1:-1])]
 
     def indicators(self, ids: Ints, label_count: int) -> Floats:
@@ -84,11 +84,14 @@ class _Tagging(Task):
     labels_words = True
     defaults: ClassVar = _RANDOM | {"learner": "lin_crf", "encoding": "minilm"}
 
-    def written(self, answer: Labels) -> list[str]:
-        return list(answer)
+    def written(self, answer: Labels) -> list[str | None]:
+        return [None if tag == UNKNOWN_TAG else tag for tag in answer]
 
     def record(self, item: Item) -> dict[str, object]:
-        return {"id": item.id, "tokens": item.tokens, "tags": item.labels}
+        return {"id": item.id, "tokens": item.tokens, "tags": self.written(item.labels or ())}
+
+    def is_answer(self, answer: Sequence[str], positions: int, labels: Labels) -> bool:
+        return super().is_answer(answer, positions, (*labels, UNKNOWN_TAG))
 
     def scorer(self, labels: Labels) -> Scorer:
         return SpanScorer(labels) if is_bio(labels) else Scorer(labels)

@@ -49,6 +49,10 @@ class Components:
         return votes_of(self.oracle)
 
     @property
+    def asks_for_parts(self) -> bool:
+        return states(self.strategy, Need.PARTIAL, "needs")
+
+    @property
     def clustering(self) -> Clustered:
         """The warm start's, or else k-means."""
         return in_role(self.warm_start, Clustered) or Kmeans()

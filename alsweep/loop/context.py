@@ -1,6 +1,7 @@
 """A run's components, joined to their corpus, with all that follows from the two."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -18,7 +19,7 @@ from alsweep.core.model import LabelFrequencies, Model, Training
 from alsweep.core.needs import Need
 from alsweep.core.pool import Pool, PoolFeatures
 from alsweep.core.preflight import Preflight
-from alsweep.core.query import Allowance, Answer
+from alsweep.core.query import Allowance, Answer, PartPrices, known_labels
 from alsweep.core.scoring import Scorer
 from alsweep.core.tasks import UNKNOWN
 from alsweep.core.texts import Texts
@@ -65,17 +66,28 @@ class RunContext:
     @cached_property
     def allowance(self) -> Allowance:
         """Of every episode after the first."""
-        tariff = self.components.budget.tariff(self.corpus.texts.lengths).items()
-        priced = {size: read_only(costs * self.components.votes) for size, costs in tariff}
-        return Allowance(self.components.budget.batch, priced)
+        budget, votes = self.components.budget, self.components.votes
+        lengths = self.corpus.texts.lengths
+        tariff = {size: read_only(costs * votes) for size, costs in budget.tariff(lengths).items()}
+        parts = PartPrices(lengths, votes, budget.reading * votes)
+        return Allowance(budget.batch, tariff, parts if self.components.asks_for_parts else None)
 
     @cached_property
     def first_allowance(self) -> Allowance:
-        """The first batch counts items, whatever the budget's unit."""
+        """The first batch has whole items. It counts them or their words, and not their cost."""
         budget = self.components.budget
+        if budget.initial_words:
+            words = int(min(budget.initial_words, budget.left(0) / self.components.votes))
+            return Allowance(words, {1.0: self.corpus.texts.lengths.astype(float)})
         cheapest = self.allowance.costs(self.corpus.ids("pool")).min()
         count = int(min(budget.initial, budget.left(0) / cheapest))
         return Allowance(count, {1.0: np.ones(len(self.corpus.items))})
+
+    @property
+    def first_items(self) -> float:
+        """How many to expect in the first batch."""
+        first = self.first_allowance
+        return float(first.total / first.costs(self.corpus.ids("pool")).mean())
 
     def can_ask(self, ids: Ints, left: float = math.inf) -> bool:
         """Whether an episode could pay for one of these items, with that much left in all."""
@@ -93,7 +105,7 @@ class RunContext:
             corpus=self.corpus,
             seed=self.components.seed,
             folder=self.folder,
-            first_batch=budget.initial,
+            first_allowance=self.first_allowance,
             allowance=self.allowance,
             sizes=self.sizes,
             has_limit=budget.total is not None or budget.episodes is not None,
@@ -137,11 +149,11 @@ class RunContext:
 
     def examples(self, answers: Iterable[Answer]) -> Examples:
         """Sorted, so that a fit depends on the set of answers and not on their order."""
-        given = {a.query.item: a for a in answers if a.labels is not None}
-        ids = sorted(given)
-        labels = self.corpus.label_ids(given[id].labels for id in ids)
-        by_model = frozenset(id for id in ids if given[id].is_model_labelled)
-        return Examples(self.inputs(ids), labels, by_model)
+        answers = list(answers)
+        labels = known_labels(answers, self.corpus.texts.lengths)
+        ids = sorted(labels)
+        by_model = frozenset(a.query.item for a in answers if a.is_model_labelled) & {*ids}
+        return Examples(self.inputs(ids), self.corpus.label_ids(map(labels.get, ids)), by_model)
 
     def fit(self, examples: Examples) -> Model:
         if len(np.setdiff1d(examples.labels, UNKNOWN)) < 2:
@@ -175,8 +187,13 @@ class RunContext:
         return self.corpus.task.answers(model.predict(inputs), inputs.bounds, self.corpus.labels)
 
     def unasked(self, answers: Iterable[Answer]) -> Inputs:
-        asked = [answer.query.item for answer in answers]
-        return self.inputs(np.delete(self.corpus.ids("pool"), asked))
+        """The items with a word still to be judged. An abstention closes its whole sentence."""
+        lengths, judged = self.corpus.texts.lengths, Counter[int]()
+        for answer in answers:
+            item, labels = answer.query.item, answer.labels
+            judged[item] += len(labels) if labels and answer.query.is_part else lengths[item]
+        closed = [item for item, words in judged.items() if words >= lengths[item]]
+        return self.inputs(np.delete(self.corpus.ids("pool"), closed))
 
     def pool(self, answers: Sequence[Answer], model: Model, episode: int) -> Pool:
         return Pool(

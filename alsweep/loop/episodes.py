@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import TypeAlias
 
 from alsweep.core.model import LabelFrequencies, Model
-from alsweep.core.query import Query
+from alsweep.core.query import Answer, Query
 from alsweep.goals.finishing import Step
 from alsweep.goals.options import Dataset
 from alsweep.loop.context import RunContext
@@ -25,6 +25,7 @@ from alsweep.utils.arrays import Ints
 Batch: TypeAlias = list[Query] | Ending  # or why there is none
 
 STAND_IN = "The answers hold fewer than two labels, so their frequencies stood in for the model."
+PAID_OFF = "Nothing was asked: an earlier batch's widened answers had used up this one's allowance."
 
 
 def run_episodes(
@@ -45,16 +46,19 @@ def run_episodes(
         seconds: dict[str, float] = {}
         episode, previous = len(history), session.model
         left, check = budget.left(_spent(history)), None
+        allowed = budget.allowed([e["cost"] for e in history]) if context.allowance.parts else left
         with _timed(seconds, "query"):
-            step = _next_step(session, history, left)
-        if isinstance(step, str):
+            step = _next_step(session, history, allowed)
+        if step == "total" and allowed < left and context.can_ask(session.unasked.ids, left):
+            bought, session.notes = list[Answer](), [PAID_OFF]
+        elif isinstance(step, str):
             return step
-        if isinstance(step, Step):
+        elif isinstance(step, Step):
             bought, check = ask_people(session, step.items, episode, left), step.check
+            if not bought:
+                return "total"
         else:
-            bought = session.consult(step, episode, context.desk)
-        if not bought:
-            return "total"
+            bought = session.consult(step, episode, context.desk, allowed)
         session.tell(bought)
         with _timed(seconds, "train"):
             model = session.refit()
@@ -62,11 +66,10 @@ def run_episodes(
             predictions = context.predictions(model)
             scores = context.scores_of(predictions)
             earlier = [line["stop"] for line in history if "stop" in line]
-            stop = context.components.stop.judge(
-                Evidence(
-                    model, previous if history else None, session.unasked, scores["dev"], earlier
-                )
+            evidence = Evidence(
+                model, previous if history else None, session.unasked, scores["dev"], earlier
             )
+            stop = context.components.stop.judge(evidence) if bought else None
         notes = session.notes + [STAND_IN] * isinstance(model, LabelFrequencies)
         history.append(
             episode_record(context, history, bought, scores, seconds, model.epochs, stop, notes)

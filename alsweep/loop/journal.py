@@ -7,6 +7,7 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
 from alsweep.core.judgements import UNNAMED, Judgement
 from alsweep.core.query import Answer, Query
+from alsweep.core.spans import UNKNOWN_TAG
 from alsweep.core.texts import words_shown
 from alsweep.loop.context import RunContext
 from alsweep.storage.predictions import HeldOut
@@ -31,11 +32,11 @@ def episode_record(
     queries = [_query_record(answer, context.corpus) for answer in bought]
     so_far = [*(query for episode in history for query in episode["queries"]), *queries]
     abstained = sum(query["answer"] is None for query in so_far)
-    tokens = sum(words_shown(query["length"], query["size"]) for query in queries)
+    tokens = sum(map(_words_shown, queries))
     tokens += history[-1]["tokens"] if history else 0
     episode: Episode = {
         "episode": len(history),
-        "labeled": len(so_far) - abstained,
+        "labeled": len({query["id"] for query in so_far if query["answer"] is not None}),
         "abstained": abstained,
         "tokens": tokens,
         "cost": round(sum(query["cost"] for query in so_far), 9),
@@ -45,6 +46,8 @@ def episode_record(
         "seconds": seconds,
         "time": now(),
     }
+    if context.components.asks_for_parts:
+        episode["judged"] = sum(map(_words_judged, so_far))
     if (price := _price_of(so_far, context)) is not None:
         episode["price"] = price
     if epochs is not None:
@@ -58,7 +61,7 @@ def episode_record(
 
 def _price_of(queries: Sequence[QueryRecord], context: RunContext) -> float | None:
     """Annotators with a price of their own charge that, and all others the run's."""
-    price, own, items, words = context.components.price, [], 0, 0
+    price, own, items, words = context.components.price, [], 0, 0.0
     unsigned: list[JudgementRecord] = [{"by": "", "votes": context.components.votes}]
     for query in queries:
         judgements = query.get("receipts", unsigned)
@@ -67,10 +70,19 @@ def _price_of(queries: Sequence[QueryRecord], context: RunContext) -> float | No
             judgement.get("votes", 1) for judgement in judgements if "price" not in judgement
         )
         items += votes
-        words += votes * words_shown(query["length"], query["size"])
+        judged, shown = _words_judged(query), _words_shown(query)
+        words += votes * (judged + context.components.budget.reading * (shown - judged))
     if not price.is_set and not own:
         return None
     return round(price.item * items + price.word * words + sum(own), 9)
+
+
+def _words_shown(query: QueryRecord) -> int:
+    return words_shown(query["length"], query["size"])
+
+
+def _words_judged(query: QueryRecord) -> int:
+    return query["end"] - query["start"] if "start" in query else _words_shown(query)
 
 
 def held_out_records(context: RunContext) -> dict[str, HeldOut]:
@@ -91,6 +103,8 @@ def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:
         "cost": query.cost,
         "answer": None if labels is None else corpus.task.written(labels),
     }
+    if query.start is not None and query.end is not None:
+        record["start"], record["end"] = query.start, query.end
     if item.topic is not None:
         record["topic"] = item.topic
     if answer.judgements not in ((), (UNNAMED,)):
@@ -102,15 +116,34 @@ def _query_record(answer: Answer, corpus: Corpus) -> QueryRecord:
 
 
 def labels_in(record: QueryRecord) -> Labels | None:
-    said = record["answer"]
-    return None if said is None else (said,) if isinstance(said, str) else tuple(said)
+    if isinstance(said := record["answer"], list):
+        return tuple(UNKNOWN_TAG if tag is None else tag for tag in said)
+    return None if said is None else (said,)
+
+
+def answered_items(history: Sequence[Episode]) -> list[QueryRecord]:
+    """Each one's last record, with its whole answer: a sentence's parts, and None between them.
+
+    With goal=dataset, a person may have replaced a model annotator's answer.
+    """
+    items: dict[str, QueryRecord] = {}
+    for record in (record for episode in history for record in episode["queries"]):
+        if isinstance(tags := record["answer"], list) and "start" in record:
+            before = items[record["id"]]["answer"] if record["id"] in items else None
+            whole = list(before or [None] * record["length"])
+            whole[record["start"] : record["end"]] = tags
+            items[record["id"]] = {**record, "answer": whole}
+        elif tags is not None:
+            items[record["id"]] = record
+    return list(items.values())
 
 
 def answers_in(history: Sequence[Episode], corpus: Corpus) -> list[Answer]:
     answers = []
     for episode in history:
         for record in episode["queries"]:
-            query = Query(corpus.id_of[record["id"]], record["size"], record["cost"])
+            part = record.get("start"), record.get("end")
+            query = Query(corpus.id_of[record["id"]], record["size"], record["cost"], *part)
             judgements = tuple(
                 json_form(Judgement).validate_python(each) for each in record.get("receipts", ())
             )

@@ -12,8 +12,10 @@ from alsweep.core.items import Labels
 from alsweep.core.model import Model, sureness
 from alsweep.core.pool import Pool
 from alsweep.core.query import Answer, Query
+from alsweep.core.spans import spans_of, widened
+from alsweep.core.wrappers import in_role
 from alsweep.loop.context import RunContext
-from alsweep.strategies.base import check_batch
+from alsweep.strategies.base import PicksFirstBatch, check_batch
 from alsweep.utils.streams import stream
 
 
@@ -28,14 +30,14 @@ class Session:
     def __init__(self, context: RunContext, answers: Iterable[Answer] = ()) -> None:
         self.context = context
         self.notes: list[str] = []  # on the fallbacks that the last `ask` took
-        self._answers: dict[int, Answer] = {}
+        self._answers: dict[int, list[Answer]] = {}  # by item: for the whole, or for parts
         self._model: Model | None = None
         self.tell(answers)
 
     @property
     def answers(self) -> list[Answer]:
-        """The latest for each item, in the order in which the items were first answered."""
-        return list(self._answers.values())
+        """Those that hold, in the order in which the items were first answered."""
+        return [answer for of_item in self._answers.values() for answer in of_item]
 
     @property
     def model(self) -> Model:
@@ -44,11 +46,13 @@ class Session:
 
     @property
     def unasked(self) -> Inputs:
-        return self.context.unasked(self._answers.values())
+        return self.context.unasked(self.answers)
 
     def tell(self, answers: Iterable[Answer]) -> None:
-        """A second answer for an item corrects the first."""
-        self._answers |= {answer.query.item: answer for answer in answers}
+        """An answer for a whole item corrects all earlier ones. One for a part adds to them."""
+        for answer in answers:
+            earlier = self._answers.get(answer.query.item, []) if answer.query.is_part else []
+            self._answers[answer.query.item] = [*earlier, answer]
 
     def withdraw(self, items: Iterable[int]) -> None:
         """Forget their answers, so that they can be asked about again."""
@@ -56,7 +60,7 @@ class Session:
             del self._answers[item]
 
     def refit(self) -> Model:
-        self._model = self.context.fit(self.context.examples(self._answers.values()))
+        self._model = self.context.fit(self.context.examples(self.answers))
         return self._model
 
     def predict(self, items: Iterable[int]) -> list[Labels]:
@@ -88,11 +92,30 @@ class Session:
             picker, allowance = components.warm_start, context.first_allowance
         queries = picker.select(pool, allowance, stream(components.seed, "strategy", episode))
         check_batch(queries, pool, allowance, "The strategy" if self._answers else "The warm start")
+        if not self._answers and not in_role(picker, PicksFirstBatch):
+            queries = self._made_exact(queries, pool)
         priced = replace(context.allowance, total=left)
-        return priced.fill([query.item for query in queries], [query.size for query in queries])
+        return priced.take(map(priced.priced, queries))
 
-    def consult(self, queries: Sequence[Query], episode: int, desk: Desk) -> list[Answer]:
-        """What the oracle says. The caller decides whether to `tell` it."""
+    def consult(
+        self, queries: Sequence[Query], episode: int, desk: Desk, left: float = math.inf
+    ) -> list[Answer]:
+        """What the oracle says. The caller decides whether to `tell` it.
+
+        The answer for a part may be wider, and so dearer, than its query. So parts are asked in
+        turn until `left` is used up, and only the last can overspend it.
+        """
+        if not any(query.is_part for query in queries):
+            return self._consult(queries, episode, desk)
+        answers: list[Answer] = []
+        for query in queries:
+            answers += map(self._cut_to_its_part, self._consult([query], episode, desk))
+            if (left := round(left - answers[-1].query.cost, 9)) <= 0:
+                break
+        return answers
+
+    def _consult(self, queries: Sequence[Query], episode: int, desk: Desk) -> list[Answer]:
+        """With the labels of whole items."""
         corpus, has_answers = self.context.corpus, bool(self._answers)
         suggest = self.predict if has_answers else None
         desk = replace(desk, may_abstain=has_answers, judgements={}, suggest=suggest)
@@ -109,6 +132,35 @@ class Session:
                 Answer(query, None if labels is None else tuple(labels), episode, judgements)
             )
         return answers
+
+    def _cut_to_its_part(self, answer: Answer) -> Answer:
+        """Widened to the spans that the oracle sees there, which need not be the gold ones."""
+        query, tags, corpus = answer.query, answer.labels, self.context.corpus
+        if query.start is None or query.end is None or tags is None:
+            return answer
+        if corpus.outside is not None:
+            spans = spans_of(tags, bio=corpus.has_spans, outside=corpus.outside)
+            query = self.context.allowance.part(query.item, *widened(query.start, query.end, spans))
+        return Answer(
+            query,
+            tags[query.words],
+            answer.episode,
+            tuple(replace(j, said=j.said and j.said[query.words]) for j in answer.judgements),
+        )
+
+    def _made_exact(self, first_batch: list[Query], pool: Pool) -> list[Query]:
+        """If it falls a few words short, a late choice gives way to an item that much longer."""
+        context, allowance = self.context, self.context.first_allowance
+        gap = int(allowance.left(first_batch))
+        if not (gap and context.components.budget.initial_words):
+            return first_batch
+        others = np.setdiff1d(pool.ids, [query.item for query in first_batch])
+        others = stream(pool.seed, "first batch").permutation(others[~context.is_audit[others]])
+        for query in reversed(first_batch):
+            fitting = others[allowance.costs(others) == query.cost + gap]
+            if len(fitting) and not context.is_audit[query.item]:
+                return [allowance.query(fitting[0]) if q is query else q for q in first_batch]
+        return first_batch
 
     def _pool(self, episode: int, pending: Collection[int]) -> Pool:
         pool = self.context.pool(self.answers, self.model, episode)

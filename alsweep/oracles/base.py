@@ -16,7 +16,10 @@ from alsweep.utils.arrays import Ints
 
 class Oracle(Protocol):
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
-        """For each query, the labels of the whole item, or None to abstain."""
+        """For each query, the labels of the whole item, or None to abstain.
+
+        If the query is for a part, the session keeps that part and any span that it cuts.
+        """
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Waiting(Exception):
 @dataclass(frozen=True)
 class Gold:
     needs: ClassVar = (Need.GOLD,)
+    provides: ClassVar = (Need.PARTIAL,)
 
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
         return [desk.gold(query.item) for query in queries]

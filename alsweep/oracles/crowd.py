@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mode
+from typing import ClassVar
 
 import numpy as np
 
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
+from alsweep.core.needs import Need
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
 from alsweep.oracles.base import BuysVotes
@@ -21,6 +23,8 @@ class Crowd(BuysVotes, Checked):
     The vote is on each word's tag, or on each label of a document. A tie goes to the opinion
     drawn first.
     """
+
+    provides: ClassVar = (Need.PARTIAL,)
 
     def check(self, preflight: Preflight) -> None:
         fewest = min(len(item.opinions) for item in preflight.corpus.splits["pool"])

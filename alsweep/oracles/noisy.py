@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from annotated_types import MinLen
 from numpy.random import Generator
@@ -11,6 +11,7 @@ from alsweep.config.settings import Count, Percent, Positive, Share, Size
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
+from alsweep.core.needs import Need
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
 from alsweep.core.spans import Span, spans_of, tags_of
@@ -29,6 +30,8 @@ class Noisy(Wrapper, Checked):
     A mistake changes a document's label or a whole span. Where every word has a tag, as with parts
     of speech, it changes single words.
     """
+
+    provides: ClassVar = (Need.PARTIAL,)
 
     rate: Share = 0.1
     confusion: Mapping[str, Mapping[str, Share]] | None = None

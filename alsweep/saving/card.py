@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from alsweep import __version__
+from alsweep.core.tasks import UNKNOWN
 from alsweep.encodings.base import Pretrained
 from alsweep.saving.trained import Trained
 from alsweep.utils.markdown import code, plain, table
@@ -51,6 +52,9 @@ def _labellers(trained: Trained) -> Iterator[str]:
         f"{labellers.total() - existing:,} were bought"
         + (f" and {existing:,} came with the corpus." if existing else ".")
     )
+    examples = trained.session.context.examples(trained.session.answers)
+    if unknown := int((examples.labels == UNKNOWN).sum()):
+        yield f"Some were tagged only in part: {counted(unknown, 'word')} in them had no tag."
     yield f"Model-labelled: {sum(n for (_, is_model), n in labellers.items() if is_model):,}."
     rows = (
         [code(name), f"{count:,}" + ", model-labelled" * is_model]

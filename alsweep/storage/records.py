@@ -32,8 +32,10 @@ class QueryRecord(TypedDict):
     id: str
     length: int  # of the whole item, in words
     size: float  # the share of it that was shown
+    start: NotRequired[int]  # of a part of a sentence, in words; as widened by the answer
+    end: NotRequired[int]  # exclusive
     cost: float
-    answer: str | list[str] | None  # None: the oracle abstained
+    answer: str | list[str | None] | None  # None: the oracle abstained, or did not know a tag
     topic: NotRequired[str]
     receipts: NotRequired[list[JudgementRecord]]  # the last is from whoever gave the answer
 
@@ -53,7 +55,8 @@ class Episode(TypedDict):
     episode: int
     labeled: int
     abstained: int
-    tokens: int
+    tokens: int  # words shown
+    judged: NotRequired[int]  # those that were not just context; only where parts are asked for
     cost: float
     price: NotRequired[float]  # only where prices are set
     queries: list[QueryRecord]

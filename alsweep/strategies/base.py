@@ -49,7 +49,13 @@ def check_batch(queries: Sequence[Query], pool: Pool, allowance: Allowance, who:
         raise ValueError(f"{who} asked for an item twice")
     if not np.isin(items, pool.ids).all():
         raise ValueError(f"{who} asked for an item outside the pool; use ids from pool.ids")
-    if any(q.size not in allowance.sizes or q != allowance.query(q.item, q.size) for q in queries):
+    if any(q.size not in allowance.sizes or q != allowance.priced(q) for q in queries):
         raise ValueError(f"{who} asked at a size or cost not on offer; use allowance.query(...)")
+    if parts := [query for query in queries if query.is_part]:
+        asked = pool.subset(np.flatnonzero(np.isin(pool.ids, items)))
+        words = np.split(asked.unjudged, asked.inputs.bounds[1:-1])
+        unjudged = dict(zip(asked.ids.tolist(), words, strict=True))
+        if not all(unjudged[query.item][query.words].all() for query in parts):
+            raise ValueError(f"{who} asked for a word that has been judged; see pool.unjudged")
     if allowance.left(queries) < 0:
         raise ValueError(f"{who} spent more than the allowance of {allowance.total:g}")

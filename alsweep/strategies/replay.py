@@ -33,13 +33,16 @@ class Replay(ChoosesSizes, PicksFirstBatch, Checked, NamesItsInputs):
                 f"{identity['choices']['data']}). Give the same data settings as they had."
             )
         first, *later = self._batches(preflight.seed)
-        allowance, id_of = preflight.allowance, preflight.corpus.id_of
-        fits = len(first) <= preflight.first_batch and all(
-            all(size in allowance.sizes for _, size in batch)
-            and allowance.left(allowance.query(id_of[name], size) for name, size in batch) >= 0
-            for batch in later
-        )
-        if not fits:
+        id_of = preflight.corpus.id_of
+
+        def fits(batch: list[tuple[str, float]], allowance: Allowance) -> bool:
+            queries = (allowance.query(id_of[name], size) for name, size in batch)
+            is_offered = all(size in allowance.sizes for _, size in batch)
+            return is_offered and allowance.left(queries) >= 0
+
+        if not fits(first, preflight.first_allowance) or not all(
+            fits(batch, preflight.allowance) for batch in later
+        ):
             settings = identity["settings"].items()
             budget = " ".join(
                 f"{key}={value}" for key, value in settings if key.startswith("budget.")
@@ -65,6 +68,11 @@ class Replay(ChoosesSizes, PicksFirstBatch, Checked, NamesItsInputs):
 
     def _batches(self, seed: int) -> list[list[tuple[str, float]]]:
         episodes = self._run(seed).episodes()
+        if "judged" in episodes[0]:
+            raise InputError(
+                f"strategy=replay asks for whole items, and the runs in {self.source} asked for "
+                "parts of sentences. To train another learner on their labels, use alsweep export."
+            )
         return [
             [(query["id"], query["size"]) for query in episode["queries"]] for episode in episodes
         ]

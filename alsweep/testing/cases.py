@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 
 from alsweep.budgets.options import Items, Prefix, Tokens
 from alsweep.composing.compatibility import check_compatible
+from alsweep.core.corpus import Corpus
 from alsweep.core.needs import Need
-from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING, Task
+from alsweep.core.tasks import CLASSIFICATION, MULTILABEL, TAGGING
 from alsweep.core.texts import Texts
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
@@ -18,7 +19,8 @@ from alsweep.learners.taggers import LinCrf
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
 from alsweep.oracles.abstaining import Abstaining
-from alsweep.testing.corpora import planted_corpus
+from alsweep.strategies.spans import Spans
+from alsweep.testing.corpora import planted_corpus, with_spans
 from alsweep.utils.arrays import Matrix, dense
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import limited_threads
@@ -32,37 +34,37 @@ class DenseHashing(Hashing):
         return dense(super().encode(texts, pool, device))
 
 
-def _cases() -> Iterator[tuple[str, Task, int, Components]]:
+def _cases() -> Iterator[tuple[str, Corpus, Components]]:
+    sentences, documents, several = map(planted_corpus, (TAGGING, CLASSIFICATION, MULTILABEL))
+    few_sentences, few_documents = planted_corpus(TAGGING, 7), planted_corpus(CLASSIFICATION, 7)
     tagging = Components(Hashing(32), LinCrf(lr=0.1, max_epochs=3), budget=Items(6, 9, 3))
+    in_words = Tokens(batch=23, episodes=3, initial_words=30, reading=0.1)
+    parts = replace(tagging, strategy=Spans(), budget=in_words)
     sparse = Components(Hashing(document_dim=64), Logreg(), budget=Items(6, 9, 3))
     network = replace(sparse, encoding=DenseHashing(document_dim=64), learner=Mlp(max_epochs=3))
     prefixes = replace(sparse, budget=Prefix(6, 14, 3), oracle=Abstaining())
-    yield "sentences", TAGGING, 60, tagging
-    yield "a budget in words", TAGGING, 60, replace(tagging, budget=Tokens(6, 23, 3))
-    yield "sentences that run out", TAGGING, 7, replace(tagging, budget=Items(2, 4))
-    yield "sparse documents", CLASSIFICATION, 60, sparse
-    yield "dense documents", CLASSIFICATION, 60, network
-    yield (
-        "a first batch of one class",
-        CLASSIFICATION,
-        60,
-        replace(network, budget=Items(1, 9, 3)),
-    )
-    yield "several labels, sparse", MULTILABEL, 60, sparse
-    yield "several labels, dense", MULTILABEL, 60, replace(network, budget=Items(1, 9, 3))
-    yield "prefixes and abstentions", CLASSIFICATION, 60, prefixes
-    yield "dense prefixes", CLASSIFICATION, 60, replace(network, budget=Prefix(6, 14, 3))
-    yield "documents that run out", CLASSIFICATION, 7, replace(prefixes, budget=Prefix(2, 14))
+    yield "sentences", sentences, tagging
+    yield "a budget in words", sentences, replace(tagging, budget=Tokens(6, 23, 3))
+    yield "sentences that run out", few_sentences, replace(tagging, budget=Items(2, 4))
+    yield "spans, in parts of sentences", with_spans(sentences), parts
+    yield "parts that run out", with_spans(few_sentences), replace(parts, budget=Tokens(3, 14))
+    yield "sparse documents", documents, sparse
+    yield "dense documents", documents, network
+    yield "a first batch of one class", documents, replace(network, budget=Items(1, 9, 3))
+    yield "several labels, sparse", several, sparse
+    yield "several labels, dense", several, replace(network, budget=Items(1, 9, 3))
+    yield "prefixes and abstentions", documents, prefixes
+    yield "dense prefixes", documents, replace(network, budget=Prefix(6, 14, 3))
+    yield "documents that run out", few_documents, replace(prefixes, budget=Prefix(2, 14))
 
 
 def for_each_case(group: str, component: Any, check: Callable[[RunContext], None]) -> None:
     """Check every case that the component's `tasks`, `needs` and `check` admit."""
     refusals = []
-    for name, task, pool, components in (cases := list(_cases())):
+    for name, corpus, components in (cases := list(_cases())):
         with tempfile.TemporaryDirectory() as folder:
-            encoded_corpus = EncodedCorpus(planted_corpus(task, pool))
             context = RunContext(
-                replace(components, **{group: component}), encoded_corpus, Path(folder)
+                replace(components, **{group: component}), EncodedCorpus(corpus), Path(folder)
             )
             names = {key: type(part).__name__ for key, part in context.components.by_group.items()}
             try:

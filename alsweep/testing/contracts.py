@@ -31,7 +31,8 @@ def check_strategy(strategy: Strategy) -> None:
             unasked = [
                 i for i in context.corpus.ids("pool") if context.corpus.items[i].id not in asked
             ]
-            left = context.allowance.total - sum(query["cost"] for query in episode["queries"])
+            *before, spent = (line["cost"] for line in history[: episode["episode"] + 1])
+            left = context.components.budget.allowed(before) - (spent - before[-1])
             dearest = context.allowance.costs(np.array(unasked, np.int64)).max(initial=0)
             _require(not unasked or left < dearest, f"It left {left:g} of an allowance unspent.")
 

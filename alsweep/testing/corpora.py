@@ -1,5 +1,6 @@
 """Small made-up corpora whose labels follow from their words."""
 
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.random import Generator
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
+from alsweep.core.spans import OUTSIDE, spans_of, tags_of
 from alsweep.core.tasks import Task
 
 LABELS = ("blue", "green", "red")
@@ -20,6 +22,18 @@ def planted_corpus(task: Task, pool: int = 60, seed: int = 0) -> Corpus:
         for split, size in sizes.items()
     }
     return Corpus(task, splits, LABELS)
+
+
+def with_spans(corpus: Corpus) -> Corpus:
+    """The same sentences with BIO tags. The first label marks the words outside any span."""
+
+    def tagged(item: Item) -> Item:
+        spans = spans_of(item.labels or (), bio=False, outside=LABELS[0])
+        tags = tags_of(spans, len(item.tokens or ()), bio=True)
+        return replace(item, labels=tags, opinions=(tags,) * len(item.opinions))
+
+    splits = {split: list(map(tagged, items)) for split, items in corpus.splits.items()}
+    return Corpus(corpus.task, splits, [OUTSIDE, *(f"{p}-{k}" for k in LABELS[1:] for p in "BI")])
 
 
 def _item(name: str, task: Task, rng: Generator) -> Item:

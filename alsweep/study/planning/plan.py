@@ -50,7 +50,8 @@ class PlannedRun:
         context, budget = self.context, self.context.components.budget
         pool = context.corpus.ids("pool")
         cost = context.allowance.costs(pool).mean()
-        left = min((len(pool) - budget.initial) * cost, budget.left(budget.initial * cost))
+        first = context.first_items
+        left = min((len(pool) - first) * cost, budget.left(first * cost))
         until_empty = 1 + math.ceil(max(0, left) / budget.batch)
         return min(budget.episodes or until_empty, until_empty)
 

@@ -84,14 +84,15 @@ def _weights(x: tuple[float, ...], span: Span) -> Floats:
 @dataclass(frozen=True)
 class Axis:
     name: str
-    field: Literal["labeled", "tokens", "cost", "price"]
+    field: Literal["labeled", "tokens", "judged", "cost", "price"]
     title: str
     template: str  # for an amount in a sentence
     less: str
     more: str
 
     def values(self, run: Run) -> list[float]:
-        return [episode[self.field] for episode in run.episodes]
+        """A run that asks for no parts of sentences has all words judged that it shows."""
+        return [episode.get(self.field, episode["tokens"]) for episode in run.episodes]
 
     def quantity(self, *values: float) -> str:
         """Such as `64 labels`, or `a cost of 50 to 675`."""
@@ -99,11 +100,8 @@ class Axis:
 
 
 ITEMS = Axis("items", "labeled", "Labelled items", "{} labels", "fewer labels", "more labels")
-
-
 TOKENS = Axis("tokens", "tokens", "Words shown", "{} words", "fewer words", "more words")
-
-
+JUDGED = Axis("judged", "judged", "Words judged", "{} words judged", "fewer words", "more words")
 COST = Axis("cost", "cost", "Cost", "a cost of {}", "lower cost", "higher cost")
 
 
@@ -179,7 +177,7 @@ def choose_view(results: CorpusResults, options: ReportOptions) -> View | None:
 
 def shared_axes(results: CorpusResults) -> dict[str, Axis]:
     """The axes that mean the same in every run."""
-    axes = [ITEMS, TOKENS]
+    axes = [ITEMS, TOKENS, JUDGED]
     if len({run.summary["unit"] for run in results.runs}) == 1:
         axes.append(COST)
     units = {variant.factors.get("price.unit", "") for variant in results.variants}
@@ -198,7 +196,11 @@ def _choose_axis(results: CorpusResults, name: str | None) -> Axis:
         if "cost" not in axes:
             return TOKENS
         unit = axes[results.runs[0].summary["unit"]]
-        return unit if all(unit.values(run) == COST.values(run) for run in results.runs) else COST
+        return next(
+            axis
+            for axis in (unit, *[JUDGED] * (unit is TOKENS), COST)
+            if all(axis.values(run) == COST.values(run) for run in results.runs)
+        )
     if name not in axes:
         raise InputError(
             f"--axis: the runs on {results.name} do not all record '{name}' in one unit. "

@@ -116,11 +116,17 @@ def _batches(variant: Variant) -> str:
     runs = variant.runs.values()
     firsts = (run.episodes[0]["labeled"] + run.episodes[0]["abstained"] for run in runs)
     words = f"a first batch of {_range(firsts)} items"
+    if first := variant.factors.get("budget.initial_words"):
+        words = f"a first batch of {first} words"
     if (later := _range(len(run.episodes) - 1 for run in runs)) == "0":
         return words
     words += f" followed by {later} batch{'es' * (later != '1')}"
     size, unit = variant.factors.get("budget.batch"), variant.first_run.summary["unit"]
-    return f"{words} {_BATCHES[unit].format(size)}" if size else words
+    words += f" {_BATCHES[unit].format(size)}" if size else ""
+    if "judged" in variant.first_run.episodes[0]:
+        reading = variant.factors.get("budget.reading", 0)
+        words += f" (in parts of sentences, with each word of context counted as {reading})"
+    return words
 
 
 def _range(counts: Iterable[int]) -> str:

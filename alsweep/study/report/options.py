@@ -8,7 +8,7 @@ from typing import NamedTuple
 from alsweep.storage.records import SCORED_SPLITS
 from alsweep.utils.errors import InputError, suggest
 
-AXES = ("items", "tokens", "cost", "price")
+AXES = ("items", "tokens", "judged", "cost", "price")
 
 
 class Pick(NamedTuple):

@@ -95,6 +95,8 @@ class Market:
 
 def _has_items_left(run: Run) -> bool:
     last = run.episodes[-1]
+    if "judged" in last:  # a sentence counts as labelled from its first part on
+        return run.summary["ended"] != "pool"
     return last["labeled"] + last["abstained"] < run.summary["corpus"]["items"]["pool"]
 
 

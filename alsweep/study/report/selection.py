@@ -43,10 +43,13 @@ class ItemCounts:
 
     def add(self, queries: Sequence[QueryRecord]) -> None:
         answers = [query["answer"] for query in queries]
-        self.lengths.update(query["length"] for query in queries)
+        in_parts = {query["id"]: query for query in queries if "start" in query}  # each counts once
+        items = [*in_parts.values(), *(query for query in queries if "start" not in query)]
+        self.lengths.update(query["length"] for query in items)
         self.labels.update(answer for answer in answers if isinstance(answer, str))
-        self.labels.update(chain.from_iterable(each for each in answers if isinstance(each, list)))
-        self.topics.update(query["topic"] for query in queries if query.get("topic"))
+        lists = (each for each in answers if isinstance(each, list))
+        self.labels.update(filter(None, chain.from_iterable(lists)))
+        self.topics.update(query["topic"] for query in items if query.get("topic"))
 
 
 @dataclass(frozen=True)

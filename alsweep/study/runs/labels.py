@@ -15,13 +15,14 @@ from alsweep.core.items import ContentIds, Item
 from alsweep.core.needs import uses_gpu
 from alsweep.core.query import Answer, Query
 from alsweep.core.scheme import Scheme
+from alsweep.core.spans import UNKNOWN_TAG
 from alsweep.data.file.unlabelled import Reading
 from alsweep.encodings.corpus import EncodedCorpus
 from alsweep.goals.options import Dataset
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
 from alsweep.loop.dataset import DatasetRun
-from alsweep.loop.journal import labels_in
+from alsweep.loop.journal import answered_items, labels_in
 from alsweep.loop.session import Session
 from alsweep.saving.placement import Placement
 from alsweep.saving.trained import Trained
@@ -44,9 +45,7 @@ class RunLabels:
         self.placement = placement
         self.run, self.config, self.history = run, run.config(), run.episodes()
         self._trust = Trust(run.path.resolve().parent, trust)
-        queries = (query for episode in self.history for query in episode["queries"])
-        # With goal=dataset, a person may have replaced a model annotator's answer.
-        self.answered = list({q["id"]: q for q in queries if q["answer"] is not None}.values())
+        self.answered = answered_items(self.history)
         if not self.answered:
             raise InputError(f"{run.id} has no labels yet. Let it finish an episode first.")
         with self._trust.guarding():
@@ -97,7 +96,7 @@ class RunLabels:
         outdated = why_outdated(run, corpus)
         if not outdated and corpus.fingerprint != config["identity"]["corpus"]:
             raise InputError("The run's corpus changed after it was planned. Restore it.")
-        tags = {label for item in self.items for label in item.labels or ()}
+        tags = {label for item in self.items for label in item.labels or ()} - {UNKNOWN_TAG}
         if not tags <= set(corpus.labels):  # a word that is now two has gained an I- tag
             corpus = replace(corpus, declared_labels=[*corpus.labels, *tags])
         with self._trust.guarding():

@@ -67,7 +67,8 @@ def _with_corpus(values: dict[str, float], corpus: str) -> dict[str, float]:
 
 
 def _episode_values(episode: Any) -> dict[str, float]:
-    values = {key: episode[key] for key in ("labeled", "tokens", "cost", "price") if key in episode}
+    totals = ("labeled", "tokens", "judged", "cost", "price")
+    values = {key: episode[key] for key in totals if key in episode}
     if episode["abstained"]:
         values["abstained"] = episode["abstained"]
     for split in ("dev", "test"):

@@ -25,7 +25,7 @@ SMALL = f"{DOCUMENTS} full_data=false budget.initial=10 budget.batch=5 budget.ep
 def test_every_reference_is_for_something_that_exists():
     options = "".join(file.read_text() for file in Path(__file__).parents[3].glob("conf/*/*.yaml"))
     names = {name for names in built_in().values() for name in names} - {"statistics"}
-    assert len(built_in()) == 40 and names <= set(options.split())
+    assert len(built_in()) == 41 and names <= set(options.split())
 
 
 def test_the_method_gives_the_split_the_batches_and_each_components_paper(cli):

@@ -19,6 +19,7 @@ OTHERS = (
     "predicting",
     "projects",
     "guarantee",
+    "spans",
     "screen",
 )
 PAGE = ROOT / "docs" / "performance.md"

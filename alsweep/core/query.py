@@ -71,8 +71,14 @@ class PartPrices:
     judging: float  # one word
     reading: float  # one word of context
 
+    @property
+    def extra(self) -> float:
+        """To have a word judged, and not just shown."""
+        return self.judging - self.reading
+
     def of(self, ids: Ints | int, words: Ints | int) -> Floats:
-        return np.round(self.judging * words + self.reading * (self.lengths[ids] - words), 9)
+        """Of showing these sentences, and having that many words of each judged."""
+        return self.reading * self.lengths[ids] + self.extra * words
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +114,8 @@ class Allowance:
                 f"{start} to {end} is no part of a sentence of {length} words. "
                 "Give whole numbers with 0 <= start < end <= its length."
             )
-        return Query(int(item), 1.0, float(self.parts.of(item, end - start)), int(start), int(end))
+        cost = round(float(self.parts.of(item, end - start)), 9)
+        return Query(int(item), 1.0, cost, int(start), int(end))
 
     def priced(self, query: Query) -> Query:
         """The same question, at what it costs here."""

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from alsweep.config.settings import Count
 from alsweep.core.needs import Need
 from alsweep.core.pool import Pool
-from alsweep.core.query import Allowance, Query
+from alsweep.core.query import Allowance, PartPrices, Query
 from alsweep.core.tasks import TAGGING
 from alsweep.strategies.uncertainty import least_confidence
 from alsweep.utils.arrays import Floats, Ints
@@ -31,62 +31,63 @@ class Spans:
     width: Count = 3
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:
-        widths, windows, words = self._widths(pool, allowance), [], []
-        for chunk in pool.chunks():
-            doubt = least_confidence(pool.model.marginals(chunk.inputs))
-            windows.append(best_windows(chunk, doubt, widths, allowance))
-            words.append(best_windows(chunk, doubt, [1], allowance))
-        # Single words use up what is too little for another window.
-        queries = _best_buys(np.vstack(windows), pool, allowance, [])
-        return queries + _best_buys(np.vstack(words), pool, allowance, queries)
+        prices = allowance.parts
+        assert prices
+        widths = self._widths(pool, prices, allowance.total)
+        offers = [
+            best_windows(
+                chunk, least_confidence(pool.model.marginals(chunk.inputs)), widths, prices
+            )
+            for chunk in pool.chunks()
+        ]
+        values, starts, ends = map(np.concatenate, zip(*offers, strict=True))
+        ranked = np.searchsorted(pool.ids, pool.ranked_by(values))
+        ids, starts, ends = pool.ids[ranked], starts[ranked], ends[ranked]
 
-    def _widths(self, pool: Pool, allowance: Allowance) -> list[int]:
+        fitting = np.count_nonzero(prices.of(ids, ends - starts).cumsum() <= allowance.left([]))
+        queries = list(map(allowance.part, ids[:fitting], starts, ends))
+        # The next best window of which a word still fits is cut short, to use up the rest.
+        left = allowance.left(queries)
+        for place in fitting + np.flatnonzero(prices.of(ids[fitting:], 1) <= left)[:1]:
+            costs = prices.of(ids[place], np.arange(ends[place] - starts[place]) + 1)
+            end = starts[place] + np.count_nonzero(costs <= left)
+            queries.append(allowance.part(ids[place], starts[place], end))
+        return queries
+
+    def _widths(self, pool: Pool, prices: PartPrices, total: float) -> list[int]:
         """A batch takes one window from a sentence, so in a small pool they must be wider."""
-        assert allowance.parts
-        lengths, widths = pool.lengths, [self.width]
-        while widths[-1] < lengths.max():
+        widths = [self.width]
+        while widths[-1] < pool.lengths.max():
             widths.append(2 * widths[-1])
-        while len(widths) > 1 and (
-            allowance.parts.of(pool.ids, lengths.clip(max=widths[0])).sum() < allowance.total
-        ):
+        while widths[1:] and prices.of(pool.ids, pool.lengths.clip(max=widths[0])).sum() < total:
             del widths[0]
-        return widths if allowance.parts.reading else widths[:1]
+        return widths if prices.reading else widths[:1]
 
 
-def best_windows(pool: Pool, doubt: Floats, widths: Sequence[int], allowance: Allowance) -> Floats:
-    """A row for each sentence: the most doubt that a unit of cost buys there, a start and an end.
+def best_windows(
+    pool: Pool, doubt: Floats, widths: Sequence[int], prices: PartPrices
+) -> tuple[Floats, Ints, Ints]:
+    """For each sentence, the most doubt that a unit of cost buys there, and its start and end.
 
-    A window is narrower than its width only if it is all of a stretch of unjudged words.
+    `doubt` is (words,). A window is narrower than its width only if it is all of a stretch of
+    unjudged words.
     """
-    assert allowance.parts
-    bounds, words = pool.inputs.bounds, np.arange(len(doubt))
-    sentence = np.repeat(np.arange(len(pool)), pool.lengths)
-    is_first = np.append(True, pool.unjudged[1:] != pool.unjudged[:-1])
-    is_first[bounds[:-1]] = True
-    stretch_ends = np.append(np.flatnonzero(is_first)[1:], len(words))[is_first.cumsum() - 1]
+    firsts, words = pool.inputs.bounds[:-1], np.arange(len(doubt), dtype=np.int32)
+    begins = np.append(True, pool.unjudged[1:] != pool.unjudged[:-1])  # a stretch
+    begins[firsts] = True
+    lengths = np.diff(np.flatnonzero(begins), append=len(words))
+    room = np.repeat(lengths.cumsum(dtype=np.int32), lengths) - words  # up to the stretch's end
     sums = np.append(0, doubt.cumsum(dtype=float))
+    showing = np.repeat(prices.of(pool.ids, 0), pool.lengths)
 
-    value, end = np.full(len(words), -np.inf), words + 1  # of the best window from each word on
+    value, taken = np.full(len(words), -np.inf), np.ones_like(words)  # of the best from each word
     for width in widths:
-        ends = np.minimum(words + width, stretch_ends)
-        offered = (sums[ends] - sums[:-1]) / allowance.parts.of(pool.ids[sentence], ends - words)
-        is_better = pool.unjudged & (is_first | (ends - words == width)) & (offered > value)
-        value[is_better], end[is_better] = offered[is_better], ends[is_better]
+        at = np.flatnonzero(pool.unjudged & (begins | (room >= width)))
+        size = room[at].clip(max=width)
+        offered = (sums[at + size] - sums[at]) / (showing[at] + prices.extra * size)
+        is_better = offered > value[at]
+        value[at[is_better]], taken[at[is_better]] = offered[is_better], size[is_better]
 
-    best = np.flatnonzero(value == np.maximum.reduceat(value, bounds[:-1])[sentence])
-    start: Ints = best[np.searchsorted(best, bounds[:-1])]
-    return np.column_stack([value[start], start - bounds[:-1], end[start] - bounds[:-1]])
-
-
-def _best_buys(
-    windows: Floats, pool: Pool, allowance: Allowance, after: Sequence[Query]
-) -> list[Query]:
-    """Of the windows that could be added to those queries, the best until one does not fit."""
-    assert allowance.parts
-    starts, ends = windows[:, 1:].T.astype(int)
-    costs, left = allowance.parts.of(pool.ids, ends - starts), allowance.left(after)
-    is_open = (costs <= left) & ~np.isin(pool.ids, [query.item for query in after])
-    ranked = np.searchsorted(pool.ids, pool.ranked_by(windows[:, 0]))
-    ranked = ranked[is_open[ranked]]
-    chosen = ranked[costs[ranked].cumsum() <= left]
-    return list(map(allowance.part, pool.ids[chosen], starts[chosen], ends[chosen]))
+    best = np.flatnonzero(value == np.repeat(np.maximum.reduceat(value, firsts), pool.lengths))
+    start = best[np.searchsorted(best, firsts)]
+    return value[start], start - firsts, start - firsts + taken[start]

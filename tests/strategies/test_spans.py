@@ -31,7 +31,7 @@ def situation(seed, reading=0.0, batch=30):
 def test_each_sentences_window_is_the_best_by_enumeration(seed, reading):
     pool, allowance = situation(seed, reading)
     doubt = 1 - pool.model.probabilities(pool.inputs).max(axis=1)
-    found = best_windows(pool, doubt, [2, 4], allowance)
+    found = np.column_stack(best_windows(pool, doubt, [2, 4], allowance.parts))
     for place, item in enumerate(pool.ids):
         own, length = doubt[pool.inputs.bounds[place] :], pool.lengths[place]
         closed = {-1, length, *(a.query.start for a in pool.answers if a.query.item == item)}

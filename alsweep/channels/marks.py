@@ -8,8 +8,9 @@ from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
+from alsweep.core.parts import Part, touches, with_gaps
 from alsweep.core.scheme import Marks, Scheme
-from alsweep.core.spans import Span, word_places
+from alsweep.core.spans import UNKNOWN_TAG, Span
 from alsweep.data.file.labels import Vocabulary
 from alsweep.data.formats.record import as_text, quoted
 from alsweep.storage.store import Text
@@ -26,8 +27,23 @@ class MarksReader:
     scheme: Scheme
     by_key: bool = False  # Label Studio answers with keys
 
-    def read(self, value: Any, text: Text) -> Marks | None:
-        """`value` is "skip", a name, a list of names, spans, or a tag for each word."""
+    def read(self, value: Any, text: Text, part: Part | None = None) -> Marks | None:
+        """`value` is "skip", a name, a list of names, spans, or a tag for each word.
+
+        With a `part`, the sentence's other words stay unknown, unless a span touches them.
+        """
+        if (marks := self._read(value, text)) is None or text.words is None:
+            return marks
+        places = text.places
+        if part:
+            marks = with_gaps(marks, places, [w for w in places if not touches(w, [part])])
+        for word in () if self.scheme.outside else places:
+            if not touches(word, marks):
+                shown = quoted(text.text[slice(*word)])
+                raise InputError(f"the word {shown} has no label, and every word needs one.")
+        return marks
+
+    def _read(self, value: Any, text: Text) -> Marks | None:
         if hasattr(value, "tolist"):  # from NumPy or pandas
             value = value.tolist()
         entries = list(value) if isinstance(value, list | tuple | set) else [value]
@@ -96,14 +112,10 @@ class MarksReader:
             if second.start < first.end:
                 shared = text.text[second.start : min(first.end, second.end)]
                 raise InputError(f"two spans share {quoted(shared)}. Keep one.")
-        if not self.scheme.outside:
-            for start, end in word_places(text.text, text.words or ()):
-                if not any(span.start < end and start < span.end for span in spans):
-                    word = quoted(text.text[start:end])
-                    raise InputError(f"the word {word} has no label, and every word needs one.")
         return tuple(spans)
 
     def _span(self, entry: Any, text: str) -> Span:
+        is_unknown = isinstance(entry, list | tuple) and list(entry[2:]) in ([None], [UNKNOWN_TAG])
         if isinstance(entry, dict):
             entry = [entry.get(key) for key in Span._fields]
         match entry:
@@ -116,7 +128,7 @@ class MarksReader:
                 f"the span {start}-{end} covers no word of the text's {len(text)} characters. "
                 "Count characters from 0, and end a span after its last one."
             )
-        return Span(start, end, self.name(as_text(name)))
+        return Span(start, end, UNKNOWN_TAG if is_unknown else self.name(as_text(name)))
 
 
 def as_cell(marks: Marks, scheme: Scheme) -> Any:
@@ -130,4 +142,5 @@ def in_words(marks: Marks | None, text: Text) -> str:
         return SKIP
     if text.words is None:
         return "; ".join(marks) or NONE
-    return ", ".join(f"{text.text[start:end]} ({name})" for start, end, name in marks) or "no span"
+    spans = [f"{text.text[start:end]} ({name})" for start, end, name in marks if name]
+    return (", ".join(spans) or "no span") + " in the part judged" * (len(spans) < len(marks))

@@ -35,8 +35,8 @@ _WANTED_FOR_PARTS = {
     "learner": "a learner that learns from partly tagged sentences, and learner={} does not. "
     "Try learner=adaptive_crf; one of your own lists 'partial' in its attribute provides",
     "budget": "budget=tokens, which charges for the words of a part; budget={} does not",
-    "oracle": "an oracle that judges parts of sentences, and oracle={} is asked about whole ones. "
-    "In a study, use oracle=gold, noisy or crowd",
+    "oracle": "an oracle that can be shown which part of a sentence to judge, and oracle={} "
+    "cannot. Use oracle=gold, noisy or crowd; or in a project oracle=human, and its screen",
 }
 _NO_LABELS_FOR_DEV = (
     "a dev set, and an unlabelled pool has no labels for one. Put the pool in a folder as "
@@ -75,6 +75,9 @@ def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
                     raise InputError(f"{group}={choices[group]} needs {unmet[need]}.")
             if isinstance(layer, Checked):
                 layer.check(context.preflight)
+    with blamed_on("learner"):
+        if context.corpus.has_unknown_tags:
+            require_partial_learner(context.components.learner, choices["learner"])
     with blamed_on("warm_start"):
         if isinstance(clustered := context.components.clustered_encoding, Checked):
             clustered.check(context.preflight)
@@ -86,6 +89,12 @@ def check_compatible(context: RunContext, choices: Mapping[str, str]) -> None:
             f"goal=dataset needs people to check the labels, and oracle={choices['oracle']} is a "
             "model. Make it the first of two, as in oracle=escalation oracle.first=llm.",
         )
+
+
+def require_partial_learner(learner: Any, name: str) -> None:
+    if not states(learner, Need.PARTIAL, "provides"):
+        wanted = _WANTED_FOR_PARTS["learner"].format(name)
+        raise InputError(f"Some words have no tag. That needs {wanted}.")
 
 
 def warnings_on(contexts: Iterable[RunContext]) -> list[str]:

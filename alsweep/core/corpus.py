@@ -10,7 +10,7 @@ from typing import Literal, Protocol, TypeAlias
 import numpy as np
 
 from alsweep.core.items import Item, Labels
-from alsweep.core.spans import is_bio, outside_label, span_kinds
+from alsweep.core.spans import UNKNOWN_TAG, is_bio, outside_label, span_kinds
 from alsweep.core.tasks import Task
 from alsweep.core.texts import Texts
 from alsweep.utils.arrays import Ints, bounds_of, read_only
@@ -58,7 +58,8 @@ class Corpus:
     def labels(self) -> Labels:
         """Every label, fixed before the first episode. A label's id is its place here."""
         opinions = (label for item in self.items for view in item.opinions for label in view)
-        return tuple(sorted({*self.label_counts(self.items), *self.declared_labels, *opinions}))
+        found = {*self.label_counts(self.items), *self.declared_labels, *opinions}
+        return tuple(sorted(found - {UNKNOWN_TAG}))
 
     @property
     def plain_labels(self) -> Labels:
@@ -85,6 +86,10 @@ class Corpus:
         return all(item.labels is not None for item in self.splits["pool"])
 
     @cached_property
+    def has_unknown_tags(self) -> bool:
+        return any(UNKNOWN_TAG in (item.labels or ()) for item in self.items)
+
+    @cached_property
     def texts(self) -> Texts:
         return Texts.of(self.items, self.task)
 
@@ -100,7 +105,9 @@ class Corpus:
 
     @staticmethod
     def label_counts(items: Iterable[Item]) -> Counter[str]:
-        return Counter(chain.from_iterable(item.labels or () for item in items))
+        counts = Counter(chain.from_iterable(item.labels or () for item in items))
+        del counts[UNKNOWN_TAG]
+        return counts
 
 
 class Source(Protocol):

@@ -8,11 +8,20 @@ from typing import Any, TypeAlias
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
-from alsweep.core.spans import OUTSIDE, Span, character_spans, tags_of, word_places, word_spans
+from alsweep.core.spans import (
+    OUTSIDE,
+    UNKNOWN_TAG,
+    Span,
+    character_spans,
+    tags_of,
+    word_places,
+    word_spans,
+)
 from alsweep.core.tasks import TASKS, Task, TaskName
 from alsweep.utils.errors import InputError, suggest
 
-# An answer as a person gives it, sorted: a document's labels, or spans of characters.
+# An answer as a person gives it, sorted: a document's labels, or spans of characters. See
+# `parts` for a sentence in which only some words have been judged.
 Marks: TypeAlias = tuple[Any, ...]
 
 
@@ -84,9 +93,12 @@ class Scheme:
         return renamed(marks, self.name_of_key)
 
     def written(self, marks: Marks) -> Any:
-        """As files and the API hold it: a name, a list of names, or [start, end, name] lists."""
+        """As files and the API hold it: a name, a list of names, or [start, end, name] lists.
+
+        Words that nobody has judged have a span without a name.
+        """
         if self.task.labels_words:
-            return [list(span) for span in marks]
+            return [[start, end, name or None] for start, end, name in marks]
         return self.task.written(marks)
 
     # What learners see.
@@ -208,4 +220,5 @@ def renamed(marks: Marks, names: Mapping[str, str]) -> Marks:
 
 
 def names_in(marks: Marks | None) -> list[str]:
-    return [mark if isinstance(mark, str) else mark[2] for mark in marks or ()]
+    names = (mark if isinstance(mark, str) else mark[2] for mark in marks or ())
+    return [name for name in names if name != UNKNOWN_TAG]

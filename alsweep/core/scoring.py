@@ -33,7 +33,10 @@ class Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class Scorer:
-    """Macro-F1 over all positions, pooled. Every score is the mean of some fractions of counts."""
+    """Macro-F1 over all positions, pooled. Every score is the mean of some fractions of counts.
+
+    Words whose gold tag is unknown, which a negative id marks, count for nothing.
+    """
 
     metrics: ClassVar[tuple[str, ...]] = ("f1", "accuracy", "precision", "recall")
     micro: ClassVar[bool] = False  # whether the kinds are added up before dividing
@@ -71,13 +74,16 @@ class Scorer:
             for places, kinds in self._occurrences(gold, predicted)
         )
         is_hit = (gold.labels == predicted).reshape(len(predicted), -1).all(axis=1)
-        hits = np.bincount(row_of[is_hit], minlength=rows)
-        return Tally(right, claimed, wanted, hits[:, None], np.diff(bounds)[:, None])
+        is_known = (gold.labels >= 0).reshape(len(predicted), -1).all(axis=1)
+        hits = np.bincount(row_of[is_hit & is_known], minlength=rows)
+        chances = np.bincount(row_of[is_known], minlength=rows)
+        return Tally(right, claimed, wanted, hits[:, None], chances[:, None])
 
     def _occurrences(self, gold: Labelled, predicted: Ints) -> Iterable[tuple[Any, ...]]:
         """Of what is right, what is claimed and what is wanted: the positions, and the kinds."""
-        right, everywhere = gold.labels == predicted, slice(None)
-        return (right, predicted[right]), (everywhere, predicted), (everywhere, gold.labels)
+        known = gold.labels >= 0
+        right = known & (gold.labels == predicted)
+        return (right, predicted[right]), (known, predicted[known]), (known, gold.labels[known])
 
     def _fractions(self, metric: str, tally: Tally) -> tuple[Ints, Ints]:
         if metric == "accuracy":
@@ -120,21 +126,24 @@ class SpanScorer(Scorer):
     def _occurrences(self, gold: Labelled, predicted: Ints) -> Iterable[tuple[Any, ...]]:
         shape = (len(predicted), len(predicted) + 1, len(self.kinds))
         claimed, wanted = (
-            np.ravel_multi_index(self._spans(tags, gold.bounds), shape)
+            np.ravel_multi_index(self._spans(tags, gold), shape)
             for tags in (predicted, gold.labels)
         )
         groups = (np.intersect1d(claimed, wanted, assume_unique=True), claimed, wanted)
         return [np.unravel_index(spans, shape)[::2] for spans in groups]
 
-    def _spans(self, tags: Ints, bounds: Ints) -> tuple[Ints, Ints, Ints]:
-        """Each span's start, end and kind. An I- tag that continues nothing begins one."""
+    def _spans(self, tags: Ints, gold: Labelled) -> tuple[Ints, Ints, Ints]:
+        """The start, end and kind of each span with a word whose gold tag is known.
+
+        An I- tag that continues nothing begins a span.
+        """
         of_label = [-1 if tag == OUTSIDE else self.kinds.index(tag[2:]) for tag in self.labels]
-        kinds = np.array(of_label)[tags]
+        kinds = np.where(tags < 0, -1, np.array(of_label)[tags])
         breaks = np.array([label.startswith("B-") for label in self.labels])[tags]
         breaks[1:] |= kinds[1:] != kinds[:-1]
-        breaks[bounds[:-1]] = True
+        breaks[gold.bounds[:-1]] = True
         starts = np.flatnonzero(breaks)
-        inside = kinds[starts] >= 0
+        inside = (kinds[starts] >= 0) & np.logical_or.reduceat(gold.labels >= 0, starts)
         return starts[inside], np.append(starts[1:], len(tags))[inside], kinds[starts[inside]]
 
 

@@ -1,7 +1,7 @@
 """Spans of words and of characters, and their form as a tag per word."""
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from alsweep.core.words import normalised, taggable_places, token_places
@@ -55,10 +55,20 @@ def word_places(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
 def character_spans(
     text: str, words: Sequence[str], tags: Sequence[str], labels: Sequence[str]
 ) -> list[Span]:
-    """The spans of a sentence's tags, in characters of its text. `labels` are all of the corpus."""
+    """The spans of a sentence's tags, in characters of its text. `labels` are all of the corpus.
+
+    Each stretch of words whose tags are not known is a span too, with `UNKNOWN_TAG` as its label.
+    """
     places = word_places(text, words)
     spans = spans_of(tags, bio=is_bio(labels), outside=outside_label(labels) or "")
-    return [Span(places[start][0], places[end - 1][1], label) for start, end, label in spans]
+    spans += [Span(*run, UNKNOWN_TAG) for run in runs_of(tag == UNKNOWN_TAG for tag in tags)]
+    return sorted(Span(places[start][0], places[end - 1][1], label) for start, end, label in spans)
+
+
+def runs_of(flags: Iterable[bool]) -> list[tuple[int, int]]:
+    """The start and the end of each stretch of true flags."""
+    edges = [at for at, (a, b) in enumerate(pairwise([False, *flags, False])) if a != b]
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def word_spans(words: Sequence[Span], character_spans: Iterable[Span]) -> list[Span]:
@@ -77,8 +87,8 @@ def tags_of(
     tags = [outside] * length
     for start, end, label in spans:
         for position in range(start, end):
-            prefix = "" if not bio else "B-" if position == start else "I-"
-            tags[position] = prefix + label
+            prefix = "B-" if position == start else "I-"
+            tags[position] = prefix + label if bio and label != UNKNOWN_TAG else label
     return tuple(tags)
 
 

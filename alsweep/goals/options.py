@@ -42,6 +42,16 @@ class Dataset(Checked):
         return (1 - self.confidence) * part
 
     def check(self, preflight: Preflight) -> None:
+        if preflight.allowance.parts:
+            raise InputError(
+                "goal=dataset needs whole sentences, and the strategy asks for parts of them. "
+                "Choose another strategy, or goal=model."
+            )
+        if preflight.corpus.has_unknown_tags:
+            raise InputError(
+                "goal=dataset is checked against whole sentences, and this corpus has words whose "
+                "tags are not known. Leave those sentences out, or use goal=model."
+            )
         if not self.allowed(size := preflight.corpus.sizes["pool"]):
             raise InputError(
                 f"A pool of {size:,} texts is too small for goal.error={self.error:g}: that allows "

@@ -5,13 +5,14 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from alsweep.config.settings import NotInId, Share
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
 from alsweep.core.judgements import Judgement
+from alsweep.core.needs import Need
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
 from alsweep.core.scheme import Scheme, names_in
@@ -36,6 +37,8 @@ class Human(KeepsBatches, Checked):
     A project hands the items out itself. An ordinary run keeps a store of its own, which belongs
     to no one run and knows items by their text. So it outlives `fresh=true` and other settings.
     """
+
+    provides: ClassVar[tuple[Need, ...]] = (Need.PARTIAL,)  # in a project, on the screen
 
     suggestions: Annotated[bool, NotInId()] = False
     folder: Annotated[Path | None, NotInId()] = None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 from urllib.parse import urlsplit
 
 from alsweep.config.settings import NotInId
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class LabelStudio(Human):
+    provides: ClassVar = ()  # it cannot show which part of a sentence to judge
+
     url: Annotated[str, NotInId()] = ""
     owner: Annotated[str | None, NotInId()] = None
 

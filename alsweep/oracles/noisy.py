@@ -14,7 +14,7 @@ from alsweep.core.items import Labels
 from alsweep.core.needs import Need
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Query
-from alsweep.core.spans import Span, spans_of, tags_of
+from alsweep.core.spans import UNKNOWN_TAG, Span, spans_of, tags_of
 from alsweep.core.wrappers import Wrapper, layers
 from alsweep.oracles.abstaining import Abstaining
 from alsweep.oracles.base import GOLD, InnerOracle, Oracle
@@ -87,6 +87,10 @@ class Noisy(Wrapper, Checked):
 
     def _distorted(self, truth: Labels, corpus: Corpus, rng: Generator) -> Labels:
         kinds, outside = corpus.kinds, corpus.outside
+        if UNKNOWN_TAG in truth:  # what the corpus does not say stays unsaid
+            filled = tuple(tag or outside or kinds[0] for tag in truth)
+            pairs = zip(truth, self._distorted(filled, corpus, rng), strict=True)
+            return tuple(tag and said for tag, said in pairs)
         if outside is None:
             said = [self._relabelled(label, kinds, self.rate, rng) for label in truth]
             return tuple(said if corpus.task.one_label else sorted(set(said)))

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations
+from itertools import chain, combinations, starmap
 from operator import ne
 from typing import Any
 
+from alsweep.core.parts import Part, disagree
 from alsweep.core.scheme import Marks
+from alsweep.core.spans import UNKNOWN_TAG
 from alsweep.storage.history import Entry
 from alsweep.storage.store import Store
 
@@ -23,21 +25,34 @@ class Agreement:
 
 
 def agreement(store: Store) -> Agreement | None:
-    """Of each person's first label for an item, since a later one may follow a discussion."""
+    """Of each person's first label for an item, since a later one may follow a discussion.
+
+    Each part of a sentence counts as an item, with the words that several people have judged.
+    """
     scheme, history = store.scheme, store.history
-    firsts = {item: _first_labels(of) for item, of in history.entries.items() if len(of) > 1}
-    if not (shared := {item: labels for item, labels in firsts.items() if len(labels) > 1}):
+    firsts = {
+        (item, part): _first_labels(entries, part)
+        for item, entries in history.entries.items()
+        if len(entries) > 1
+        for part in {entry.part for entry in entries}
+    }
+    if not (shared := {asked: labels for asked, labels in firsts.items() if len(labels) > 1}):
         return None
     answers = [
         [scheme.labels_from(marks, text.text, text.words) for marks in labels.values()]
-        for text, labels in zip(map(store.text, shared), shared.values(), strict=True)
+        for (item, _), labels in shared.items()
+        for text in [store.text(item)]
     ]
     if scheme.task.one_label:
         positions = (position for item in answers for position in zip(*item, strict=False))
-        value = alpha(positions)
+        value = alpha([tag for tag in tags if tag != UNKNOWN_TAG] for tags in positions)
     else:
         value = alpha(([frozenset(labels) for labels in item] for item in answers), jaccard)
-    agreed = sum(len(set(item)) == 1 for item in answers)
+    by_item = zip(answers, shared.values(), strict=True)
+    agreed = sum(
+        len(set(tags)) == 1 or not any(starmap(disagree, combinations(marks.values(), 2)))
+        for tags, marks in by_item
+    )
     return Agreement(value, len(shared), agreed, tuple(sorted(set(chain(*shared.values())))))
 
 
@@ -61,12 +76,14 @@ def _disagreement(values: Counter[Hashable], distance: Distance) -> float:
     return sum(m * n * distance(a, b) for (a, m), (b, n) in pairs) / (values.total() - 1)
 
 
-def _first_labels(entries: Sequence[Entry]) -> dict[str, Marks]:
+def _first_labels(entries: Sequence[Entry], part: Part | None) -> dict[str, Marks]:
     """By annotator. What was withdrawn, or said before the item was asked again, is left out."""
     labels: dict[str, Marks] = {}
     for entry in entries:
         if entry.action == "reopen":
             labels.clear()
+        elif entry.part != part:
+            continue
         elif entry.action == "withdraw":
             labels.pop(entry.by, None)
         elif entry.role == "annotator" and entry.marks is not None:

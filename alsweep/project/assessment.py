@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from alsweep.channels.review import Doubt
 from alsweep.core.inputs import Examples
+from alsweep.core.tasks import UNKNOWN
 from alsweep.loop.session import Session
 from alsweep.project.corpus import StoredCorpus
 from alsweep.project.estimate import Predicted, RandomSample, SampleScore, metric_for
@@ -155,9 +156,10 @@ class Assessor:
 
     def _doubts(self, predicted: Predicted) -> Iterator[Doubt]:
         corpus, examples, chances = self.stored.corpus, predicted.examples, chances_wrong(predicted)
+        where_judged = np.where(examples.labels == UNKNOWN, UNKNOWN, predicted.labels)
         given, suggested = (
             corpus.task.answers(labels, examples.bounds, corpus.labels)
-            for labels in (examples.labels, predicted.labels)
+            for labels in (examples.labels, where_judged)
         )
         answers = self.store.history.answers
         for place in np.argsort(-chances, kind="stable"):
@@ -178,5 +180,7 @@ def chances_wrong(predicted: Predicted) -> Floats:
     believed = inputs.task.choices(probabilities)
     belief = (believed * inputs.task.choices(given)).sum(axis=-1).clip(1e-12, 1)
     evidence = (1 - belief) / belief / max(1, believed.shape[-1] - 1)
-    odds = USUAL_ERRORS / (1 - USUAL_ERRORS) * inputs.item_means(evidence.mean(axis=1))
+    known = (predicted.examples.labels != UNKNOWN).reshape(len(given), -1).all(axis=1)
+    mean = inputs.item_means(evidence.mean(axis=1) * known) / inputs.item_means(1.0 * known)
+    odds = USUAL_ERRORS / (1 - USUAL_ERRORS) * mean
     return odds / (1 + odds)

@@ -1,6 +1,7 @@
 """A store's texts and answers as a session takes them, and the way back."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from alsweep.core.corpus import SPLITS, Corpus
 from alsweep.core.items import Item, Labels
 from alsweep.core.judgements import Judgement
+from alsweep.core.parts import Part
 from alsweep.core.query import Answer, Query
 from alsweep.core.scheme import Marks, Scheme
+from alsweep.core.spans import UNKNOWN_TAG, runs_of, word_places
 from alsweep.storage.history import Entry, History
 from alsweep.storage.store import Store
 from alsweep.utils.arrays import Ints
@@ -57,15 +60,35 @@ class StoredCorpus:
         item = self.corpus.items[id]
         return self.scheme.marks_from(labels, item.text, item.tokens)
 
+    def part(self, query: Query) -> Part | None:
+        """In characters. None if the query is for all of its item."""
+        item = self.corpus.items[query.item]
+        if not query.is_part or len(tokens := item.tokens or ()) == len(tokens[query.words]):
+            return None
+        places = word_places(item.text, tokens)[query.words]
+        return places[0][0], places[-1][1]
+
     def answers(self, history: History) -> list[Answer]:
         """An answer's `episode` only orders it: labels that came with their texts share one."""
         return [
-            Answer(
-                Query(self.id_of[item], entry.details.get("size", 1.0), entry.cost),
-                self.labels(entry),
-                history.entries[item][0].number if entry.cost else 0,
-                (Judgement(entry.by, entry.role == "model"),),
-            )
+            answer
             for item, entry in list(history.answers.items())
             if item in self.id_of
+            for answer in self._answers(entry, history)
         ]
+
+    def _answers(self, entry: Entry, history: History) -> Iterator[Answer]:
+        """One, or one for each stretch of words that have been judged."""
+        query = Query(self.id_of[entry.item], entry.details.get("size", 1.0), entry.cost)
+        episode = history.entries[entry.item][0].number if entry.cost else 0
+        labels = self.labels(entry)
+        whole = Answer(query, labels, episode, (Judgement(entry.by, entry.role == "model"),))
+        if labels is None or UNKNOWN_TAG not in labels:
+            yield whole
+            return
+        for start, end in runs_of(tag != UNKNOWN_TAG for tag in labels):
+            query = replace(query, start=start, end=end)
+            yield replace(whole, query=query, labels=labels[start:end])
+            query = replace(query, cost=0)  # the first bears the cost of all
+        if history.is_closed(entry.item):
+            yield replace(whole, query=replace(query, start=0, end=len(labels)), labels=None)

@@ -13,6 +13,7 @@ from zlib import crc32
 
 import numpy as np
 
+from alsweep.core.parts import gaps_in
 from alsweep.core.scheme import Marks, Scheme
 from alsweep.goals.check import Check, Known
 from alsweep.goals.options import Dataset
@@ -49,7 +50,7 @@ def progress_in(store: Store) -> Progress | None:
         skipped = set[int]()
         for item, answer in history.answers.items():
             is_settled = answer.role in ONE_BY_ONE and item not in history.reopened
-            if answer.marks is not None:
+            if answer.marks is not None and not gaps_in(answer.marks):  # the goal counts whole rows
                 (by_people if is_settled else by_others)[item] = name(answer.marks)
             if item not in by_people and item not in history.reopened:
                 theirs = (o for o in history.opinions(item) if o.role in ONE_BY_ONE)

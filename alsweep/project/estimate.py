@@ -48,12 +48,19 @@ class RandomSample:
 
         requests = Requests(store).where("handout IS NOT NULL")
         begun = {
-            r.handout for r in requests if any(o.role in PEOPLE for o in history.opinions(r.item))
+            r.handout
+            for r in requests
+            if any(o.role in PEOPLE for o in history.opinions(r.item) if o.part == r.part)
         }
         drawn = [r.item for r in requests if r.draw == "random" and r.handout in begun]
         answers = {item: blind[item] for item in drawn if item in blind}
         asked = {request.item for request in requests}
-        unasked = {i for i, a in history.answers.items() if a.role != "model" and i not in asked}
+        asked |= {item for item in history.answers if any(o.part for o in history.opinions(item))}
+        # A sentence that came with only some of its tags can still be drawn, like any other.
+        closed = (
+            i for i, a in history.answers.items() if a.role != "model" and history.is_closed(i)
+        )
+        unasked = set(closed) - asked
         # Labels that nobody asked for join in the same share as the draw has taken of the rest.
         share = len(answers) / max(1, pool - len(unasked))
         keys = _random_keys(store, [*unasked, *drawn])

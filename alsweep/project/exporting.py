@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from alsweep.composing.assembly import source_of
+from alsweep.core.parts import gaps_in, overlaid, touches
 from alsweep.core.scheme import Marks, Scheme
-from alsweep.core.spans import word_places
+from alsweep.core.spans import Span, word_places
 from alsweep.data.file.unlabelled import Reading
 from alsweep.data.writing import with_our_columns
 from alsweep.goals.progress import Progress
@@ -148,10 +149,24 @@ def _complete(
     ids = [stored.id_of[item] for item in items]
     labels = []
     for item, id, predicted in zip(items, ids, session.predict(ids), strict=True):
-        marks, *_ = given.setdefault(item, (stored.marks(id, predicted), MODEL, True))
+        marks, by, _ = given.setdefault(item, (stored.marks(id, predicted), MODEL, True))
+        if gaps_in(marks):
+            marks = _filled(marks, stored.marks(id, predicted))
+            given[item] = marks, f"{by}, {MODEL}", True
         text = stored.corpus.items[id]
         labels.append(stored.scheme.labels_from(marks, text.text, text.tokens))
     return dict(zip(items, session.confidence(ids, labels), strict=True))
+
+
+def _filled(judged: Marks, predicted: Marks) -> Marks:
+    """With the model's spans in the gaps. Of one that runs into judged words, it keeps the rest."""
+    pieces = (
+        Span(max(span.start, gap.start), min(span.end, gap.end), span.label)
+        for gap in gaps_in(judged)
+        for span in predicted
+        if touches(span, [gap])
+    )
+    return overlaid(tuple(pieces), judged)
 
 
 def _rows(store: Store, *, with_columns: bool = True) -> Iterator[Any]:
@@ -173,4 +188,4 @@ def _label(marks: Marks, text: Text, scheme: Scheme) -> dict[str, Any]:
         )
     ]
     tags = scheme.labels_from(marks, text.text, words)
-    return {"tokens": words, "tags": list(tags), "spans": scheme.written(marks)}
+    return {"tokens": words, "tags": scheme.task.written(tags), "spans": scheme.written(marks)}

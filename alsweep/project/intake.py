@@ -5,7 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from alsweep.config.building import TARGET, build, converted, locate
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item
 from alsweep.core.needs import Need, states
+from alsweep.core.parts import Part
 from alsweep.core.scheme import Marks, Scheme, renamed
 from alsweep.core.spans import Span, span_kinds
 from alsweep.data.file import File, Row
@@ -24,6 +25,7 @@ from alsweep.project.relabelling import add_labels
 from alsweep.project.settings import Setup
 from alsweep.storage.database import as_json
 from alsweep.storage.history import EXISTING, Entry
+from alsweep.storage.requests import Requests
 from alsweep.storage.store import Store, Text
 from alsweep.utils.cache import content_digest
 from alsweep.utils.errors import InputError
@@ -408,6 +410,8 @@ class _Merge:
             )
         else:
             item = known or store.add_text(replace(text, split=before.split))
+        if item == before.item:
+            Requests(store).move_parts(item, partial(_moved_part, before=before, after=text))
         for opinion in store.history.opinions(before.item):
             moved = replace(opinion, item=item, marks=_moved(opinion.marks, before, text), time="")
             now = store.history.opinion(moved)
@@ -448,6 +452,11 @@ def _moved(marks: Marks | None, before: Text, after: Text) -> Marks | None:
         if after.text[first : ends[end]].strip():
             spans.append(Span(first, ends[end], name))
     return tuple(spans)
+
+
+def _moved_part(part: Part, before: Text, after: Text) -> Part:
+    """If its words are gone, it covers none."""
+    return (_moved((Span(*part, ""),), before, after) or [(0, 0)])[0][:2]
 
 
 def _in_order(scheme: Scheme, declared: Sequence[object] | None) -> Scheme:

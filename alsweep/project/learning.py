@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from alsweep.channels.review import set_models_doubts
+from alsweep.composing.compatibility import require_partial_learner
 from alsweep.core.judgements import Judgement
 from alsweep.core.model import LabelFrequencies
-from alsweep.core.query import Answer, Query
+from alsweep.core.parts import gaps_in, touches
+from alsweep.core.query import Answer, Query, known_labels
 from alsweep.core.wrappers import in_role, layers
 from alsweep.encodings.base import commits_of
 from alsweep.encodings.corpus import EncodedCorpus
@@ -55,6 +57,9 @@ class Learning:
         self.stored, self._setup = StoredCorpus.of(store), setup
         self.config, self._context = setup.configured(EncodedCorpus(self.stored.corpus), asks=asks)
         self._end_audit_early()
+        if any(gaps_in(answer.marks) for answer in list(store.history.answers.values())):
+            learner = self._context.components.learner
+            require_partial_learner(learner, self.config["identity"]["choices"]["learner"])
         self._fitted_up_to = -1  # the history's last entry at the last fit
         self._told_up_to = -1  # and that the session knows of
 
@@ -100,7 +105,12 @@ class Learning:
                     "Export its labels, and start a new project with them."
                 )
         store.set_fact("audit", self.config["strategy"]["audit"])
-        store.set_fact("budget", budget | {"batch": components.budget.batch})
+        budget["batch"] = components.budget.batch
+        if components.asks_for_parts:
+            budget |= {"in_parts": True, "reading": components.budget.reading}
+        else:
+            self.requests.drop_parts()
+        store.set_fact("budget", budget)
         store.set_fact("price", asdict(components.price))
         people = in_role(components.oracle, Human)
         handing_out = {
@@ -266,7 +276,7 @@ class Learning:
     def _catch_up(self) -> None:
         history, session = self.store.history, self.session
         answers, self._told_up_to = self.stored.answers(history), history.last
-        session.withdraw({a.query.item for a in session.answers} - {a.query.item for a in answers})
+        session.withdraw({answer.query.item for answer in session.answers})
         session.tell(answers)
 
     def _limit_reached(self) -> Ending | None:
@@ -326,6 +336,10 @@ class Learning:
         hints: dict[int, dict[str, Any]] = {
             i: {"label": self.stored.marks(i, of)} for i, of in suggested
         }
+        for query in queries:
+            if part := self.stored.part(query):
+                spans = hints[query.item]["label"]
+                hints[query.item]["label"] = tuple(span for span in spans if touches(span, [part]))
         if not corpus.task.labels_words:
             order = np.argsort(-self.session.model.probabilities(self.context.inputs(ids)))
             for id, places in zip(ids, order[:, :LIKELIEST], strict=True):
@@ -341,8 +355,8 @@ class Learning:
         deferred: set[int],
         overlap: float,
     ) -> None:
-        store, since = self.store, self._told_up_to
-        answered_meanwhile = {i for i, a in store.history.answers.items() if a.number > since}
+        store, history, since = self.store, self.store.history, self._told_up_to
+        answered_meanwhile = {i for i in history.answers if history.entries[i][-1].number > since}
         self.requests.drop_waiting()
         entries = [e for a in answers for e in self._entries(a, a.query.item in deferred)]
         hints |= {
@@ -353,6 +367,7 @@ class Learning:
         simulated = {entry.item for entry in entries if entry.role == "annotator"}
         # A batch that was paid for, or that counts towards budget.episodes, is not chosen again.
         is_firm = bool(answers) or self.context.components.budget.episodes is not None
+        answered_as = {answer.query.item: answer.query for answer in answers}  # perhaps wider
         requests = [
             Request(
                 item,
@@ -361,8 +376,9 @@ class Learning:
                 is_firm=is_firm,
                 since=since,
                 hint=hints.get(query.item),
+                part=self.stored.part(query),
             )
-            for query in queries
+            for query in (answered_as.get(query.item, query) for query in queries)
             if (item := int(self.stored.items[query.item])) in simulated
             or (query.item in deferred and item not in answered_meanwhile)
         ]
@@ -405,6 +421,9 @@ class Learning:
         for judgement in judgements:
             is_last = judgement is judgements[-1] and not is_deferred
             said = answer.labels if is_last else judgement.said
+            if said is not None and query.is_part:
+                lengths = self.stored.corpus.texts.lengths
+                said = known_labels([replace(answer, labels=said)], lengths)[query.item]
             usual = asdict(Judgement(judgement.by, judgement.is_model, said=judgement.said))
             details = {
                 key: value for key, value in asdict(judgement).items() if value != usual[key]
@@ -417,4 +436,5 @@ class Learning:
                 "oracle",
                 details=details | ({"size": query.size} if query.size != 1 else {}),
                 cost=query.cost,
+                part=self.stored.part(query),
             )

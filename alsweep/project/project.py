@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from alsweep.channels.marks import MarksReader
 from alsweep.channels.returned_files import checksum_of
 from alsweep.config.building import converted
 from alsweep.config.settings import Count
+from alsweep.core.parts import Part, touches
 from alsweep.core.wrappers import in_role
 from alsweep.data.formats.names import tidy
 from alsweep.data.formats.record import as_text, quoted
@@ -66,8 +68,9 @@ class Project:
     def ask(self, count: int, annotator: str = UNNAMED) -> "DataFrame":
         """Up to `count` items, with `id` and `text`. It is empty when the project is done.
 
-        They are kept for this annotator, who gets the unanswered ones again on the next call. The
-        model is refitted first if `budget.batch` answers have come since it last chose.
+        With `strategy=spans`, `start` and `end` give the part of each text to judge, in characters.
+        The items are kept for this annotator, who gets the unanswered ones again on the next call.
+        The model is refitted first if `budget.batch` answers have come since it last chose.
         """
         from pandas import DataFrame
 
@@ -80,6 +83,7 @@ class Project:
         for others in (["batches"], ["batches", "leases"]):
             leased = leased or self.requests.lease(name, count, LEASE_SECONDS, take_over=others)
         columns = ["id", "text", *["topic"] * store.fact("has_topics", False)]
+        columns += ["start", "end"] * self.asks_for_parts
         columns += ["suggestion"] * self.people.suggestions
         return DataFrame(list(map(self._row, leased)), columns=columns)
 
@@ -88,13 +92,16 @@ class Project:
 
         They are on disk when it returns. A second label from the same annotator corrects the first.
         A wrong id or label raises InputError, and nothing of this call is stored.
+
+        Spans answer for the part that `ask` last gave this annotator. To name another, give
+        {"start": ..., "end": ..., "spans": [...]} as the label.
         """
         if not hasattr(labels, "items"):
             raise InputError("Give the labels by id, as in {'T17': 'positive'}.")
         self.record(labels.items(), Entry(0, None, annotator_name(annotator), channel="python"))
 
     def withdraw(self, ids: Iterable[Any], annotator: str = UNNAMED) -> None:
-        """Take back this annotator's answers. The history keeps them."""
+        """Take back this annotator's answers, or a sentence's last part. The history keeps them."""
         store, name = self.store, annotator_name(annotator)
         with store.transaction():
             for id in [ids] if isinstance(ids, str) else ids:
@@ -102,7 +109,8 @@ class Project:
                 own = [opinion for opinion in store.history.opinions(item) if opinion.by == by]
                 if not own:
                     raise InputError(f"{name} has no answer for {quoted(id)} to withdraw.")
-                for opinion in own:
+                last = max(own, key=lambda opinion: opinion.number)
+                for opinion in (opinion for opinion in own if opinion.part == last.part):
                     store.withdraw(opinion)
                 store.sql("UPDATE requests SET batch = NULL WHERE item = ?", item)
             store.set_fact("ending", None)
@@ -128,15 +136,35 @@ class Project:
             for id, label in labels:
                 item = self.item_with_id(id)
                 try:
-                    entry = replace(form, item=item, marks=reader.read(label, store.text(item)))
+                    part, label = self._part_and_label(label, replace(form, item=item, by=by))
+                    marks = reader.read(label, store.text(item), part)
+                    part = None if form.role == "reviewer" else part  # it is not bought again
+                    entry = replace(form, item=item, marks=marks, part=part)
                 except InputError as error:
                     raise InputError(f"Item {quoted(id)}: {error}") from None
                 last, request = store.history.opinion(replace(entry, by=by)), self.requests.of(item)
                 is_said = last and (last.marks, last.role) == (entry.marks, entry.role)
-                is_asked_anew = last and request and last.number <= request.since
+                is_asked_anew = (
+                    last and request and last.number <= request.since and request.part == part
+                )
                 is_decision = entry.role == "reviewer" and store.history.in_dispute(item)
                 if not is_said or is_asked_anew or is_decision:
                     store.record(entry)
+
+    def _part_and_label(self, label: Any, form: Entry) -> tuple[Part | None, Any]:
+        if not (isinstance(label, Mapping) and "spans" in label):
+            is_asked = form.role == "annotator" and form.draw != "search"
+            return self.requests.part_shown(form.item, form.by) if is_asked else None, label
+        places, given = self.store.text(form.item).places, (label.get("start"), label.get("end"))
+        is_range = all(isinstance(offset, Integral) for offset in given)
+        if not (words := [word for word in places if is_range and touches(word, [given])]):
+            raise InputError("`start` and `end` cover no word. Give those that `ask` gave.")
+        part = None if words == places else (words[0][0], words[-1][1])
+        return part, label["spans"]
+
+    @property
+    def asks_for_parts(self) -> bool:
+        return bool(self.store.fact("budget", {}).get("in_parts"))
 
     def item_with_id(self, id: object) -> int:
         item = self.store.item_with_id(as_text(id))
@@ -271,7 +299,10 @@ class Project:
 
     def _row(self, request: Request) -> dict[str, Any]:
         text, marks = self.store.text(request.item), request.suggestion
+        start, end = request.part or (0, len(text.text))
         return {
+            "start": start,
+            "end": end,
             "id": self.store.id_of(request.item),
             "text": text.text,
             "topic": text.topic,

@@ -12,6 +12,7 @@ _RELIABLE, _TENTATIVE = 0.8, 0.667
 
 def progress(status: Status) -> Iterator[str]:
     kinds = {"existing": status.existing, "model-labelled": status.model_labelled}
+    kinds["in part"] = status.partly_labelled
     among = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
     line = f"Labelled: {status.labelled:,} of {counted(status.pool, 'item')}"
     line += f" ({among})" * bool(among) + f"; {status.skipped:,} skipped" * bool(status.skipped)

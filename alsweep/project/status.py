@@ -14,6 +14,7 @@ from typing import Any, Literal
 from alsweep.channels.exchange import what_to_do
 from alsweep.channels.marks import in_words
 from alsweep.channels.review import doubts_in, review_file
+from alsweep.core.parts import gaps_in
 from alsweep.core.scheme import renamed
 from alsweep.goals.progress import Progress
 from alsweep.project.agreement import Agreement, agreement
@@ -33,6 +34,10 @@ _WHY_DONE: dict[Ending, str] = {
     "skips": "The goal cannot be met as things stand.",
     "strategy": "The strategy has nothing left to ask. To go on, give `next` another.",
 }
+NO_BATCHES = (
+    "The strategy asks about parts of sentences, which a batch file cannot show. Label on the "
+    "screen, with `alsweep label`, or from Python. For batch files, give `next` another strategy."
+)
 _LONGEST_LOOK = 300  # seconds between two answers; more is a break
 
 
@@ -120,7 +125,8 @@ class Status:
     state: Literal["waiting", "done"]
     message: str  # what to do next, or why the project is done
     pool: int  # items in all
-    labelled: int  # the next two included
+    labelled: int  # the next three included
+    partly_labelled: int = 0  # sentences with words that nobody has judged
     existing: int  # came with their texts, at no cost
     model_labelled: int
     skipped: int
@@ -149,7 +155,8 @@ class Status:
         if ending := ending_of(store, progress := progress_in(store)):
             lines.insert(0, _WHY_DONE[ending])
         elif not Requests(store).unanswered(in_batches=True):
-            lines.insert(0, store.fact("held_up", "No batch is out."))
+            usual = NO_BATCHES if budget.get("in_parts") else "No batch is out."
+            lines.insert(0, store.fact("held_up", usual))
         return cls(
             folder=str(folder),
             task=str(store.scheme.task),
@@ -159,6 +166,7 @@ class Status:
             message="\n  ".join(lines),
             pool=pool,
             labelled=len(labelled),
+            partly_labelled=sum(bool(gaps_in(answer.marks)) for answer in labelled),
             existing=sum(answer.role == "existing" for answer in labelled),
             model_labelled=sum(answer.role == "model" for answer in labelled),
             skipped=len(history.answers) - len(labelled),
@@ -199,7 +207,8 @@ def ending_of(store: Store, progress: Progress | None = None) -> Ending | None:
         return None
     if progress and progress.is_out_of_reach:
         return "skips"
-    if not progress and len(history.answers) >= pool_size(store):
+    is_all_asked = len(history.answers) >= pool_size(store)
+    if not progress and is_all_asked and all(map(history.is_closed, history.answers)):
         return "pool"
     ending: Ending | None = "total" if is_spent else store.fact("ending")
     return None if progress and ending not in ("total", "episodes", "stop") else ending

@@ -16,7 +16,7 @@ from alsweep.project.certificate import write_certificate
 from alsweep.project.folder import ProjectFolder
 from alsweep.project.project import Project
 from alsweep.project.relabelling import ask_late_skips_again
-from alsweep.project.status import Status
+from alsweep.project.status import NO_BATCHES, Status
 from alsweep.storage.run_folder import find_runs
 from alsweep.utils.errors import InputError
 from alsweep.utils.files import read_json, write_atomically, write_json
@@ -119,13 +119,16 @@ def _step(project: Project, *, new_batch: bool = False) -> Status:
     )
     _announce(exchange.receive(), project)
     ask_late_skips_again(store)
+    if new_batch and project.asks_for_parts:
+        raise InputError(f"--new-batch: {NO_BATCHES}")
     if new_batch:
         requests.close_batches()
     if not requests.unanswered(in_batches=True):
         if (store.fact("chosen_at") or [None])[1:] != project.state or not project.has_run_dry:
             with suppress(Waiting):
                 project.choose()
-        requests.make_batch()
+        if not project.asks_for_parts:
+            requests.make_batch()
     project.assess()
     _tell_of_spending(project)
     exchange.send()

@@ -40,7 +40,7 @@ CREATE INDEX in_file_order ON rows (file, position);
 CREATE TABLE history (
     number INTEGER PRIMARY KEY, item INTEGER, marks TEXT, given_by TEXT, role TEXT, channel TEXT,
     source TEXT, action TEXT, draw TEXT, details TEXT, revises INTEGER, time TEXT, cost REAL,
-    words INTEGER
+    words INTEGER, part TEXT
 );
 CREATE TRIGGER never_changed BEFORE UPDATE ON history
     BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
@@ -48,11 +48,13 @@ CREATE TRIGGER never_deleted BEFORE DELETE ON history
     BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
 CREATE TABLE requests (
     item INTEGER PRIMARY KEY, draw TEXT, cost REAL, rank INTEGER, is_firm INTEGER, since INTEGER,
-    wanted INTEGER, received INTEGER, hint TEXT, handout INTEGER, batch INTEGER, shown_as TEXT
+    wanted INTEGER, received INTEGER, hint TEXT, handout INTEGER, batch INTEGER, shown_as TEXT,
+    part TEXT
 );
 CREATE INDEX still_open ON requests (rank) WHERE received < wanted;
 CREATE INDEX by_shown_id ON requests (shown_as);
 CREATE TABLE leases (item INTEGER, holder TEXT, until REAL, PRIMARY KEY (item, holder));
+CREATE TABLE parts_shown (item INTEGER, holder TEXT, part TEXT, UNIQUE (item, holder));
 CREATE TABLE cells (
     source TEXT, item INTEGER, given_by TEXT, checksum TEXT, PRIMARY KEY (source, item, given_by)
 );

@@ -1,10 +1,12 @@
 """All that has been said about a project's items, and the rules for which label follows from it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, Literal, TypeAlias
 
+from alsweep.core.parts import Part, disagree, gaps_in, overlaid, touches
 from alsweep.core.scheme import Marks
 
 Role: TypeAlias = Literal[
@@ -39,7 +41,7 @@ _NOT_BLIND: tuple[Draw, ...] = ("search", "doubt")
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One line of the history. The store fills in the fields from `number` on."""
+    """One line of the history. The store fills in the fields from `number` to `words`."""
 
     item: int
     marks: Marks | None  # None: skipped
@@ -53,15 +55,17 @@ class Entry:
     number: int = 0
     revises: int | None = None  # the number of the entry that it corrects or withdraws
     time: str = ""
-    cost: float = 0.0  # of the item, in the budget's unit
-    words: int = 0
+    cost: float = 0.0  # of the item or the part, in the budget's unit
+    words: float = 0  # for the price; a word of context counts as budget.reading says
+    part: Part | None = None  # of a sentence, as it was asked for; None: all of it
 
     @property
-    def voice(self) -> tuple[str, ...]:
+    def voice(self) -> tuple[object, ...]:
         """An entry takes the place of the last one with the same voice."""
         if self.channel == "source":
             return self.channel, self.source
-        return {"bulk": "annotator", "suggestion": "model"}.get(self.role, self.role), self.by
+        role = {"bulk": "annotator", "suggestion": "model"}.get(self.role, self.role)
+        return role, self.by, self.part
 
     @property
     def is_blind(self) -> bool:
@@ -80,7 +84,7 @@ class History:
         self.answers: dict[int, Entry] = {}  # by item, the opinion that prevails; it may be a skip
         self.reopened: set[int] = set()  # items that are being asked about again
         self.spent = 0.0
-        self._opinions: dict[int, dict[tuple[str, ...], Entry]] = {}
+        self._opinions: dict[int, dict[tuple[object, ...], Entry]] = {}
 
     def add(self, entry: Entry) -> None:
         item, self.last = entry.item, entry.number
@@ -106,34 +110,91 @@ class History:
         """Everyone's latest, in the order in which they first answered."""
         return list(self._opinions.get(item, {}).values())
 
+    def opinions_since(self, item: int, number: int, part: Part | None) -> list[Entry]:
+        """Those after this entry that answer for this part, or for the whole."""
+        return [o for o in self.opinions(item) if o.number > number and o.part in (None, part)]
+
     def opinion(self, like: Entry) -> Entry | None:
         """The one that this entry would take the place of."""
         return self._opinions.get(like.item, {}).get(like.voice)
 
     def blind_answer(self, item: int) -> Entry | None:
-        """What a score may be counted against."""
-        return prevailing(opinion for opinion in self.opinions(item) if opinion.is_blind)
+        """What a score may be counted against. It leaves no word unknown."""
+        answer = prevailing(opinion for opinion in self.opinions(item) if opinion.is_blind)
+        return None if answer and gaps_in(answer.marks) else answer
+
+    def is_closed(self, item: int) -> bool:
+        """Whether nothing is left to ask about it. A skipped part closes its sentence."""
+        if (answer := self.answers.get(item)) and gaps_in(answer.marks):
+            return any(o.part and o.marks is None for o in self.opinions(item))
+        return answer is not None
+
+    def cost_of(self, item: int) -> float:
+        return _cost(self.opinions(item))
 
     def in_dispute(self, item: int) -> list[Entry]:
         """The opinions that a reviewer has yet to decide between. Mostly there are none."""
         opinions = [o for o in self.opinions(item) if o.role in (*PEOPLE, "existing")]
-        if (decision := self.answers.get(item)) and decision.role == "reviewer":
-            later = (o for o in opinions if o.number > decision.number)
-            opinions = [decision, *later]
+        if decision := _last_decision(opinions):
+            gaps = gaps_in(decision.marks)
+            still_open = (
+                o
+                for o in opinions
+                if o.number > decision.number or (o.part and touches(o.part, gaps))
+            )
+            opinions = [decision, *still_open]
         faulty = [o for o in opinions if "problem" in o.details]
         said = [o for o in opinions if o.marks is not None]
-        return said + faulty if faulty or len({o.marks for o in said}) > 1 else []
+        if faulty or len(said) < 2:
+            return said + faulty if faulty else []
+        return [o for o in said if any(disagree(o.marks or (), p.marks or ()) for p in said)]
 
 
 def prevailing(opinions: Iterable[Entry]) -> Entry | None:
-    """The last reviewer's. Else the majority's in the highest rank that gave a label, and in a
-    tie the first of them. A skip prevails only where there is nothing else.
-    """
+    """The item's answer. Where a sentence was judged in parts, one that joins those of each."""
     counting = [opinion for opinion in opinions if opinion.role != "suggestion"]
     if len(counting) < 2:
         return counting[0] if counting else None
-    if decisions := [opinion for opinion in counting if opinion.role == "reviewer"]:
-        return max(decisions, key=lambda opinion: opinion.number)
+    by_part = defaultdict(list)
+    for opinion in counting:
+        by_part[opinion.part or tuple(gaps_in(opinion.marks))].append(opinion)
+    answers = list(map(_of_one_part, by_part.values()))
+    return answers[0] if len(answers) == 1 else _joined(answers)
+
+
+def _joined(answers: list[Entry]) -> Entry:
+    """Where parts overlap, the higher rank prevails, and then the later answer."""
+    answers.sort(key=lambda answer: (("reviewer", *_RANKS).index(answer.role), -answer.number))
+    showing = []
+    for answer in answers:
+        if answer.marks is not None or answer.role == "reviewer":
+            showing.append(answer)
+            if not gaps_in(answer.marks):
+                break
+    if not showing or showing[0].marks is None:
+        return answers[0]
+    showing = [answer for answer in reversed(showing) if answer.marks is not None]
+    return replace(
+        showing[-1],
+        marks=reduce(overlaid, (answer.marks or () for answer in showing)),
+        by=", ".join(dict.fromkeys(answer.by for answer in showing)),
+        role="model" if showing[0].role == "model" else showing[-1].role,
+        cost=sum(answer.cost for answer in answers),
+        part=None,
+    )
+
+
+def _last_decision(opinions: Iterable[Entry]) -> Entry | None:
+    decisions = (opinion for opinion in opinions if opinion.role == "reviewer")
+    return max(decisions, key=lambda decision: decision.number, default=None)
+
+
+def _of_one_part(counting: list[Entry]) -> Entry:
+    """The last reviewer's. Else the majority's in the highest rank that gave a label, and in a
+    tie the first of them. A skip prevails only where there is nothing else.
+    """
+    if decision := _last_decision(counting):
+        return decision
     for role in _RANKS:
         if labelled := [o for o in counting if o.role == role and o.marks is not None]:
             votes = Counter(opinion.marks for opinion in labelled)
@@ -142,5 +203,9 @@ def prevailing(opinions: Iterable[Entry]) -> Entry | None:
 
 
 def _cost(opinions: Iterable[Entry]) -> float:
-    """An item is charged once, however many have answered."""
-    return max((o.cost for o in opinions if o.role != "suggestion"), default=0.0)
+    """An item or a part is charged once, however many have answered."""
+    costs: dict[Part | None, float] = {}
+    for opinion in opinions:
+        if opinion.role != "suggestion":
+            costs[opinion.part] = max(opinion.cost, costs.get(opinion.part, 0.0))
+    return sum(costs.values())

@@ -87,7 +87,8 @@ def _held_out_file(sweep: Path, corpus: str) -> Path:
 
 def _packed(ids: Ints) -> str:
     file = io.BytesIO()
-    np.save(file, np.asarray(ids).astype(np.min_scalar_type(int(np.max(ids)))))
+    smallest = np.result_type(*(np.min_scalar_type(int(end(ids))) for end in (np.min, np.max)))
+    np.save(file, np.asarray(ids).astype(smallest))
     return b64encode(zlib.compress(file.getvalue())).decode()
 
 

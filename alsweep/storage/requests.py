@@ -2,11 +2,12 @@
 
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
+from alsweep.core.parts import Part
 from alsweep.core.scheme import Marks
 from alsweep.storage.database import as_json
 from alsweep.storage.history import MEASURING, Draw, Entry
@@ -17,7 +18,7 @@ _UNLEASED = "item NOT IN (SELECT item FROM leases WHERE until > ?)"
 
 
 class Request(NamedTuple):
-    """An item has at most one, which stays when it has been answered."""
+    """An item has at most one. Once answered, it stays until the item is asked about again."""
 
     item: int
     draw: Draw
@@ -31,6 +32,7 @@ class Request(NamedTuple):
     handout: int | None = None  # the same for the items that went out together; None: it waits
     batch: int | None = None  # if it went out in one
     shown_as: str | None = None  # the id that it had then
+    part: Part | None = None  # the words of a sentence to judge; None: all of it
 
     @property
     def suggestion(self) -> Marks | None:
@@ -64,13 +66,14 @@ class Requests:
                 if before and before.received == 0 < before.wanted:
                     continue  # someone else has just asked for it
                 if before and before.draw in MEASURING:  # it stays in the random sample
-                    request = request._replace(draw=before.draw, handout=before.handout)
+                    request = request._replace(draw=before.draw, handout=before.handout, part=None)
                 if before:
                     request = request._replace(shown_as=before.shown_as)
                 # Rounded over all requests, so that a small share holds for small batches too.
                 wanted = 1 + round(overlap * number) - round(overlap * (number - 1))
                 hint = None if request.draw in MEASURING else self._keyed(request.hint)
-                values = request._replace(rank=number, wanted=wanted, hint=hint)
+                part: Any = as_json(request.part)
+                values = request._replace(rank=number, wanted=wanted, hint=hint, part=part)
                 store.sql(f"REPLACE INTO requests VALUES ({', '.join('?' * len(values))})", *values)
                 store.count_received(request.item)
             store.set_fact("requests", number)
@@ -80,7 +83,7 @@ class Requests:
         store = self.store
         with store.transaction():
             for item in items:
-                cost = max(opinion.cost for opinion in store.history.opinions(item))
+                cost = store.history.cost_of(item)
                 store.record(Entry(item, None, by, "reviewer", action="reopen", draw="again"))
                 self.add([Request(item, "again", cost, is_firm=True, since=store.history.last)])
 
@@ -116,6 +119,10 @@ class Requests:
             draw: Draw = "random" if key < fair_below else "strategy"
             drawn.append(Request(item, draw, words if by_words else 1))
         self.add(self._affordable(drawn), overlap)
+
+    def drop_parts(self) -> None:
+        """For a strategy that asks for whole items. A late answer still counts for its part."""
+        self.store.sql(f"DELETE FROM requests WHERE {_OPEN} AND part IS NOT NULL")
 
     def left(self) -> float:
         """Of budget.total, after what is spent and what is out."""
@@ -166,8 +173,9 @@ class Requests:
                 held.setdefault(item, []).append(name)
 
             def turn(request: Request) -> int | None:
-                holders, opinions = held.get(request.item, []), history.opinions(request.item)
-                if any(o.by == holder and o.number > request.since for o in opinions):
+                holders = held.get(request.item, [])
+                opinions = history.opinions_since(request.item, request.since, request.part)
+                if any(opinion.by == holder for opinion in opinions):
                     return None
                 if holder in holders:
                     return 0
@@ -187,6 +195,9 @@ class Requests:
             self.hand_out(chosen)
             leases = ((request.item, holder, now + seconds) for request in chosen)
             store.sql_for_each("REPLACE INTO leases VALUES (?, ?, ?)", leases)
+            if store.scheme.task.labels_words:
+                shown = ((request.item, holder, as_json(request.part)) for request in chosen)
+                store.sql_for_each("REPLACE INTO parts_shown VALUES (?, ?, ?)", shown)
             return list(map(self._request, chosen))
 
     def keep(self, item: int, holder: str, seconds: float) -> None:
@@ -198,6 +209,19 @@ class Requests:
         """A lease that has run out stays on record until its holder answers."""
         leased = "SELECT 1 FROM leases WHERE item = ? AND holder = ?"
         return bool(self.store.value(leased, item, holder))
+
+    def part_shown(self, item: int, holder: str) -> Part | None:
+        """What this person was last asked to judge of it, or else what anybody was."""
+        latest = "SELECT part FROM parts_shown WHERE item = ? ORDER BY holder = ? DESC, rowid DESC"
+        return self.store.part_in(self.store.value(latest, item, holder))
+
+    def move_parts(self, item: int, moved: Callable[[Part], Part]) -> None:
+        """To their places in an edited sentence."""
+        for table in ("requests", "parts_shown"):
+            parts = f"SELECT rowid, part FROM {table} WHERE item = ? AND part IS NOT NULL"
+            for row, part in self.store.sql(parts, item):
+                new = as_json(moved(tuple(self.store.parsed(part))))
+                self.store.sql(f"UPDATE {table} SET part = ? WHERE rowid = ?", new, row)
 
     def hand_out(self, requests: Sequence[Request]) -> None:
         store = self.store
@@ -213,7 +237,7 @@ class Requests:
     def _stored(self, condition: str, *values: object) -> list[Request]:
         """With their hints still in JSON."""
         rows = self.store.sql(f"SELECT * FROM requests WHERE {condition} ORDER BY rank", *values)
-        return list(map(Request._make, rows))
+        return [Request._make((*row, self.store.part_in(part))) for *row, part in rows]
 
     def _affordable(self, requests: Iterable[Request], most: float = math.inf) -> list[Request]:
         left, chosen = self.left(), list[Request]()
@@ -227,7 +251,8 @@ class Requests:
         return chosen
 
     def _still_to_pay(self, request: Request) -> float:
-        return 0.0 if request.item in self.store.history.answers else request.cost
+        is_paid = request.received or request.draw == "again"
+        return 0.0 if is_paid or self.store.history.is_closed(request.item) else request.cost
 
     def _keyed(self, hint: Mapping[str, Any] | None) -> Any:
         if not hint:

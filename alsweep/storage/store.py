@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from alsweep.core.items import Item, Labels, random_key
+from alsweep.core.parts import Part, gaps_in, overlaid, touches, with_gaps
 from alsweep.core.scheme import Category, Marks, Scheme, names_in
 from alsweep.core.spans import word_places
 from alsweep.core.words import words_of
@@ -79,6 +80,11 @@ class Text:
     def digest(self) -> bytes:
         content = f"{self.copy}\0{self.topic or ''}\0{self.text}".encode(errors="surrogatepass")
         return hashlib.blake2b(content, digest_size=16).digest()
+
+    @property
+    def places(self) -> list[Part]:
+        """Of a sentence's words."""
+        return word_places(self.text, self.words or ())
 
     @property
     def length(self) -> int:
@@ -221,8 +227,8 @@ class Store(Database):
             self._catch_up_on_changes()
             scheme, aliases, history = self._scheme, self._aliases, self._history
             new = "SELECT * FROM history WHERE number > ? AND number > ?"
-            for number, item, keyed, by, *rest in self.scan(new, history.last):
-                how, details, stamp = rest[:5], rest[5], [number, *rest[6:]]
+            for number, item, keyed, by, *rest, part in self.scan(new, history.last):
+                how, details, stamp = rest[:5], rest[5], [number, *rest[6:], self.part_in(part)]
                 marks = None if keyed is None else scheme.named(self.parsed(keyed))
                 said: Any = (item, marks, aliases.get(by, by), *how, self.parsed(details) or {})
                 history.add(Entry(*said, *stamp))
@@ -240,15 +246,23 @@ class Store(Database):
             words = self.value("SELECT length FROM items WHERE item = ?", entry.item)
             if cost is None:
                 cost = words if self.fact("budget", {}).get("unit") == "tokens" else 1
+            if entry.role == "reviewer" and entry.marks is not None:
+                entry = self._without_unjudged_words(entry)
+            if entry.part:
+                words = cost = self._words_in_part(entry)
+            elif entry.role == "reviewer" and any(
+                o.part for o in self.history.opinions(entry.item)
+            ):
+                cost = 0.0  # its parts have been paid for
             self.sql(
-                "INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                f"INSERT INTO history VALUES (NULL{', ?' * 14})",
                 entry.item,
                 None if entry.marks is None else as_json(self.scheme.keyed(entry.marks)),
                 *(entry.by, entry.role, entry.channel, entry.source, entry.action),
                 entry.draw or drawn or (earlier.draw if earlier else "unasked"),
                 as_json(entry.details or None),
                 earlier and earlier.number,
-                *(entry.time or _now(), entry.cost or cost, words),
+                *(entry.time or _now(), entry.cost or cost, words, as_json(entry.part)),
             )
             self.sql("DELETE FROM leases WHERE item = ? AND holder = ?", entry.item, aliased.by)
             self.count_received(entry.item)
@@ -262,11 +276,45 @@ class Store(Database):
         return {n for n, marks in stored if not set(names_in(self.parsed(marks))).isdisjoint(keys)}
 
     def count_received(self, item: int) -> None:
-        for since, wanted in self.sql("SELECT since, wanted FROM requests WHERE item = ?", item):
-            fresh = (o for o in self.history.opinions(item) if o.number > since)
+        asked = "SELECT since, wanted, part FROM requests WHERE item = ?"
+        for since, wanted, part in self.sql(asked, item):
+            fresh = self.history.opinions_since(item, since, self.part_in(part))
             roles = [opinion.role for opinion in fresh if opinion.role != "suggestion"]
             received = wanted if "reviewer" in roles else min(len(roles), wanted)
             self.sql("UPDATE requests SET received = ? WHERE item = ?", received, item)
+
+    def part_in(self, stored: str | None) -> Part | None:
+        return tuple(self.parsed(stored)) if stored else None
+
+    def _without_unjudged_words(self, decision: Entry) -> Entry:
+        """A review is of what was judged. It says nothing of other words, unless it marks them.
+
+        For those, this reviewer's earlier decision stands.
+        """
+        answer, text = self.history.answers.get(decision.item), self.text(decision.item)
+        if not (gaps := gaps_in(answer.marks if answer else None) + gaps_in(decision.marks)):
+            return decision
+        unseen = [word for word in text.places if touches(word, gaps)]
+        marks = with_gaps(decision.marks or (), text.places, unseen)
+        earlier = self.history.opinion(
+            replace(decision, by=self.aliases.get(decision.by, decision.by))
+        )
+        return replace(
+            decision,
+            marks=overlaid(earlier.marks, marks)
+            if earlier and earlier.marks is not None
+            else marks,
+        )
+
+    def _words_in_part(self, entry: Entry) -> float:
+        """As judged, widening included, and with the context at its price."""
+        assert entry.part
+        places, gaps = self.text(entry.item).places, gaps_in(entry.marks)
+        judged = sum(
+            touches(word, [entry.part]) if entry.marks is None else not touches(word, gaps)
+            for word in places
+        )
+        return round(judged + self.fact("budget", {}).get("reading", 0) * (len(places) - judged), 9)
 
     def _change(self, name: str, value: object) -> None:
         self.sql("INSERT INTO changes VALUES (NULL, ?, ?, ?)", _now(), name, as_json(value))

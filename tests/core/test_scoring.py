@@ -47,3 +47,26 @@ def test_spans_score_as_sets_of_exact_spans(sentences):
 def test_an_item_with_half_its_words_right_is_wrong():
     sentences = [[(0, 0), (1, 0)], [(0, 0), (1, 1), (1, 0)], [(1, 0)]]
     assert Scorer("ab").wrong_items(*unpack(sentences)).tolist() == [True, False, True]
+
+
+PARTLY = st.lists(st.tuples(st.integers(-1, 4), TAG), min_size=1, max_size=6)
+
+
+@given(st.lists(PARTLY, min_size=1, max_size=5))
+def test_words_whose_gold_tag_is_unknown_count_for_nothing(sentences):
+    gold, predicted = unpack(sentences)
+    if known := [pair for sentence in sentences for pair in sentence if pair[0] >= 0]:
+        assert Scorer(BIO).scores(gold, predicted) == Scorer(BIO).scores(*unpack([known]))
+
+    right = claimed = wanted = 0
+    for sentence in sentences:
+        ours, theirs = ([(*BIO, "")[n] for n in side] for side in zip(*sentence, strict=True))
+        judged = {span for span in spans_of(theirs, bio=True) if any(ours[span.start : span.end])}
+        true = set(spans_of(ours, bio=True))
+        right, claimed, wanted = (
+            right + len(true & judged),
+            claimed + len(judged),
+            wanted + len(true),
+        )
+    tally = SpanScorer(BIO).tally(gold, predicted)
+    assert [counts.sum() for counts in tally[:3]] == [right, claimed, wanted]

@@ -175,7 +175,9 @@ def _span(record: Record, entry: Any) -> Marked:
     if isinstance(label, list) and len(label) == 1:
         label = label[0]
     first, last = as_text(start), as_text(end)
-    if not all(map(_OFFSET.fullmatch, (first, last))) or is_blank(label) or is_span(label):
+    is_unknown = label is None and isinstance(entry, list)  # words that nobody has judged
+    is_named = is_unknown or not (is_blank(label) or is_span(label))
+    if not (is_named and all(map(_OFFSET.fullmatch, (first, last)))):
         raise record.error(f"{quoted(entry)} is not a span. Write [start, end, label].")
     span = Span(int(first), int(last), as_text(label))
     return Marked(span, covered if isinstance(covered, str) else None)

@@ -7,7 +7,7 @@ from itertools import chain
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item, Labels
-from alsweep.core.spans import OUTSIDE, character_spans
+from alsweep.core.spans import OUTSIDE, UNKNOWN_TAG, character_spans
 from alsweep.core.splitting import Splitting
 from alsweep.data.file.column_settings import ColumnSettings
 from alsweep.data.file.columns import has_positions
@@ -212,11 +212,11 @@ class _Census:
         if row.model_labelled and item.labels is not None:
             self.doubts.add("Some labels are marked as model-labelled", record)
         for labels in filter(None, (item.labels, *item.opinions)):
-            self.uses[split].update(labels)
+            self.uses[split].update(label for label in labels if label != UNKNOWN_TAG)
             for label in set(labels).difference(self.places):
                 self.places[label] = record.place(labels.index(label))
         if item.labels:
-            self.sets[split][tuple(sorted(set(item.labels)))] += 1
+            self.sets[split][tuple(sorted(set(item.labels) - {UNKNOWN_TAG}))] += 1
         if item.guess is not None:
             self.guesses[tuple(sorted(set(item.guess)))] += 1
         return row

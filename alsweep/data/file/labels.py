@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from alsweep.core.items import Labels
-from alsweep.core.spans import OUTSIDE
+from alsweep.core.spans import OUTSIDE, UNKNOWN_TAG
 from alsweep.core.tasks import Task
 from alsweep.data.file.schemes import as_bio, bio_tags, marks_spans, parse_tag, prefixed
 from alsweep.data.formats.names import tidy
@@ -115,7 +115,10 @@ class Spelling:
         return bio_tags(self.names) if self.has_spans and self.names else list(self.names)
 
     def respelled(self, labels: Labels) -> Labels:
-        return self._joined([self.settled[label] for label in labels])
+        if UNKNOWN_TAG not in labels:
+            return self._joined([self.settled[label] for label in labels])
+        tags = self._joined([self.settled.get(label, (OUTSIDE, "")) for label in labels])
+        return tuple(label and tag for label, tag in zip(labels, tags, strict=True))
 
     def guessed(self, labels: Labels) -> Labels | None:
         """None unless each is one of the corpus's labels: a guess never adds one."""

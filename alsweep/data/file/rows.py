@@ -10,7 +10,15 @@ from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 from alsweep.core.corpus import OffsetUnit
 from alsweep.core.items import Item, Labels
-from alsweep.core.spans import OUTSIDE, Span, tags_of, word_places, word_spans, words_to_tag
+from alsweep.core.spans import (
+    OUTSIDE,
+    UNKNOWN_TAG,
+    Span,
+    tags_of,
+    word_places,
+    word_spans,
+    words_to_tag,
+)
 from alsweep.core.tasks import MULTILABEL, TAGGING, Task
 from alsweep.core.words import normalised
 from alsweep.data.file.annotations import annotation, is_span, marked_spans, unpacked
@@ -170,6 +178,8 @@ class RowReader:
         marks = [self._marks(record, column, source, text) for column in columns]
         tokens = self._tokens(record, source, marks) if self.task.labels_words else None
         labels, *opinions = (self._labels(record, marked, text, tokens) for marked in marks)
+        if labels and UNKNOWN_TAG in labels:
+            self.doubts.add("Sentences have words whose tags are not known", record)
         guess = confidence = None
         if self.guess_column:
             try:
@@ -217,12 +227,21 @@ class RowReader:
             if isinstance(cell := record.fields.get(column), str) and marked == [cell]:
                 return tuple(cell.split())
             if marked and not is_span(marked[0]):
-                return tuple("" if is_span(tag) else as_text(tag) for tag in marked)
+                return self._tags(record, marked, source)
             if isinstance(source, str) or self.is_ours:
                 return self._spans(record, text, marked)
             if marked:
                 raise record.error("spans count characters, but there is only a list of words.")
             return None
+
+    def _tags(self, record: Record, marked: list[Any], source: str | list[str]) -> Labels | None:
+        """In a list, null stands for a word that nobody has judged. A blank cell may be a slip."""
+        tags = tuple(UNKNOWN_TAG if is_span(tag) else as_text(tag) for tag in marked)
+        words = source.split() if isinstance(source, str) else source
+        for word, tag, written in zip(words, tags, marked, strict=False):
+            if tag == UNKNOWN_TAG and (written is not None or record.word_lines):
+                raise record.error(f"the word {quoted(word)} has no tag. Give each one tag.")
+        return tags if any(tags) else None
 
     def _tokens(self, record: Record, source: str | list[str], marks: Sequence[_Marks]) -> Labels:
         if isinstance(source, list):
@@ -254,12 +273,8 @@ class RowReader:
                 bio=not self.plain_tags,
                 outside=self.outside,
             )
-        if marks is not None and tokens is not None:
-            if len(marks) != len(tokens):
-                raise record.error(f"{len(tokens)} words but {len(marks)} tags. Give each one tag.")
-            if "" in marks:
-                word = quoted(tokens[marks.index("")])
-                raise record.error(f"the word {word} has no tag. Give each one tag.")
+        if marks is not None and tokens is not None and len(marks) != len(tokens):
+            raise record.error(f"{len(tokens)} words but {len(marks)} tags. Give each one tag.")
         return marks
 
     def _spans(self, record: Record, text: str, marked: list[Any]) -> set[Span]:

@@ -40,6 +40,10 @@ log = logging.getLogger(__name__)
 AUTO = "auto"
 _NO_GRID = {"seed": 0, "hydra": {"mode": None, "sweeper": {"params": None}}}
 _OF_THIS_PLACE = ("fresh", "hydra", "hydra/launcher", "launcher", "output_dir", "tracking")
+_NO_PARTS = (
+    "The strategy asks about parts of sentences, which the batch files of oracle=human cannot "
+    "show. Use a project and its screen: alsweep label FILE strategy=spans budget=tokens"
+)
 _ONE_AT_A_TIME = "People label for one run at a time. Give one seed and one strategy."
 _UNREAD = (
     "Warning: %s has no effect, since the learner reads the texts and no strategy here compares "
@@ -81,6 +85,8 @@ class Planner:
             run = PlannedRun(folder, config, context, sweep.fresh)
             if isinstance(points[number].get("oracle"), Globbed) and _asks_people(run):
                 raise Incompatible("oracle", _ONE_AT_A_TIME)
+            if context.components.asks_for_parts and _asks_people(run):
+                raise Incompatible("oracle", _NO_PARTS)
             config |= {"command": line} | as_hydra_job(composition, folder, multirun)
             return run
 

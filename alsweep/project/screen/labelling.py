@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from alsweep.channels.marks import MarksReader
+from alsweep.core.parts import Part
 from alsweep.core.scheme import Marks
 from alsweep.core.spans import word_places
 from alsweep.data.formats.record import as_text, quoted
@@ -32,14 +33,19 @@ class Person(NamedTuple):
     rights: Rights
 
 
-def shown(store: Store, item: int) -> dict[str, Any]:
-    """An item as the page gets it. A sentence has `words`, each as [start, end] in characters."""
+def shown(store: Store, item: int, part: Part | None = None) -> dict[str, Any]:
+    """An item as the page gets it. A sentence has `words`, each as [start, end] in characters.
+
+    If only a part of it is to be judged, it also has that part's `start` and `end`.
+    """
     text = store.text(item)
     view: dict[str, Any] = {"id": store.id_of(item), "text": text.text}
     if text.topic:
         view["topic"] = text.topic
     if text.words is not None:
         view["words"] = word_places(text.text, text.words)
+    if part:
+        view["start"], view["end"] = part
     return view
 
 
@@ -74,13 +80,16 @@ class Labelling:
             return offer  # so that nobody waits while others' answers are written
         return self._group.run(lambda: self._offer(self._lease(person.name, count)))
 
-    def answer(self, person: Person, id: object, label: object, via: Via = None) -> None:
+    def answer(
+        self, person: Person, id: object, label: object, via: Via = None, part: Part | None = None
+    ) -> None:
         """The person's next item is leased in the same commit, which saves one."""
+        said = {"start": part[0], "end": part[1], "spans": label} if part else label
 
         def work() -> None:
             self._ahead.pop(person.name, None)
             item, held = self._item(person, id), self.requests.held_by(person.name)
-            self.project.record([(id, label)], self._form(person, item, label, via))
+            self.project.record([(id, said)], self._form(person, item, label, via))
             if any(request.item == item for request in held):
                 offer = self._offer(self._lease(person.name, len(held)))
                 self._ahead[person.name] = offer, time.monotonic() + _FRESH
@@ -96,15 +105,19 @@ class Labelling:
         form = Entry(0, None, person.name, "bulk", _CHANNEL, draw="search")
         self.commit(lambda: self.project.record([(id, label) for id in ids], form))
 
-    def withdraw(self, person: Person, id: object, via: Via = None) -> None:
+    def withdraw(
+        self, person: Person, id: object, via: Via = None, part: Part | None = None
+    ) -> None:
         """Take back an answer, or a decision of the review. A repeat does nothing."""
 
         def work() -> None:
             store, item = self.store, self._item(person, id)
             form = self._own(person, item)
-            opinion = store.history.opinion(
-                replace(form, role="reviewer") if via == "review" else form
-            )
+            if via == "review":
+                form = replace(form, role="reviewer")
+            elif not via:
+                form = replace(form, part=part or self.requests.part_shown(item, form.by))
+            opinion = store.history.opinion(form)
             if not opinion:
                 return
             store.withdraw(opinion)
@@ -129,7 +142,7 @@ class Labelling:
         store, items = self.store, []
         suggests = store.fact("handing_out")["suggestions"]
         for request in requests:
-            items.append(view := shown(store, request.item))
+            items.append(view := shown(store, request.item, request.part))
             if suggests and request.suggestion is not None:
                 view["suggestion"] = written(store, request.suggestion)
             if request.hint and request.hint["likeliest"] and len(store.scheme.names) > LIKELIEST:

@@ -71,14 +71,15 @@ class Overview:
             history, name, wanted = store.history, self._name(person), Words(words)
             if everyone:
                 hidden = self._awaiting(name)
-                entries = {i: answer for i, answer in history.answers.items() if i not in hidden}
+                entries = [answer for i, answer in history.answers.items() if i not in hidden]
             else:
                 opinions = (o for item in history.entries for o in history.opinions(item))
                 own = (o for o in opinions if o.by == name and o.role in PEOPLE)
-                entries = {o.item: o for o in sorted(own, key=lambda opinion: opinion.number)}
+                in_order = sorted(own, key=lambda opinion: opinion.number)
+                entries = list({(o.item, o.part): o for o in in_order}.values())
             fitting = (
                 entry
-                for entry in sorted(entries.values(), key=lambda entry: -entry.number)
+                for entry in sorted(entries, key=lambda entry: -entry.number)
                 if label is None or label in (names_in(entry.marks) or [""] * (entry.marks is None))
                 if not words or wanted.rank(store.text(entry.item).text) is not None
             )
@@ -112,13 +113,17 @@ class Overview:
     def _answered(self, entry: Entry) -> dict[str, Any]:
         via = "review" if entry.role == "reviewer" else "search" if entry.draw == "search" else None
         said = {"label": written(self.store, entry.marks), "by": entry.by, "time": entry.time}
-        return shown(self.store, entry.item) | said | {"via": via}
+        return shown(self.store, entry.item, entry.part) | said | {"via": via}
 
     def _awaiting(self, name: str) -> set[int]:
         """Items that may come to this person for a second opinion, which must be their own."""
         history, shared = self.store.history, Requests(self.store).open()
-        items = (request.item for request in shared if request.received)
-        return {i for i in items if all(opinion.by != name for opinion in history.opinions(i))}
+        return {
+            request.item
+            for request in shared
+            if request.received
+            and all(o.by != name for o in history.opinions_since(request.item, 0, request.part))
+        }
 
     def _name(self, person: Person) -> str:
         return self.store.aliases.get(person.name, person.name)

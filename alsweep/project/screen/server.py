@@ -23,6 +23,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt
 from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 
+from alsweep.core.parts import Part
 from alsweep.core.tasks import TaskName
 from alsweep.data.formats.record import MAX_LABELS
 from alsweep.project import page, relabelling
@@ -119,6 +120,12 @@ class _Body(BaseModel):
 class Withdrawal(_Body):
     id: str | StrictInt
     via: Via = None
+    start: StrictInt | None = None  # with `end`, the part of a sentence that it is about
+    end: StrictInt | None = None
+
+    @property
+    def part(self) -> Part | None:
+        return None if self.start is None and self.end is None else (self.start or 0, self.end or 0)
 
 
 class Answer(Withdrawal):
@@ -192,12 +199,12 @@ def answer(served: TheProject, person: Caller, body: Answer, request: Request) -
         person = _person(request.state.link, body.annotator)
     if body.via:
         _require(person, "owner", "reviewer")
-    served.labelling.answer(person, body.id, body.label, body.via)
+    served.labelling.answer(person, body.id, body.label, body.via, body.part)
 
 
 @anyone.post("/withdrawals")
 def withdraw(served: TheProject, person: Caller, body: Withdrawal) -> None:
-    served.labelling.withdraw(person, body.id, body.via)
+    served.labelling.withdraw(person, body.id, body.via, body.part)
 
 
 @anyone.get("/history")

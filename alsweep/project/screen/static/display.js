@@ -22,7 +22,8 @@ export const colourOf = (name) =>
  */
 export function namesIn(label) {
   if (typeof label === "string") return [label];
-  return [...new Set((label ?? []).map((part) => (typeof part === "string" ? part : part[2])))];
+  const names = (label ?? []).map((part) => (typeof part === "string" ? part : part[2]));
+  return [...new Set(names.filter(Boolean))];
 }
 
 /**
@@ -63,7 +64,11 @@ export function marked(item, spans, piece) {
   let at = 0;
   for (const [start, end, name] of spans.toSorted((a, b) => a[0] - b[0])) {
     const attributes = { class: colourOf(name), "data-title": titleOf(name) };
-    parts.push(...stretch(at, start), h("mark", attributes, stretch(start, end)));
+    const inside = stretch(start, end);
+    parts.push(
+      ...stretch(at, start),
+      name ? h("mark", attributes, inside) : h("span", { class: "context" }, inside),
+    );
     at = end;
   }
   return [...parts, ...stretch(at, letters.length)];

@@ -20,6 +20,12 @@ export const queue = {
 let [fetchedAt, usedAt, answers] = [0, Date.now(), 0];
 let isFetching = false;
 
+/**
+ * What names an item, or the part of it that was asked, to the server.
+ * @param {Item} item
+ */
+export const about = ({ id, start, end }) => ({ id, start, end });
+
 /** @param {Label | null} label */
 export function answer(label) {
   const item = queue.items.shift();
@@ -27,7 +33,7 @@ export function answer(label) {
   queue.answered = [...queue.answered.slice(1 - REMEMBERED), { ...item, label, via: null }];
   queue.ending = undefined;
   answers += 1;
-  send("answers", { id: item.id, label: label ?? "skip" })
+  send("answers", { ...about(item), label: label ?? "skip" })
     .then(fetchItems)
     .then(refresh);
   queue.onChange();
@@ -39,7 +45,7 @@ export function undo() {
   if (!item) return;
   queue.items = [item, ...queue.items.filter(({ id }) => id !== item.id)];
   answers += 1;
-  send("withdrawals", { id: item.id }).then(refresh);
+  send("withdrawals", about(item)).then(refresh);
   queue.onChange();
 }
 

@@ -20,6 +20,20 @@ function letterPlaces(text) {
   return places;
 }
 
+/** @param {Span | [number, number]} one @param {Span | [number, number]} other */
+const overlap = (one, other) => one[0] < other[1] && other[0] < one[1];
+
+/**
+ * The words that are only there as context: outside the part to judge, or unknown in the label.
+ * @param {Item} item
+ * @param {Span[]} spans
+ */
+function contextOf({ words = [], start, end }, spans) {
+  if (start !== undefined && end !== undefined)
+    return words.filter((word) => !overlap(word, [start, end]));
+  return words.filter((word) => spans.some((span) => !span[2] && overlap(span, word)));
+}
+
 /**
  * @param {Item} item
  * @param {Span[]} initial
@@ -29,8 +43,11 @@ function letterPlaces(text) {
 export function spanMarker(item, initial, warn, onChange) {
   const letters = Array.from(item.text);
   const direction = directionOf(item.text);
+  const context = contextOf(item, initial);
+  const toJudge = (item.words ?? []).filter((word) => !context.includes(word));
+  const isPart = context.length > 0;
   const earlier = /** @type {Span[][]} */ ([]);
-  let spans = initial;
+  let spans = initial.filter(([, , name]) => name);
   let units = item.words ?? []; // what a selection begins and ends with: words, or letters
   let [anchor, head] = [-1, -1]; // the selection's fixed and moving unit; -1 while there is none
   let isPending = false; // whether the selection was made on purpose, and has no label yet
@@ -54,8 +71,12 @@ export function spanMarker(item, initial, warn, onChange) {
   /** @returns {[number, number]} */
   const selected = () =>
     head < 0 ? [0, 0] : [units[Math.min(anchor, head)][0], units[Math.max(anchor, head)][1]];
-  /** @param {Span | [number, number]} one @param {Span | [number, number]} other */
-  const overlap = (one, other) => one[0] < other[1] && other[0] < one[1];
+  /** @param {[number, number]} place Spaces count as context unless both their neighbours are judged. */
+  const isContext = ([start, end]) =>
+    context.some(
+      (word) =>
+        word[0] <= end && start <= word[1] && !toJudge.some((w) => w[0] <= start && end <= w[1]),
+    );
 
   function render() {
     const cuts = [...new Set(units.flat())];
@@ -65,6 +86,7 @@ export function spanMarker(item, initial, warn, onChange) {
       return bounds.slice(1).map((end, place) => {
         const start = bounds[place];
         const element = h("span", { "data-start": start }, slice(start, end));
+        if (isPart) element.className = isContext([start, end]) ? "context" : "to-judge";
         pieces.push({ element, start, end });
         return element;
       });
@@ -220,7 +242,7 @@ export function spanMarker(item, initial, warn, onChange) {
       : [Math.min(anchor, head), Math.max(anchor, head)];
     /** @type {Record<string, () => number>} */
     const moves = {
-      [forwards]: () => last + 1,
+      [forwards]: () => (head < 0 ? units.findIndex((unit) => !isContext(unit)) : last + 1),
       [backwards]: () => (head < 0 ? units.length - 1 : first - 1),
       ArrowDown: () => (head < 0 ? 0 : onNextLine(1)),
       ArrowUp: () => (head < 0 ? 0 : onNextLine(-1)),
@@ -246,12 +268,14 @@ export function spanMarker(item, initial, warn, onChange) {
   function finished() {
     const bare = state.has_outside
       ? null
-      : item.words?.find((word) => !spans.some((span) => overlap(span, word)));
+      : toJudge.find((word) => !spans.some((span) => overlap(span, word)));
     if (isPending) warn("Choose a label for the selected words, or press Escape to drop them.");
     else if (bare) warn(`Every word needs a label, and “${slice(...bare)}” has none.`);
-    return isPending || bare ? null : spans;
+    if (isPending || bare) return null;
+    const unknown = context.filter((word) => !spans.some((span) => overlap(span, word)));
+    return /** @type {Span[]} */ ([...spans, ...unknown.map((word) => [...word, null])]);
   }
 
   render();
-  return { text, list, mark, undo, onKey, finished };
+  return { text, list, isPart, mark, undo, onKey, finished };
 }

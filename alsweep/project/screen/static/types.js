@@ -2,6 +2,7 @@
 
 /**
  * @typedef {[start: number, end: number, label: string]} Span In code points, as Python counts.
+ *   In a label from the server, one whose own label is null covers words that nobody has judged.
  * @typedef {string | string[] | Span[]} Label
  * @typedef {"search" | "review" | null} Via Where an item was met, if it was not handed out.
  *
@@ -10,6 +11,8 @@
  * @property {string} text
  * @property {string} [topic]
  * @property {[number, number][]} [words] Of a sentence to tag.
+ * @property {number} [start] With `end`, the part of the sentence to judge. Else it is all of it.
+ * @property {number} [end]
  * @property {Label} [suggestion]
  * @property {string[]} [likeliest]
  *

@@ -4,6 +4,7 @@
 import { chips, passage } from "../display.js";
 import { attempt, button, fill, h, moveFocus, notice, select, toast } from "../dom.js";
 import { editInDialog } from "../editor.js";
+import { about } from "../queue.js";
 import { call, flush, mayReview, send, state } from "../server.js";
 
 const PAGE = 50;
@@ -78,14 +79,14 @@ export function historyView() {
    */
   function row(item, place) {
     const how = item.via && { search: "by search", review: "in review" }[item.via];
-    const about = [whose.value === "true" && item.by, how, item.time && when(item.time)]
+    const details = [whose.value === "true" && item.by, how, item.time && when(item.time)]
       .filter(Boolean)
       .join(" · ");
     return h(
       "button",
       { type: "button", class: "entry", onclick: () => change(item, place) },
       passage(item, item.label),
-      h("span", { class: "verdict" }, chips(item.label), h("span", { class: "small" }, about)),
+      h("span", { class: "verdict" }, chips(item.label), h("span", { class: "small" }, details)),
     );
   }
 
@@ -100,13 +101,13 @@ export function historyView() {
     /** @param {Label | null} label */
     const onAnswer = (label) => {
       if (JSON.stringify(label) === JSON.stringify(item.label)) return;
-      send("answers", { id: item.id, label: label ?? "skip", via });
+      send("answers", { ...about(item), label: label ?? "skip", via });
       toast("Answer changed");
       load(place);
     };
     const withdraw = () => {
       close();
-      send("withdrawals", { id: item.id, via: item.via });
+      send("withdrawals", { ...about(item), via: item.via });
       toast("Answer taken back");
       load(place);
     };

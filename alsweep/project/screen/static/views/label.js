@@ -45,7 +45,7 @@ export function labelView() {
     const undoButton = () =>
       button("Undo", () => current?.undo() || undo(), { key: "Backspace", disabled });
     const facts = item
-      ? [item.id, item.label, labels, queue.answered.length > 0]
+      ? [item.id, item.start, item.label, labels, queue.answered.length > 0]
       : [queue.ending, !trouble, state.total];
     let isNew = false;
     refill(stage, facts, () => {
@@ -60,7 +60,10 @@ export function labelView() {
     const said = last
       ? `${namesIn(last.label).map(titleOf).join(", ") || (last.label ? "None" : "Skipped")}. `
       : "";
-    speak(said + (item?.text ?? stage.querySelector("h2")?.textContent ?? ""));
+    const part = item?.end
+      ? `Judge: ${Array.from(item.text).slice(item.start, item.end).join("")}. `
+      : "";
+    speak(said + part + (item?.text ?? stage.querySelector("h2")?.textContent ?? ""));
   }
 
   function render() {

@@ -125,9 +125,10 @@ def _all_rows(
         items = {item for item, *_ in chunk if item in learning.stored.id_of}
         for item in items:
             gold = learning.stored.corpus.items[id := learning.stored.id_of[item]].labels
-            if (answer := answers.get(item)) and answer.marks is not None:
+            answer, frozen = answers.get(item), progress.label_of(item) if progress else None
+            if answer and answer.marks is not None and not (frozen and gaps_in(answer.marks)):
                 given[item] = answer.marks, answer.by, answer.role == "model"
-            elif progress and (frozen := progress.label_of(item)) is not None:
+            elif frozen is not None:
                 given[item] = marks_named(frozen, scheme), MODEL, True
             elif gold is not None and id >= learning.stored.corpus.sizes["pool"]:  # held out
                 given[item] = learning.stored.marks(id, gold), "existing", False

@@ -240,3 +240,19 @@ def test_a_simulated_oracle_answers_for_parts(cli):
     judged = [tag for of in tags(cli).values() for tag in of]
     assert None in judged
     assert alsweep.open_project("p").status()["spent"] == sum(tag is not None for tag in judged)
+
+
+def test_a_data_set_counts_only_whole_sentences_as_peoples(cli):
+    project = opened(cli, "budget.batch=30 strategy.audit=null")
+    told(project), told(project), told(project)
+    assert "goal=dataset needs whole sentences" in cli("project next p goal=dataset", 2)
+    before = project.status()
+    cli("project next p goal=dataset goal.error=0.2 strategy=mnlp")
+    assert before["partly_labelled"]
+    assert project.status()["goal"]["by_people"] == before["labelled"] - before["partly_labelled"]
+    while told_whole := project.ask(10, "a1").to_dict("records"):
+        project.tell({row["id"]: TRUTH[row["text"]] for row in told_whole}, "a1")
+    goal, rows = project.status()["goal"], all_rows(cli, "p")
+    assert goal["met"]
+    assert sum(not row["model_labelled"] for row in rows) == goal["by_people"]
+    assert sum(row["label"] != TRUTH[row["text"]] for row in rows) <= 0.2 * len(rows)

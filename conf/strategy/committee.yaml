@@ -2,7 +2,7 @@
 _target_: alsweep.strategies.scikit_activeml.ScikitActiveml
 query:
   _target_: skactiveml.pool.QueryByCommittee
-  method: KL_divergence  # or vote_entropy, or variation_ratios
+  method: vote_entropy  # or KL_divergence, or variation_ratios
 bags: 5  # the members are the run's learner, fitted to this many bootstrap samples
 classifiers: []  # or these scikit-learn classifiers, each with its _target_
 _citation_: |

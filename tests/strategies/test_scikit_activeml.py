@@ -89,7 +89,7 @@ def bootstrap_samples():
 
 
 def test_so_does_a_committee_of_bags_or_of_given_classifiers():
-    strategy = library.QueryByCommittee(random_state=SEED)
+    strategy = library.QueryByCommittee("vote_entropy", random_state=SEED)
     bags = [theirs().fit(POINTS[sample], Y[sample]) for sample in bootstrap_samples()]
     expected = strategy.query(POINTS, Y, bags, fit_ensemble=False, batch_size=BATCH)
     assert asked(option("committee"))[0] == expected.tolist()
@@ -102,7 +102,7 @@ def test_so_does_a_committee_of_bags_or_of_given_classifiers():
 @pytest.mark.parametrize("task", [TAGGING, MULTILABEL])
 def test_a_committee_asks_for_the_most_disagreement_over_words_or_labels(task):
     context = context_of(planted_corpus(task, 70))
-    chosen, pool = asked(option("committee"), context)
+    chosen, pool = asked(ScikitActiveml(library.QueryByCommittee("KL_divergence")), context)
     members = [context.fit(pool.labelled.subset(sample)) for sample in bootstrap_samples()]
     beliefs = np.stack([task.choices(member.marginals(pool.inputs)) for member in members])
     divergences = entropy(beliefs, beliefs.mean(axis=0), axis=-1).mean(axis=(0, 2))

@@ -2,7 +2,7 @@
 # Parts of sentences against whole ones, with context at three prices; data= picks another corpus
 name: spans
 variants:  # one list
-  - - ["strategy=random,herding,mnlp"]
+  - - ["strategy=random,herding,mnlp,badge"]
     - [strategy=least_confidence, strategy.marginals=true]
     - [strategy=spans, "budget.reading=0,0.1,0.3"]
 hydra:

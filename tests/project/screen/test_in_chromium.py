@@ -1,10 +1,12 @@
 """The screen as people use it."""
 
+import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from alsweep.storage.requests import Request
 from tests.browsing import fresh_browser
 from tests.helpers import ROOT
 from tests.project.playing import (
@@ -15,6 +17,7 @@ from tests.project.playing import (
     exported,
     history,
     rows_of,
+    sentences,
     spans_in,
     write_table,
     write_texts,
@@ -27,6 +30,7 @@ expect.set_options(timeout=120_000)
 KEYS = {"food": "1", "sport": "2"}
 TEXT = ".stage .text"
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
+SPANS = f"{LABELS} data.task=tagging strategy=spans budget=tokens"
 HOSTILE = "<img src=x onerror=alert(1)></p><script>alert(1)</script>{{ 7*7 }}"
 
 
@@ -312,3 +316,74 @@ def test_a_refused_answer_comes_back_and_a_revoked_link_says_so(page):
         stored(2)
         command.owner("revocations", {"name": "a1"})
         expect(page.locator("#banners")).to_contain_text("no longer valid")
+
+
+def highlighted(page):
+    return "".join(page.locator(f"{TEXT} .to-judge").all_text_contents())
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_part_is_highlighted_and_only_it_is_answered(page, serve, cli, scheme):
+    text = "🎉 we saw hot soup, then the match"
+    owner, project = serve([text], SPANS)
+    item = next(project.store.texts()).item
+
+    def ask(start, end):
+        project.requests.add([Request(item, "strategy", part=(start, end))])
+        until(lambda: page.locator(TEXT).count() and highlighted(page) == text[start:end])
+
+    def tags_after(entries):
+        until(lambda: len(history("texts-project")) == entries)
+        return json.loads(cli("export texts-project"))["tags"]
+
+    project.requests.add([Request(item, "strategy", part=(13, 18))])
+    page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+    page.goto(owner.link)
+    expect(page.locator(TEXT)).to_have_text(text)
+    assert highlighted(page) == "soup,"
+    styles = "word => getComputedStyle(word).backgroundColor"
+    part, context = (page.locator(f"{TEXT} .{kind}").first for kind in ("to-judge", "context"))
+    assert part.evaluate(styles) != context.evaluate(styles)
+    page.evaluate(AXE.read_text())
+    assert not page.evaluate("axe.run()")["violations"]
+
+    # The first key goes to the part. The span runs past it, to the left.
+    press(page, "ArrowRight", "Shift+ArrowLeft", "1", "Enter")
+    assert tags_after(1) == [None] * 3 + ["B-food", "I-food", "O"] + [None] * 3
+    ask(24, 33)
+    press(page, "Enter")
+    assert tags_after(2) == [None] * 3 + ["B-food", "I-food", "O", None, "O", "O"]
+
+    press(page, "Backspace")
+    until(lambda: highlighted(page) == "the match")
+    press(page, "ArrowRight", "ArrowRight", "2", "Enter")
+    assert tags_after(4) == [None] * 3 + ["B-food", "I-food", "O", None, "O", "B-sport"]
+
+    page.get_by_role("link", name="History", exact=True).click()
+    page.locator(".entry").nth(1).click()  # the first part, though another was shown since
+    assert "".join(page.locator("dialog .to-judge").all_text_contents()) == "soup,"
+    page.get_by_role("button", name="Remove food").click()
+    press(page, "Enter")
+    assert tags_after(5) == [None] * 4 + ["O", "O", None, "O", "B-sport"]
+
+
+def test_the_model_asks_for_parts_and_the_audit_for_whole_sentences(page, here):
+    truth = sentences(200)
+    write_texts("texts.txt", truth)
+    with Command(f"texts.txt {SPANS} budget.initial_words=30 budget.batch=30") as command:
+        command.owner.wait_for_model()
+
+        def is_a_part_next():
+            (item,) = command.owner("next")["items"]
+            if "start" not in item:
+                command.owner("answers", {"id": item["id"], "label": truth[item["text"]]})
+            return "start" in item and item
+
+        item = until(is_a_part_next)
+        page.goto(command.owner.link)
+        expect(page.locator(TEXT)).to_have_text(item["text"])
+        assert highlighted(page) == item["text"][item["start"] : item["end"]] != item["text"]
+        press(page, "Enter")
+        entries = until(lambda: (said := history("texts-project"))[-1].part and said)
+    assert entries[-1].part == (item["start"], item["end"])
+    assert not any(entry.part for entry in entries if entry.draw == "random")

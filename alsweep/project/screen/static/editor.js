@@ -73,12 +73,6 @@ export function editor({ item, label, onAnswer, onDraft = () => {}, actions = []
       (item.topic || remark) &&
         h("div", { class: "row apart" }, h("bdi", { class: "topic" }, item.topic), remark),
       text,
-      marker?.isPart &&
-        h(
-          "p",
-          { class: "small" },
-          "Judge the highlighted words. If a span runs past them, mark all of it.",
-        ),
       marker?.list,
     ),
     warning,

@@ -93,7 +93,10 @@ export function spanMarker(item, initial, warn, onChange) {
     };
     fill(text, marked(item, spans, stretch));
     byLetter.setAttribute("aria-pressed", String(units !== item.words));
-    const advice = h("span", { class: "small" }, "Select words, and then choose their label.");
+    const how = isPart
+      ? "Judge only the highlighted words. If a span runs past them, mark all of it."
+      : "Select words, and then choose their label.";
+    const advice = h("span", { class: "small" }, how);
     fill(list, spans.length ? spans.map(removable) : advice, byLetter);
     showSelection();
   }
@@ -277,5 +280,5 @@ export function spanMarker(item, initial, warn, onChange) {
   }
 
   render();
-  return { text, list, isPart, mark, undo, onKey, finished };
+  return { text, list, mark, undo, onKey, finished };
 }

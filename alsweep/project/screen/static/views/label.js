@@ -108,7 +108,7 @@ export function labelView() {
 }
 
 /** Marks that are not saved yet outlast a look at another page, and a change to the guidelines. */
-let draft = /** @type {{id: string, label: Label} | null} */ (null);
+let draft = /** @type {{id: string, start?: number, label: Label} | null} */ (null);
 
 /**
  * @param {(typeof queue.items)[number]} item
@@ -118,9 +118,9 @@ function editorOf(item, undoButton) {
   const similar = button("Find similar", () => searchLike(item), { kind: "quiet" });
   return editor({
     item,
-    label: draft?.id === item.id ? draft.label : item.label,
+    label: draft?.id === item.id && draft.start === item.start ? draft.label : item.label,
     onDraft(label) {
-      draft = { id: item.id, label };
+      draft = { id: item.id, start: item.start, label };
     },
     onAnswer(label) {
       draft = null;

@@ -52,9 +52,9 @@ class Outcome(NamedTuple):
     intervals_held: list[bool]
 
 
-def rows(projects: int = 400) -> Iterator[Row]:
-    for name, scenario in SCENARIOS.items():
-        outcomes = [simulated(scenario, seed) for seed in range(projects)]
+def rows(projects: int = 1000) -> Iterator[Row]:
+    for number, (name, scenario) in enumerate(SCENARIOS.items()):
+        outcomes = [simulated(scenario, number * projects + n) for n in range(projects)]
         met = [outcome for outcome in outcomes if outcome.is_met]
         breaches = sum(outcome.wrong > Dataset().error for outcome in met)
         held = np.mean([outcome.intervals_held for outcome in met], axis=0)

@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q --numprocesses=2 --dist=loadgroup
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo install test test-all test-slurm test-label-studio test-lowest lint bench gpu-check
+.PHONY: demo install test test-all test-slurm test-image test-label-studio test-lowest lint bench gpu-check
 
 demo: install
 	$(BIN)/alsweep name=demo data=demo_documents recipe=paper,quick -m seed=0-9
@@ -21,12 +21,15 @@ install: .venv/installed
 test: install
 	$(PYTEST)
 
-# What `make test` leaves out, but for SLURM and Label Studio. docs/development.md says what these need.
+# What `make test` leaves out, but for SLURM, the image and Label Studio. docs/development.md says what these need.
 test-all: install node_modules/.package-lock.json
 	$(PYTEST) -m 'corpora or models or browser or install or postgres or llama or slow'
 
 test-slurm: install
 	$(BIN)/pytest -q -m slurm
+
+test-image: install
+	$(BIN)/pytest -q -m image
 
 test-label-studio: install .venv/label-studio/installed
 	PATH="$$PATH:$(CURDIR)/.venv/label-studio/bin" $(BIN)/pytest -q -m label_studio

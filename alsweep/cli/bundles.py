@@ -31,7 +31,7 @@ def bundle(arguments: Namespace) -> int:
     inputs = made.manifest.inputs
     packed = [*map(made.own.place_of, [*made.own.presets, *made.own.modules])]
     packed += [each.place for each in inputs if each.is_packed]
-    size = output.stat().st_size / 1e6
+    size = max(0.1, output.stat().st_size / 1e6)
     print(f"Wrote {shown(output)} ({size:,.1f} MB), with {counted(len(made.runs), 'run')}.")
     if packed:
         print(f"Your files in it: {listed(packed, 20)}.")

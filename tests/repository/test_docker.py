@@ -1,4 +1,4 @@
-"""What can be checked of docker/ without an engine. test_install.py runs the install steps."""
+"""What can be checked of docker/ without an engine. test_image.py builds the image."""
 
 import os
 import re

@@ -22,7 +22,7 @@ NOTHING_TO_RUN = {
     "benchmark.md": "test_peers.py runs its benchmark at a small size",
     "bundles.md": "the study tutorial runs its commands",
     "development.md": "it has only targets of make",
-    "docker.md": "test_docker.py covers it",
+    "docker.md": "test_docker.py and test_image.py cover it",
     "estimates.md": "its one command is a long study",
     "glossary.md": "it has no commands",
     "label-studio.md": "the tests marked label_studio cover it",

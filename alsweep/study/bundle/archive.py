@@ -143,8 +143,8 @@ class Bundle:
             yield f"A key or address was taken out of {listed(names)}. Others must put in theirs."
         if names := [name for name in code if self._quotes(texts[name]) and not self.with_corpus]:
             yield f"The code in {listed(names)} quotes the corpus."
-        home = f"{Path.home()}/"
-        if names := [name for name, text in texts.items() if home in text]:
+        home = f"{Path.home()}/"  # in a container, a user without a name has /
+        if names := [name for name, text in texts.items() if home != "//" and home in text]:
             yield f"Your home folder's path stays in {listed(names)}, as the runs depend on it."
 
     def _obstacle(self, run: RunFolder) -> str | None:

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
@@ -24,6 +24,7 @@ import numpy as np
 
 from alsweep.project.project import open_project
 from alsweep.storage.history import Entry
+from alsweep.storage.store import Store
 from benchmarks.measuring import KEPT, ROOT, Row
 from benchmarks.projects import documents, random_vectors
 
@@ -50,17 +51,23 @@ class Screen:
                 raise RuntimeError(reply.read())
             return json.load(reply)
 
-    def wait_for(self, **activity: Any) -> None:
-        while not all(test(self.call("state")["activity"].get(k)) for k, test in activity.items()):
-            time.sleep(0.5)
+    @property
+    def processes(self) -> list[Path]:
+        """The server's folder under /proc, and then those of its children."""
+        lists = Path(f"/proc/{self.process}/task").glob("*/children")
+        children = [child for file in lists for child in file.read_text().split()]
+        return [Path("/proc", str(each)) for each in (self.process, *children)]
 
     @property
     def megabytes(self) -> float:
-        """The peaks of the server and of its worker, with the files that they have mapped."""
-        lists = Path(f"/proc/{self.process}/task").glob("*/children")
-        processes = [self.process, *(child for f in lists for child in f.read_text().split())]
-        statuses = "".join(Path(f"/proc/{each}/status").read_text() for each in processes)
+        """The sum of their peaks, with the files that they have mapped."""
+        statuses = "".join((each / "status").read_text() for each in self.processes)
         return sum(map(int, re.findall(r"VmHWM:\s*(\d+)", statuses))) * 1024 / 1e6
+
+
+def cpu_seconds(processes: Iterable[Path]) -> float:
+    fields = ((each / "stat").read_text().rpartition(")")[2].split() for each in processes)
+    return sum(int(of[11]) + int(of[12]) for of in fields) / os.sysconf("SC_CLK_TCK")
 
 
 def rows() -> Iterator[Row]:
@@ -82,12 +89,12 @@ def new_file(file: Path, folder: Path, truth: Mapping[str, str]) -> Iterator[Row
     started = time.perf_counter()
     with serving(file, LABELS) as screen:
         screen.call("next")
+        wall, cpu = time.perf_counter() - started, cpu_seconds(screen.processes)
         yield Row(
-            f"first text of a new file of {SIZE:,}",
-            f"{time.perf_counter() - started:.1f} s",
-            "30 s",
+            f"first text of a new file of {SIZE:,}", f"{wall:.1f} s ({cpu:.1f} CPU s)", "30 s"
         )
-        screen.wait_for(done=bool)
+        while not screen.call("state")["activity"].get("done"):
+            time.sleep(0.5)
         unused = shutil.copy(folder / "project.db", folder.parent)
         yield from latencies("while encoding", team_work(screen, truth))
         yield Row("memory while encoding", f"{screen.megabytes:,.0f} MB", "2,000 MB")
@@ -104,27 +111,25 @@ def encoded(folder: Path, labels: int, truth: Mapping[str, str]) -> Iterator[Row
             said = ((store.id_of(r.item), truth[store.text(r.item).text]) for r in leased)
             project.record(said, Entry(0, None, "a0"))
     with serving(folder) as screen, closing(open_project(folder)) as project:
-        screen.wait_for(stage="ready".__eq__)
-        while not screen.call("state")["estimate"]:
+        while not project.is_assessed:
             time.sleep(0.5)
-        with watching_choices(project.store) as delays:
+        with watching_choices(project.store, screen.processes[1:]) as delays:
             times = team_work(screen, truth)
         size = f"about {labels:,} labels"
         yield from latencies(f"while it learns from {size}", times)
+        (middle, cpu_middle), (most, cpu_most) = np.percentile(delays, [50, 100], axis=0)
         yield Row(
             f"from an answer to a choice that rests on it, at {size}",
-            f"median {np.median(delays):.1f} s, at most {max(delays):.1f} s",
+            f"median {middle:.1f} s, at most {most:.1f} s "
+            f"({cpu_middle:.1f} and {cpu_most:.1f} CPU s of the worker)",
             "3 s" if labels <= 500 else "15 s",
         )
+        for by, what in [("words", "funny"), ("item", "17")]:
+            started = time.perf_counter()
+            screen.call("search", {"by": by, "what": what})
+            kind = "words" if by == "words" else "likeness"
+            yield Row(f"search by {kind}", f"{time.perf_counter() - started:.1f} s")
         yield Row(f"memory at {size}", f"{screen.megabytes:,.0f} MB", "2,000 MB")
-    if labels > 500:
-        with serving(folder) as screen:
-            screen.wait_for(stage="ready".__eq__)
-            for by, what in [("words", "funny"), ("item", "17")]:
-                started = time.perf_counter()
-                screen.call("search", {"by": by, "what": what})
-                kind = "words" if by == "words" else "likeness"
-                yield Row(f"search by {kind}", f"{time.perf_counter() - started:.1f} s")
 
 
 @contextmanager
@@ -170,19 +175,19 @@ def latencies(when: str, times: np.ndarray) -> Iterator[Row]:
 
 
 @contextmanager
-def watching_choices(store: Any) -> Iterator[list[float]]:
-    """For each answer, the seconds until the queue was filled by a model that had learnt it."""
-    seen: dict[int, float] = {}
-    delays, is_over, before = list[float](), threading.Event(), store.history.last
+def watching_choices(store: Store, worker: list[Path]) -> Iterator[list[np.ndarray]]:
+    """For each answer, the time until the queue was filled by a model that had learnt it.
+
+    Each is a pair: by the wall clock, and in CPU time, which says more on a busy machine.
+    """
+    seen: dict[int, np.ndarray] = {}
+    delays, is_over, before = list[np.ndarray](), threading.Event(), store.history.last
 
     def watch() -> None:
         nonlocal before
         while seen or not is_over.is_set():
-            last, learnt = (
-                store.value("SELECT max(number) FROM history"),
-                store.fact("chosen_at")[1],
-            )
-            now = time.perf_counter()
+            last, learnt = store.history.last, store.fact("chosen_at")[1]
+            now = np.array([time.perf_counter(), cpu_seconds(worker)])
             seen.update(dict.fromkeys(range(before + 1, last + 1), now))
             delays.extend(now - seen.pop(number) for number in list(seen) if number <= learnt)
             before = last

@@ -75,10 +75,13 @@ class Labelling:
 
         If there are none, `ending` says why the project is done. Without one, more will come.
         """
-        offer, until = self._ahead.pop(person.name, (None, 0))
-        if offer and len(offer["items"]) == count and time.monotonic() < until:
-            return offer  # so that nobody waits while others' answers are written
         return self._group.run(lambda: self._offer(self._lease(person.name, count)))
+
+    def next_at_once(self, person: Person, count: int) -> dict[str, Any] | None:
+        """The same from memory, just after an answer, so that nobody waits for others' commits."""
+        offer, until = self._ahead.pop(person.name, (None, 0))
+        is_ready = offer and len(offer["items"]) == count and time.monotonic() < until
+        return offer if is_ready else None
 
     def answer(
         self, person: Person, id: object, label: object, via: Via = None, part: Part | None = None

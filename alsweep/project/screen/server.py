@@ -21,6 +21,7 @@ from fastapi.responses import FileResponse, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 from starlette.background import BackgroundTask
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from alsweep.core.parts import Part
@@ -185,12 +186,13 @@ def state(screen: TheScreen, person: Caller) -> Json:
 
 
 @anyone.get("/next")
-def next_items(
+async def next_items(
     served: TheProject, person: Caller, count: Annotated[int, Query(ge=1, le=MOST_HITS)] = 1
 ) -> Json:
     if person.rights == "annotator":
         count = min(count, 2)  # the item on the screen, and the next
-    return Json(served.labelling.next(person, count))
+    ready = served.labelling.next_at_once(person, count)
+    return Json(ready or await run_in_threadpool(served.labelling.next, person, count))
 
 
 @anyone.post("/answers")

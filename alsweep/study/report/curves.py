@@ -81,18 +81,28 @@ def _weights(x: tuple[float, ...], span: Span) -> Floats:
     return np.array([Curve(np.array(x), only_one).mean_over(span) for only_one in np.eye(len(x))])
 
 
+Amount = Literal["labeled", "tokens", "judged", "cost", "price"]  # keys of an episode
+
+
 @dataclass(frozen=True)
 class Axis:
     name: str
-    field: Literal["labeled", "tokens", "judged", "cost", "price"]
+    field: Amount
     title: str
     template: str  # for an amount in a sentence
     less: str
     more: str
 
     def values(self, run: Run) -> list[float]:
-        """A run that asks for no parts of sentences has all words judged that it shows."""
-        return [episode.get(self.field, episode["tokens"]) for episode in run.episodes]
+        return [episode[self._field_of(run)] for episode in run.episodes]
+
+    def is_recorded_by(self, run: Run) -> bool:
+        return self._field_of(run) in run.episodes[0]
+
+    def _field_of(self, run: Run) -> Amount:
+        """In a run that asks for whole sentences, every word that is shown is judged."""
+        is_whole = self.field == "judged" and "judged" not in run.episodes[0]
+        return "tokens" if is_whole else self.field
 
     def quantity(self, *values: float) -> str:
         """Such as `64 labels`, or `a cost of 50 to 675`."""

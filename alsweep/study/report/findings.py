@@ -55,7 +55,7 @@ class Findings:
         on_axis = {
             variant: baseline
             for variant, baseline in self.baselines.items()
-            if self.view.axis.field in variant.first_run.episodes[0]
+            if self.view.axis.is_recorded_by(variant.first_run)
         }
         return compare(on_axis, self.view, self.settling)
 

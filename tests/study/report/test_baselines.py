@@ -122,7 +122,7 @@ def test_a_baseline_may_be_named_by_a_list_or_a_number(tmp_path):
         ({"metric": "acuracy"}, "Did you mean 'accuracy'"),
         ({"split": "tset"}, "Did you mean 'test'"),
         ({"axis": "token"}, "Did you mean 'tokens'"),
-        ({"axis": "price"}, "Choose from: items, tokens, cost"),
+        ({"axis": "price"}, "Choose from: items, tokens, judged, cost"),
     ],
 )
 def test_a_bad_option_is_refused_with_help(tmp_path, options, message):

@@ -110,7 +110,7 @@ def goal_lines(goal: GoalStatus) -> Iterator[str]:
     if goal.met:
         yield f"The goal is met: all {goal.rows:,} rows have a label, {goal.promise}."
         yield f"People labelled {_part(goal.by_people, goal)}, and a model the rest. {WRONG}"
-        yield from _rare_labels(goal)
+        yield from rare_labels(goal)
         return
     yield f"Goal: every row labelled, {goal.promise}. {WRONG}"
     if goal.ended_check:
@@ -162,7 +162,7 @@ def certificate(goal: GoalStatus, title: str, are_spans: bool) -> str:
         table(["label", column, "95% interval"], rows),
         "The shares are corrected for the errors that the sample found, and their intervals allow "
         "for those that it did not.",
-        *map(plain, _rare_labels(goal)),
+        *map(plain, rare_labels(goal)),
     ]
     if check := goal.check:
         paragraphs.append(f"The labels were frozen on {check.date}, with the hash `{check.model}`.")
@@ -206,7 +206,7 @@ def _check_summary(progress: Progress, store: Store) -> CheckSummary | None:
     return CheckSummary(*about, progress.rows_of(progress.covered), progress.bound)
 
 
-def _rare_labels(goal: GoalStatus) -> Iterator[str]:
+def rare_labels(goal: GoalStatus) -> Iterator[str]:
     if rare := [each.label for each in goal.shares if each.could_hide]:
         yield (
             f"A rare label could hide within the allowance, so the guarantee says little about "

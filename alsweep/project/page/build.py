@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from alsweep.pages.frame import filled
-from alsweep.project import prose
+from alsweep.project import certificate, prose
 from alsweep.project.status import Assessment, Forecast, Status
 from alsweep.utils.wording import amount, counted, points
 
@@ -36,7 +36,8 @@ def status_sections(status: Status) -> str:
 
 def _content(status: Status) -> dict[str, Any]:
     found = status.assessment
-    words = {"prose": prose, "counted": counted, "points": points, "amount": amount}
+    words: dict[str, Any] = {"prose": prose, "certificate": certificate}
+    words |= {"counted": counted, "points": points, "amount": amount}
     return {"status": status, "found": found, "chart": _Chart.of(found), **words}
 
 

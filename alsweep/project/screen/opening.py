@@ -76,10 +76,16 @@ class Opening:
         columns = [_described(files[0], column) for column in files[0].columns]
         columns = [column for column in columns if column["examples"]] or columns
         rows = sum(len(file.records) for file in files)
-        return {"file": self._file.name, "rows": rows, "columns": columns, **guesses}
+        goal = self._setup.settings.point.get("goal", "model")
+        return {"file": self._file.name, "rows": rows, "columns": columns, "goal": goal, **guesses}
 
     def answered(
-        self, task: TaskName, labels: Sequence[str], text_column: str, label_column: str
+        self,
+        task: TaskName,
+        labels: Sequence[str],
+        text_column: str,
+        label_column: str,
+        goal: str | None,
     ) -> Project:
         """An empty `label_column` stands for none."""
         listed = ",".join(map(_literal, labels))
@@ -87,6 +93,8 @@ class Opening:
         for key, column in {"text_column": text_column, "label_column": label_column}.items():
             if column != (self.questions[key] or ""):
                 answers.append(f"data.{key}={_literal(column)}")
+        if goal not in (None, self.questions["goal"]):
+            answers.append(f"goal={goal}")
         return self._created(answers)
 
     def _created(self, answers: Sequence[str]) -> Project:

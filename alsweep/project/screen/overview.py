@@ -9,6 +9,7 @@ from typing import Any
 from alsweep.channels.review import doubts_in
 from alsweep.core.scheme import names_in
 from alsweep.project import prose
+from alsweep.project.certificate import certificate
 from alsweep.project.page import status_sections
 from alsweep.project.screen.labelling import Person, shown, written
 from alsweep.project.screen.search import Words
@@ -16,8 +17,10 @@ from alsweep.project.status import Status
 from alsweep.storage.history import PEOPLE, Entry
 from alsweep.storage.requests import Requests
 from alsweep.storage.store import Store
+from alsweep.utils.errors import InputError
 
 _MOST_DOUBTS = 50  # at a time
+_OF_THE_GOAL = ("met", "stage", "left", "error", "promise")
 _STATUS_SHARE = 0.05  # of the server's time, at most
 _QUICK = 0.02  # seconds; a status that is made faster than this is never kept
 
@@ -54,6 +57,7 @@ class Overview:
                 "people": list(map(asdict, status.annotators)),
                 "to_review": len(status.review),
                 "estimate": estimate and f"{prose.estimated(estimate)}.",
+                "goal": status.goal and {key: getattr(status.goal, key) for key in _OF_THE_GOAL},
                 "counts_as": name,
             }
 
@@ -61,6 +65,14 @@ class Overview:
         """As HTML."""
         with self.store.lock:
             return status_sections(self._status())
+
+    def certificate(self) -> str:
+        """As Markdown."""
+        store = self.store
+        with store.lock:
+            if not ((goal := Status.of(store).goal) and goal.met):
+                raise InputError("There is a certificate once the goal is met, and it is not yet.")
+            return certificate(goal, store.file.parent.name, store.scheme.task.labels_words)
 
     def history(
         self, person: Person, *, everyone: bool, words: str, label: str | None, count: int

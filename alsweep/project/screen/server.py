@@ -158,6 +158,10 @@ class NewSettings(_Body):
     total: Annotated[int, Field(gt=0)] | None = None
 
 
+class NewGoal(_Body):
+    error: Annotated[float, Field(gt=0, lt=1)] | None  # None stands for goal=model
+
+
 class Invitee(_Body):
     name: str
 
@@ -171,6 +175,7 @@ class NewProject(_Body):
     labels: Annotated[list[Annotated[str, Field(pattern=r"^[^\p{Cc}]+$")]], Field(min_length=1)]
     text_column: str
     label_column: str = ""
+    goal: Literal["model", "dataset"] | None = None
 
 
 @anyone.get("/state")
@@ -278,6 +283,11 @@ def change(served: TheProject, body: NewSettings) -> None:
     served.worker.call("change", [f"{keys[key]}={str(value).lower()}" for key, value in given])
 
 
+@owner.post("/goal")
+def set_goal(served: TheProject, body: NewGoal) -> None:
+    served.worker.call("set_goal", body.error)
+
+
 @owner.get("/links")
 def links(screen: TheScreen) -> Json:
     address = screen.address
@@ -298,6 +308,11 @@ def invite(screen: TheScreen, body: Invitation) -> Json:
 def revoke(screen: TheScreen, body: Invitee) -> Json:
     screen.links.revoke(annotator_name(body.name))
     return links(screen)
+
+
+@owner.get("/export/certificate")
+def certificate(served: TheProject) -> Response:
+    return Response(served.overview.certificate(), media_type="text/markdown")
 
 
 @owner.get("/export/{what}")

@@ -23,6 +23,7 @@ from alsweep.project.folder import ProjectFolder
 from alsweep.project.learning import Learning
 from alsweep.project.project import Project
 from alsweep.project.screen.search import Hits, Likeness, by_words
+from alsweep.project.settings import Settings
 from alsweep.project.steps import write_views
 from alsweep.saving import saving
 from alsweep.saving.folder import ModelFolder
@@ -89,6 +90,14 @@ class Learner:
     def change(self, overrides: Sequence[str]) -> None:
         with closing(Project(self._folder, trust=self._trust)) as project, self._folder.turn():
             project.change(overrides, encode=False)
+
+    def set_goal(self, error: float | None) -> None:
+        """The whole corpus with this limit, or else just a model, which has no settings."""
+        if error:
+            self.change(["goal=dataset", f"goal.error={error}"])
+        else:
+            keys = Settings.open(self._folder.settings).lines
+            self.change(["goal=model", *(f"~{key}" for key in keys if key.startswith("goal."))])
 
     def _when_encoded(self, what: str) -> Likeness:
         if self._likeness is None:

@@ -387,3 +387,42 @@ def test_the_model_asks_for_parts_and_the_audit_for_whole_sentences(page, here):
         entries = until(lambda: (said := history("texts-project"))[-1].part and said)
     assert entries[-1].part == (item["start"], item["end"])
     assert not any(entry.part for entry in entries if entry.draw == "random")
+
+
+def test_from_a_raw_file_to_its_certificate(page, here):
+    truth = documents(300)
+    write_texts("texts.txt", truth)
+    with Command("texts.txt encoding=hashing") as command:
+        owner = command.owner
+        page.goto(owner.link)
+        page.get_by_label("What are the labels?").fill("food\nsport")
+        page.get_by_label("What do you want in the end?").select_option("dataset")
+        page.get_by_role("button", name="Start labelling").click()
+        expect(page.locator("aside")).to_contain_text("at most 5% wrong")
+        assert "once the goal is met" in owner("export/certificate", status=400)["error"]
+
+        page.get_by_role("link", name="Progress", exact=True).click()
+        expect(page.locator("#goal")).to_contain_text("nothing is guaranteed")
+        page.evaluate(AXE.read_text())
+        assert not page.evaluate("axe.run()")["violations"]
+        for choice, cards in (("A good model", 0), ("Every row labelled, at most 10% wrong", 1)):
+            page.get_by_role("combobox", name="Goal").select_option(label=choice)
+            expect(page.locator("#goal")).to_have_count(cards)
+        owner.wait_for_model()
+
+        page.get_by_role("link", name="Label", exact=True).click()
+        end, answered = page.get_by_role("heading", name="Every row is labelled"), 0
+        while page.locator(TEXT).or_(end).text_content() in truth:
+            answered += len(label(page, truth))
+        assert answered < 200
+
+        page.get_by_role("link", name="See the progress").click()
+        expect(page.locator("#goal")).to_contain_text("All 300 rows")
+        assert not page.evaluate("axe.run()")["violations"]
+        for name, file in (("the certificate", "certificate.md"), ("all rows", "all.csv")):
+            with page.expect_download() as download:
+                page.get_by_role("button", name=f"Download {name}").click()
+            download.value.save_as(file)
+    assert f"People labelled {answered} (" in (here / "certificate.md").read_text()
+    rows = rows_of(here / "all.csv")
+    assert len(rows) == 300 and sum(row["label"] != truth[row["text"]] for row in rows) <= 30

@@ -39,10 +39,19 @@
  * @property {{name: string, answers: number}[]} people
  * @property {number} to_review
  * @property {string | null} estimate
+ * @property {Goal | null} goal Only with goal=dataset.
  * @property {{stage: string, message?: string, done?: number, total?: number}} activity
  * @property {Questions} [questions] Only these and `me`, while there is no project yet.
  *
+ * @typedef {object} Goal
+ * @property {boolean} met
+ * @property {"learning" | "checking" | "finishing" | "met" | "out of reach"} stage
+ * @property {number | null} left About how many more texts people must label.
+ * @property {number} error
+ * @property {string} promise
+ *
  * @typedef {object} Questions
+ * @property {string} goal
  * @property {string} file
  * @property {number} rows
  * @property {{name: string, examples: string[], values: string[]}[]} columns

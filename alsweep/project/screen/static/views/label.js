@@ -1,6 +1,6 @@
 // The page Label: one text, and beside it how things stand.
 
-/** @import {Label, Part} from "../types.js" */
+/** @import {Goal, Label, Part} from "../types.js" */
 import { chips, directionOf, namesIn, titleOf } from "../display.js";
 import { attempt, button, counted, fill, h, notice, number, refill, speak } from "../dom.js";
 import { editor } from "../editor.js";
@@ -19,8 +19,14 @@ const ENDINGS = {
     "The model is good enough",
     "The stop rule is met. To go on, start the screen with stop=never.",
   ],
-  goal: ["The goal is met", "No more labels are needed."],
-  skips: ["The goal cannot be met as things stand", "Too many texts were skipped."],
+  goal: [
+    "Every row is labelled",
+    "The goal is met. Progress has the certificate and the data set.",
+  ],
+  skips: [
+    "The goal cannot be met as things stand",
+    "More texts were skipped than may be wrong. Label some of them under History, or choose a looser goal under Progress.",
+  ],
   strategy: ["Nothing is left to ask", "To go on, start the screen with another strategy."],
 };
 
@@ -162,11 +168,22 @@ function nothingToLabel(undoButton) {
   );
 }
 
+/** @param {Goal} goal */
+function workLeft({ met, stage, left, promise }) {
+  if (met) return `The model has labelled the rest: ${promise}.`;
+  if (left === null) return `Goal: every row labelled, ${promise}.`;
+  const texts = counted(left, "more text");
+  if (stage === "finishing") return `The check is done. ${texts} to go.`;
+  if (stage === "checking") return `The model is being checked. About ${texts} to go.`;
+  return `About ${texts} to go, until the model can label the rest.`;
+}
+
 /** @param {HTMLElement} section */
 function showStanding(section) {
-  const { labelled, pool, spent, total, unit, estimate } = state;
+  const { labelled, pool, spent, total, unit, estimate, goal } = state;
+  const outlook = goal ? workLeft(goal) : estimate;
   const own = state.people.find(({ name }) => name === state.counts_as)?.answers ?? 0;
-  refill(section, [labelled, pool, spent, total, own, estimate], () => [
+  refill(section, [labelled, pool, spent, total, own, outlook, goal?.left], () => [
     h(
       "p",
       { class: "figure" },
@@ -176,7 +193,7 @@ function showStanding(section) {
     ),
     h("progress", {
       value: total ? spent : labelled,
-      max: total ?? pool,
+      max: total ?? (goal?.left == null ? pool : labelled + goal.left),
       "aria-label": "Progress",
     }),
     h(
@@ -185,7 +202,7 @@ function showStanding(section) {
       `${counted(own, "answer")} by you.`,
       total && ` Budget: ${number(spent)} of ${number(total)} ${unit}.`,
     ),
-    estimate && h("p", { class: "small" }, `${estimate} `, h("a", { href: "#progress" }, "More")),
+    outlook && h("p", { class: "small" }, `${outlook} `, h("a", { href: "#progress" }, "More")),
   ]);
 }
 

@@ -1,8 +1,8 @@
 // The page Progress: the status page, kept up to date, and what can be taken away.
 
 /** @import {Part} from "../types.js" */
-import { attempt, button, counted, h, refill, select } from "../dom.js";
-import { isOwner, mayReview, poll, request, state } from "../server.js";
+import { attempt, button, counted, field, h, refill, select, toast } from "../dom.js";
+import { call, isOwner, mayReview, poll, refresh, request, state } from "../server.js";
 
 /** @type {[string, string][]} */
 const FORMATS = [
@@ -11,6 +11,36 @@ const FORMATS = [
   ["jsonl", "JSON Lines"],
   ["parquet", "Parquet"],
 ];
+
+/** @type {Record<string, string>} */
+const SUFFIXES = { model: "zip", certificate: "md" };
+const LIMITS = [0.01, 0.025, 0.05, 0.1];
+
+function goalChoice() {
+  const chosen = state.goal?.error ?? 0;
+  const limits = [...new Set([0, ...LIMITS, chosen])].sort((a, b) => a - b);
+  const choice = select(
+    limits.map((limit) => [
+      String(limit),
+      limit
+        ? `Every row labelled, at most ${Number((100 * limit).toPrecision(6))}% wrong`
+        : "A good model",
+    ]),
+    { onchange },
+    String(chosen),
+  );
+
+  async function onchange() {
+    const body = { error: Number(choice.value) || null };
+    await attempt(() => call("goal", { body }).then(() => toast("Saved")));
+    await refresh();
+    choice.value = String(state.goal?.error ?? 0);
+  }
+
+  const advice =
+    "For every row, people label what the model cannot and check a sample of the rest.";
+  return h("section", { class: "card" }, field("Goal", choice, advice));
+}
 
 function takeAway() {
   const format = select(FORMATS, { "aria-label": "Format of the data" });
@@ -21,7 +51,7 @@ function takeAway() {
    */
   function offer(what, title, description) {
     const trigger = button(title, async () => {
-      const download = `${state.project}-${what}.${what === "model" ? "zip" : format.value}`;
+      const download = `${state.project}-${what}.${SUFFIXES[what] ?? format.value}`;
       Object.assign(trigger, { disabled: true, textContent: "Preparing…" });
       const file = await attempt(async () =>
         (await request(`export/${what}`, { query: { format: format.value } })).blob(),
@@ -52,6 +82,12 @@ function takeAway() {
         "Download the model",
         "A zip file. Unpacked, it works with alsweep predict, from Python and in MLflow.",
       ),
+      state.goal?.met &&
+        offer(
+          "certificate",
+          "Download the certificate",
+          "The method, the counts and the bound, to quote in a paper.",
+        ),
     ),
   );
 }
@@ -59,8 +95,11 @@ function takeAway() {
 /** @returns {Part} */
 export function progressView() {
   const [sections, review] = [h("div", { class: "status" }), h("div")];
+  const ownersPart = h("div", { class: "status" });
 
   async function update() {
+    if (isOwner())
+      refill(ownersPart, [state.goal?.error, state.goal?.met], () => [takeAway(), goalChoice()]);
     const reply = await poll("progress").catch(() => null);
     // The server builds this as it does status.html, and escapes whatever users wrote.
     if (reply)
@@ -85,7 +124,7 @@ export function progressView() {
     h("h1", { class: "unseen" }, "Progress"),
     sections,
     review,
-    isOwner() && takeAway(),
+    isOwner() && ownersPart,
   );
   return { element, enter: update, update };
 }

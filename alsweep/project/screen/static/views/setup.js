@@ -16,6 +16,11 @@ const TASKS = [
   ],
   ["tagging", "Spans", "Words are marked, such as names.", "person\nplace"],
 ];
+/** @type {[string, string][]} */
+const GOALS = [
+  ["model", "A good model"],
+  ["dataset", "Every row labelled, with a guarantee"],
+];
 
 /**
  * One on each line, or on a single line with commas between them.
@@ -57,6 +62,7 @@ export function setupView() {
     { onchange: takeLabels },
     questions.label_column ?? "",
   );
+  const goal = select(GOALS, {}, questions.goal);
   const labels = h("textarea", { rows: 3, dir: "auto", required: true, oninput: update });
   const name = h("input", { value: chosenName(), maxlength: 100, autocomplete: "nickname" });
   const [examples, preview] = [h("div", { class: "examples" }), h("div", { class: "chips" })];
@@ -105,6 +111,7 @@ export function setupView() {
       labels: labelsIn(labels.value),
       text_column: text.value,
       label_column: known.value,
+      goal: goal.value,
     };
     if (body.labels.length < (body.task === "tagging" ? 1 : 2))
       return fill(problem, "Give at least two labels to choose from.");
@@ -169,6 +176,11 @@ export function setupView() {
         "One on each line. Use plain words, since the model reads them too. You can change them later.",
       ),
       preview,
+    ),
+    field(
+      "What do you want in the end?",
+      goal,
+      "For every row, you label what the model cannot and check a sample of the rest. You can change this later.",
     ),
     h(
       "div",

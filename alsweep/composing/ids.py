@@ -16,6 +16,7 @@ from alsweep.config.versions import code_version
 from alsweep.core.corpus import Corpus
 from alsweep.storage.migrations.identities import identity_in
 from alsweep.storage.records import Identity
+from alsweep.storage.run_folder import find_runs
 from alsweep.utils.files import digest
 
 _LEFT_OUT_OF_SLUG = {"warm_start": "random", "oracle": "gold", "budget": "items", "stop": "never"}
@@ -65,7 +66,8 @@ def identity_from(
         "corpus": corpus.fingerprint,
         "code": code,
     }
-    return identity_in(sweep, identity, chain(*(part.classes for part in descriptions)), corpus)
+    classes = chain(*(part.classes for part in descriptions))
+    return identity_in(lambda: find_runs(sweep), identity, classes, corpus)
 
 
 def run_id(identity: Identity) -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from alsweep.storage.migrations.projects import is_of_format_1, upgrade_project
+from alsweep.storage.migrations.projects import needs_upgrade, upgrade_project
+from alsweep.storage.run_folder import RunFolder
 from alsweep.storage.store import Store
 from alsweep.utils.errors import InputError
 from alsweep.utils.files import is_held, lock
@@ -50,12 +51,12 @@ class ProjectFolder:
     def exists(self) -> bool:
         """Even if it has lost its store."""
         was_started = self.settings.is_file() and self.status.is_file()
-        return self.store.is_file() or was_started or is_of_format_1(self.path)
+        return self.store.is_file() or was_started or needs_upgrade(self.path)
 
     def open_store(self) -> Store:
         if not self.exists():
             raise InputError(f"{self.path} is no project. Start one with `alsweep project new`.")
-        upgrade_project(self.path, self.store)
+        upgrade_project(self.path, self.store, RunFolder)
         return Store(self.store)
 
     @contextmanager

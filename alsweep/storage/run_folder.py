@@ -3,7 +3,6 @@
 import json
 import os
 import pickle
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -103,12 +102,9 @@ class RunFolder:
     def append(self, episode: Episode) -> None:
         with self.journal.open("ab") as file:
             file.truncate(len(self._whole_lines()))
-            file.write(_line(episode))
+            file.write(json.dumps(episode, allow_nan=False).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
-
-    def replace_episodes(self, episodes: Iterable[Episode]) -> None:
-        write_atomically(self.journal, b"".join(map(_line, episodes)))
 
     def attempts(self) -> list[int]:
         """When each attempt at the run began: those that were cleared, and then the present one."""
@@ -143,10 +139,6 @@ def find_runs(sweep: Path) -> list[RunFolder]:
     if (sweep / "config.yaml").is_file() and (sweep / "episodes.jsonl").is_file():
         return [RunFolder(sweep)]
     return [RunFolder(file.parent) for file in sorted(sweep.glob("[!.]*/config.yaml"))]
-
-
-def _line(episode: Episode) -> bytes:
-    return json.dumps(episode, allow_nan=False).encode() + b"\n"
 
 
 @lru_cache(maxsize=10_000)

@@ -2,18 +2,16 @@
 
 import inspect
 import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import yaml
 
 from alsweep.config.versions import class_sources, code_version, is_ours
 from alsweep.core.corpus import Corpus
-from alsweep.storage.migrations.runs import FIRST_RELEASE
+from alsweep.storage.migrations.runs import FIRST_RELEASE, StoredRun
 from alsweep.storage.migrations.words import is_unlike_english
 from alsweep.storage.records import Identity, variant_key
-from alsweep.storage.run_folder import find_runs
 from alsweep.utils.files import digest
 
 # The hash of a user's subclass had an entry for each base of the built-in class that it extends.
@@ -31,8 +29,10 @@ _BASES = {
 }
 
 
-def identity_in(sweep: Path, identity: Identity, code: Iterable[Any], corpus: Corpus) -> Identity:
-    """The identity under which this sweep knows the run. `code` has its components' classes.
+def identity_in(
+    runs: Callable[[], Iterable[StoredRun]], identity: Identity, code: Iterable[Any], corpus: Corpus
+) -> Identity:
+    """The identity under which a sweep with these runs knows a run. `code` has its classes.
 
     A variant that an earlier release began keeps that release's identity, for new seeds too.
     """
@@ -40,8 +40,8 @@ def identity_in(sweep: Path, identity: Identity, code: Iterable[Any], corpus: Co
     if digest(former) == digest(identity):
         return identity
     layouts = {
-        variant_key(run.identity()): run.config()["layout"]
-        for run in find_runs(sweep)
+        variant_key(run.config()["identity"]): run.config()["layout"]
+        for run in runs()
         if run.has_config()
     }
     # Today's identity is also that of the first release's runs on other words, so avoid it.

@@ -8,12 +8,11 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item, Labels
 from alsweep.core.spans import span_kinds
 from alsweep.core.words import words_of
-from alsweep.storage.migrations.runs import CONFIG_LAYOUT, FIRST_RELEASE
+from alsweep.storage.migrations.runs import CONFIG_LAYOUT, FIRST_RELEASE, StoredRun
 from alsweep.storage.migrations.words import former_words, is_unlike_english, on_todays_words
-from alsweep.storage.run_folder import RunFolder
 
 
-def why_outdated(run: RunFolder, corpus: Corpus) -> str | None:
+def why_outdated(run: StoredRun, corpus: Corpus) -> str | None:
     """`corpus` is the run's, as it is read today."""
     config, summary = run.config(), run.summary()
     if config["layout"] == FIRST_RELEASE and is_unlike_english(corpus):
@@ -38,7 +37,7 @@ def labelled_as_then(item: Item, labels: Labels, length: int) -> Item | None:
     return None if tags is None else replace(item, labels=tags)
 
 
-def texts_only(run: RunFolder) -> dict[str, Any] | None:
+def texts_only(run: StoredRun) -> dict[str, Any] | None:
     """A `data` node that finds the run's texts in a file that is now refused or read otherwise."""
     config, summary = run.config(), run.summary()
     node = config["data"]

@@ -5,7 +5,7 @@ all other answers in the journal of run/.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -19,9 +19,9 @@ from alsweep.core.spans import words_to_tag
 from alsweep.core.tasks import TASKS
 from alsweep.storage.database import as_json
 from alsweep.storage.history import EXISTING, REVIEWER, UNNAMED, Entry
+from alsweep.storage.migrations.runs import StoredRun
 from alsweep.storage.migrations.words import former_tokens
 from alsweep.storage.requests import Request, Requests
-from alsweep.storage.run_folder import RunFolder
 from alsweep.storage.store import Store, Text, texts_of
 from alsweep.utils.errors import InputError
 from alsweep.utils.files import lock, read_json
@@ -31,18 +31,18 @@ _NOBODYS = re.compile(r"(batch|review)([\W_]?\d+)?|\(\d+\)|\bcopy( of| \d+)?\b",
 _FINDINGS = ("estimate", "forecast", "outlook", "label_scores", "notes")
 
 
-def is_of_format_1(folder: Path) -> bool:
+def needs_upgrade(folder: Path) -> bool:
     return (folder / _CORPUS).is_file()
 
 
-def upgrade_project(folder: Path, store_file: Path) -> None:
+def upgrade_project(folder: Path, store_file: Path, open_run: Callable[[Path], StoredRun]) -> None:
     """The old files are set aside only once the store is whole, and are never deleted."""
-    if not is_of_format_1(folder):
+    if not needs_upgrade(folder):
         return
     with lock(folder / ".project.lock"):
         if not store_file.exists():
             with Store.creating(store_file) as store:
-                _fill(store, folder)
+                _fill(store, folder, open_run(folder / "run"))
         for name in ("run", f"labels/{_LEDGER}", "kept"):
             if (folder / name).exists():
                 (folder / _ORIGINALS / name).parent.mkdir(parents=True, exist_ok=True)
@@ -68,8 +68,8 @@ def take_in_ledger(store: Store, batches: Path, corpus: Corpus) -> None:
     _Ledger(store, ledger, items).take_in(batches)
 
 
-def _fill(store: Store, folder: Path) -> None:
-    kept, run = _read(folder / _CORPUS), RunFolder(folder / "run")
+def _fill(store: Store, folder: Path, run: StoredRun) -> None:
+    kept = _read(folder / _CORPUS)
     if kept["format"] > 1:
         raise InputError(f"{folder} was written by a newer alsweep. Upgrade to open it.")
     config = run.config() if run.has_config() else {"seed": 0, "strategy": {}, "oracle": {}}
@@ -107,10 +107,10 @@ def _fill(store: Store, folder: Path) -> None:
     ledger.words = {items[item.id]: item.tokens for item in splits["pool"]}
     ledger.take_in_journal(run, items, config)
     ledger.take_in(batches)
-    store.set_fact("episodes", max(run.episode_count(), store.fact("batches", 0)))
+    store.set_fact("episodes", max(len(run.episodes()), store.fact("batches", 0)))
 
 
-def _facts(kept: Any, config: Any, run: RunFolder, status: Any) -> dict[str, object]:
+def _facts(kept: Any, config: Any, run: StoredRun, status: Any) -> dict[str, object]:
     summary: Any = run.summary() or {}
     facts = {
         "seed": config["seed"],
@@ -181,7 +181,7 @@ class _Ledger:
         with suppress(FileNotFoundError):
             store.set_fact("review_written", (batches / "kept" / "review.checksum").read_text())
 
-    def take_in_journal(self, run: RunFolder, items: Mapping[str, int], config: Any) -> None:
+    def take_in_journal(self, run: StoredRun, items: Mapping[str, int], config: Any) -> None:
         """What models and simulated oracles said. People's answers are in the ledger."""
         by_people = {self.items.get(key) for key in self.stored.get("answers", ())}
         for episode in run.episodes():

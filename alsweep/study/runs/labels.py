@@ -30,7 +30,7 @@ from alsweep.storage.migrations.identities import identity_in
 from alsweep.storage.migrations.outdated import labelled_as_then, texts_only, why_outdated
 from alsweep.storage.predictions import read_predictions
 from alsweep.storage.records import SCORED_SPLITS, QueryRecord, is_model_labelled
-from alsweep.storage.run_folder import RunFolder
+from alsweep.storage.run_folder import RunFolder, find_runs
 from alsweep.storage.store import Text
 from alsweep.study.runs.weights import kept_model, weights_of
 from alsweep.utils.errors import InputError
@@ -176,7 +176,7 @@ class RunLabels:
             candidate["code"] = then["code"] | now.code
         if then not in (
             candidate,
-            identity_in(self.run.sweep, candidate, now.classes, self.corpus),
+            identity_in(lambda: find_runs(self.run.sweep), candidate, now.classes, self.corpus),
         ):
             raise InputError(
                 f"The code or the files of the run's {group} changed after it was planned. "

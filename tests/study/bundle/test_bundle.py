@@ -226,8 +226,9 @@ def test_runs_that_come_out_otherwise_are_named(author, cli, send):
     first, second, _ = find_runs(Path("results/default"))
     lines = first.episodes()
     lines[1]["queries"].reverse()
-    first.replace_episodes(lines)
-    second.replace_episodes(line | {"test": {"f1": 0.123}} for line in second.episodes())
+    misscored = [line | {"test": {"f1": 0.123}} for line in second.episodes()]
+    for run, episodes in ((first, lines), (second, misscored)):
+        run.journal.write_text("".join(json.dumps(episode) + "\n" for episode in episodes))
     assert "1 of 1 run" in cli(f"repeat seed=2 {UNTRACKED}")
     printed = cli(f"repeat {UNTRACKED}", status=1)
     assert f"{first.id} buys other labels from episode 1" in printed

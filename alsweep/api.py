@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from alsweep.composing.assembly import plain
+from alsweep.composing.frozen import plain
 from alsweep.composing.grid import Axes, parse_overrides
 from alsweep.config.building import TARGET, node_for
 from alsweep.config.groups import GROUP_NAMES
@@ -17,7 +17,7 @@ from alsweep.study.launching.launch import launch
 from alsweep.study.planning.plan import prepare
 from alsweep.study.planning.planner import Planner
 from alsweep.study.runs.execution import execute
-from alsweep.study.runs.hydra_hooks import command_hooks
+from alsweep.study.runs.hydra_jobs import command_hooks
 from alsweep.study.runs.state import states_of
 from alsweep.study.tracking.background import mirroring
 from alsweep.utils.errors import InputError
@@ -91,7 +91,7 @@ def compare(
     from pandas import DataFrame
 
     from alsweep.study.report.exports import exports
-    from alsweep.study.report.options import ReportOptions, budgets, picks
+    from alsweep.study.report.report_options import ReportOptions, budgets, picks
     from alsweep.study.report.verdict import judge
 
     options = ReportOptions(baseline, split, metric, axis, picks(variants), budgets(at))

@@ -7,7 +7,7 @@ import numpy as np
 
 from alsweep.core.corpus import Corpus
 from alsweep.data.aurc import Aurc
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.encodings.transformer import Transformer
 from alsweep.learners.taggers import BilstmCnnCrf
 from alsweep.loop.components import Components

@@ -16,7 +16,7 @@ from alsweep.core.inputs import Encoded
 from alsweep.core.items import Item
 from alsweep.core.query import Answer
 from alsweep.core.tasks import CLASSIFICATION
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
 from alsweep.learners.classifiers import Logreg
 from alsweep.loop.components import Components

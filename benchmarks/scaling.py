@@ -17,7 +17,7 @@ from alsweep.config.building import build
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
 from alsweep.core.query import Answer
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.loop.context import RunContext
 from alsweep.utils.errors import InputError
 from alsweep.warm_starts.clustered import Clustered

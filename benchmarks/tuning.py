@@ -9,7 +9,7 @@ from pathlib import Path
 
 from alsweep.core.corpus import Corpus
 from alsweep.data.benchmarks import Trec
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
 from alsweep.learners.tuning import Finetune, SetFit, Tuning
 from alsweep.loop.components import Components

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 from alsweep.cli.main import main
-from alsweep.testing.corpora import LABELS
+from alsweep.testing.cases import LABELS
 from alsweep.utils.hardware import limited_threads
 
 LETTERS = string.ascii_lowercase + string.digits

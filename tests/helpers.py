@@ -17,7 +17,7 @@ from alsweep.core.items import Item
 from alsweep.core.model import Model
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.core.texts import Texts
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
 from alsweep.learners.classifiers import Logreg
 from alsweep.learners.taggers import LinCrf

@@ -63,7 +63,7 @@ def change(run, **nodes):
     "node",
     [
         COMMAND,
-        {"_target_": "alsweep.study.runs.environment.subprocess.getoutput", "cmd": "touch ran"},
+        {"_target_": "alsweep.study.runs.summary.subprocess.getoutput", "cmd": "touch ran"},
         {"_target_": "alsweep.utils.files.lock", "path": "ran/x"},
         {"_target_": "sklearn.datasets.get_data_home", "data_home": "ran"},
     ],

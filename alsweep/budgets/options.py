@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from alsweep.config.settings import Count, Neutral, NonNegative, NotInId, Positive, Share, Size
+from alsweep.config.fields import Count, Neutral, NonNegative, NotInId, Positive, Share, Size
 from alsweep.core.needs import Need
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.storage.records import Unit

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from alsweep.channels.marks import SKIP, as_cell
-from alsweep.channels.records import CONTROL
 from alsweep.channels.returned_files import IMPORT
+from alsweep.channels.returned_records import CONTROL
 from alsweep.core.scheme import Marks, Scheme
 from alsweep.data.file.offsets import Counting
 from alsweep.data.writing import as_csv, as_json_lines

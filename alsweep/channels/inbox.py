@@ -13,15 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alsweep.channels.marks import MarksReader, in_words
-from alsweep.channels.records import (
-    Matcher,
-    answered_records,
-    counting_in,
-    is_from_a_tool,
-    marked_in,
-    marks_in,
-    saved_at,
-)
 from alsweep.channels.returned_files import (
     IMPORT,
     REVIEW,
@@ -30,6 +21,15 @@ from alsweep.channels.returned_files import (
     checksum_of,
     files_in,
     is_short_export,
+)
+from alsweep.channels.returned_records import (
+    Matcher,
+    answered_records,
+    counting_in,
+    is_from_a_tool,
+    marked_in,
+    marks_in,
+    saved_at,
 )
 from alsweep.data.file.offsets import Counting
 from alsweep.data.formats.json_records import read_json_records

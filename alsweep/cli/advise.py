@@ -8,9 +8,9 @@ from functools import partial
 from alsweep.cli.output import print_states
 from alsweep.cli.sweep import print_views, states_after
 from alsweep.data.inspection import summary_lines
-from alsweep.study.advice import prose
+from alsweep.study.advice import recommendation
 from alsweep.study.advice.candidates import Candidates, candidates_for
-from alsweep.study.advice.dataset import dataset_advice, dataset_plan
+from alsweep.study.advice.dataset_share import dataset_advice, dataset_plan
 from alsweep.study.advice.handover import project_command
 from alsweep.study.advice.race import Race, unsettled, with_full_data
 from alsweep.study.advice.request import AdviceRequest
@@ -33,16 +33,16 @@ def advise(arguments: Namespace) -> int:
         dataset_plan(request, sample, candidates.plain)  # to refuse a bad goal before the race
     if sample.is_too_small:
         chosen, total = candidates.pairs[0][1], None
-        _print(prose.without_a_race(sample, chosen))
+        _print(recommendation.without_a_race(sample, chosen))
     elif race := _race(request, candidates):
         chosen, total = race.chosen, race.total
         total = None if request.given.get("goal") == ["dataset"] else total
         launch_once(whole := dataset_plan(request, sample, chosen))
-        _print([*prose.advice(race), *dataset_advice(whole)])
+        _print([*recommendation.advice(race), *dataset_advice(whole)])
         print_views(race.plan.options)
     else:
         return 1
-    _print([prose.how_to_begin(sample, total)])
+    _print([recommendation.how_to_begin(sample, total)])
     print(project_command(request, chosen, total))
     return 0
 

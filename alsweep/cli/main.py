@@ -10,13 +10,13 @@ from pkgutil import resolve_name
 
 from alsweep.cli.arguments import parse
 from alsweep.utils.errors import InputError, is_out_of_gpu_memory, one_line
-from alsweep.utils.progress import TerminalHandler
+from alsweep.utils.progress_bar import TerminalHandler
 
 FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 
 _HANDLERS = {
     "run": "sweep:run",
-    "plan": "plan:plan",
+    "plan": "planning:plan",
     "list": "listing:list_options",
     "status": "results:status",
     "report": "results:report",
@@ -25,11 +25,11 @@ _HANDLERS = {
     "ui": "mlflow:ui",
     "sync": "mlflow:sync",
     "data": "data:data",
-    "export": "labels:export",
-    "predict": "labels:predict",
-    "save": "labels:save",
+    "export": "export:export",
+    "predict": "export:predict",
+    "save": "export:save",
     "label": "screen:label",
-    "project": "project:project",
+    "project": "project_commands:project",
     "advise": "advise:advise",
 }
 

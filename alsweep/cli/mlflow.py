@@ -16,10 +16,10 @@ from alsweep.study.tracking.background import mirroring
 from alsweep.study.tracking.contents import CURVE
 from alsweep.study.tracking.location import is_databricks, is_server, is_sqlite, uri_for
 from alsweep.study.tracking.mirror import Mirror
-from alsweep.study.tracking.store import is_deleted
+from alsweep.study.tracking.mlflow_store import is_deleted
 from alsweep.study.tracking.ui import charts_link, has_saved_views, serving
 from alsweep.utils.errors import InputError, one_line
-from alsweep.utils.progress import progress
+from alsweep.utils.progress_bar import progress
 from alsweep.utils.wording import counted, without_passwords
 
 log = logging.getLogger(__name__)

@@ -16,8 +16,8 @@ def status(arguments: Namespace) -> int:
 
 def report(arguments: Namespace) -> int:
     sweep = Place.of(arguments.where).sweep()
-    from alsweep.study.report.build import write_report
-    from alsweep.study.report.options import ReportOptions, budgets, picks
+    from alsweep.study.report.report_folder import write_report
+    from alsweep.study.report.report_options import ReportOptions, budgets, picks
 
     options = ReportOptions(
         arguments.baseline,

@@ -1,21 +1,27 @@
-"""`alsweep OVERRIDES [-m]`."""
+"""`alsweep OVERRIDES [-m]`, with those of Hydra's flags that only show something."""
 
 import logging
 from argparse import Namespace
+from typing import Any
 
-from alsweep.cli.hydra_flags import hand_to_hydra, show_config
+import yaml
+
+from alsweep.cli.arguments import parser_of
 from alsweep.cli.output import print_states, shown
 from alsweep.cli.spending import print_spent
 from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.composer import Composition
+from alsweep.composing.config_files import as_input_errors, config_files
 from alsweep.composing.grid import Axes, parse_overrides
 from alsweep.data.inspection import summary_lines
 from alsweep.launchers.slurm import Slurm
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.launching.launch import launch
-from alsweep.study.planning.options import SweepOptions
 from alsweep.study.planning.plan import Plan
 from alsweep.study.planning.planner import Planner
+from alsweep.study.planning.sweep_options import SweepOptions
 from alsweep.study.runs.state import State, states_of
+from alsweep.utils.errors import InputError
 from alsweep.utils.wording import counted, without_passwords
 
 log = logging.getLogger(__name__)
@@ -77,7 +83,7 @@ def _conclude(plan: Plan, states: list[str]) -> None:
     if "finished" not in states:
         return
     if len(states) > 1 or "goal" in plan.runs[0].config["identity"]["choices"]:
-        from alsweep.study.report.options import ReportOptions
+        from alsweep.study.report.report_options import ReportOptions
         from alsweep.study.report.verdict import verdict_lines
 
         print("", *verdict_lines(plan.folders, ReportOptions()), sep="\n")
@@ -94,3 +100,32 @@ def print_views(options: SweepOptions) -> None:
             else ""
         )
         print(f"MLflow: alsweep ui {folder}{uri}")
+
+
+def show_config(composition: Composition, arguments: Namespace) -> int:
+    config = composition.job_config()
+    config.pop("corpus_budget", None)
+    # The rest of this node may refer to the run's folder, which is not known yet.
+    known = {key: composition.resolved("hydra", key) for key in ("job", "launcher", "run")}
+    hydra = {"hydra": composition.config["hydra"] | known}
+    part: Any = {"job": config, "hydra": hydra, "all": hydra | config}[arguments.cfg]
+    for name in arguments.package.split(".") if arguments.package else ():
+        if not isinstance(part, dict) or name not in part:
+            raise InputError(f"--package: the config has no {arguments.package}.")
+        part = part[name]
+    print(yaml.safe_dump(part, sort_keys=False, allow_unicode=True), end="")
+    return 0
+
+
+def hand_to_hydra(arguments: Namespace) -> int:
+    """Not through `hydra.main`, whose argument parser Python 3.14 refuses."""
+    name = arguments.config_name
+    hydra = config_files(Catalogue(arguments.config_dir), name).hydra
+    with as_input_errors():
+        if arguments.shell_completion:
+            hydra.shell_completion(name, arguments.overrides)
+        elif arguments.info:
+            hydra.show_info(arguments.info, name, arguments.overrides)
+        else:
+            hydra.hydra_help(name, parser_of("run"), arguments)
+    return 0

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from alsweep.composing.assembly import OF_ANY_STRATEGY, Config, node_layers, node_of, slots_in
 from alsweep.composing.catalogue import Catalogue
 from alsweep.composing.compatibility import Incompatible
 from alsweep.composing.config_files import config_files, hydras_defaults
+from alsweep.composing.frozen import OF_ANY_STRATEGY, Config, node_layers, node_of, slots_in
 from alsweep.composing.grammar import written
 from alsweep.composing.grid import DELETED, Point, as_overrides
 from alsweep.composing.hydra_settings import GRID, TABLES, filled_in, honoured, refuse_if_unused

@@ -21,8 +21,8 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from alsweep.composing.assembly import Config
 from alsweep.composing.catalogue import BUILT_IN, Catalogue
+from alsweep.composing.frozen import Config
 from alsweep.composing.hydra_settings import check_file, refuse_if_unused, without_filled_in
 from alsweep.composing.scalars import TEXT_SETTINGS, as_declared, raw_yaml, with_raw_text
 from alsweep.config.groups import GROUP_NAMES

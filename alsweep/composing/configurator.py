@@ -6,18 +6,18 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from alsweep.composing.assembly import Config, assemble, checked_node, component
 from alsweep.composing.catalogue import Catalogue
 from alsweep.composing.compatibility import check_compatible
 from alsweep.composing.composer import Composer, Composition
+from alsweep.composing.frozen import Config, assemble, checked_node, component
 from alsweep.composing.grid import Point
 from alsweep.composing.ids import Description, description_of, identity_from
 from alsweep.composing.recipes import AUTO, QUICK, named_recipe, recipe_choices, recipe_for
 from alsweep.config.building import converted
+from alsweep.config.fields import Count, NonNegative, Whole
 from alsweep.config.groups import GROUPS
-from alsweep.config.settings import Count, NonNegative, Whole
 from alsweep.config.trust import import_from
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.loop.context import RunContext
 from alsweep.utils.hardware import check_device
 

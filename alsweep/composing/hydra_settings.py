@@ -9,7 +9,7 @@ from typing import Any, Literal
 from hydra import __version__
 from omegaconf import MISSING
 
-from alsweep.composing.assembly import Config
+from alsweep.composing.frozen import Config
 from alsweep.composing.interpolation import ABSENT, value_at
 from alsweep.config.building import converted
 from alsweep.utils.errors import InputError

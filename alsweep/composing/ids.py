@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic.alias_generators import to_snake
 
-from alsweep.composing.assembly import Config, node_of, plain, slots_in, source_of, strategy_extras
+from alsweep.composing.frozen import Config, node_of, plain, slots_in, source_of, strategy_extras
 from alsweep.config.building import TARGET, checked_settings, locate
 from alsweep.config.groups import GROUPS
 from alsweep.config.identity import NamesItsInputs, deciding_settings, settings_of

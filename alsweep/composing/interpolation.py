@@ -9,7 +9,7 @@ from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from omegaconf.resolvers import oc
 
-from alsweep.composing.assembly import Config
+from alsweep.composing.frozen import Config
 from alsweep.config.trust import require_trust
 from alsweep.utils.downloads import data_folder
 from alsweep.utils.errors import InputError

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from alsweep.config.settings import MayBePath, Neutral, NotInId
+from alsweep.config.fields import MayBePath, Neutral, NotInId
 from alsweep.config.versions import code_version
 from alsweep.utils.cache import content_digest
 from alsweep.utils.errors import InputError

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
-from alsweep.core.judgements import Judgement
+from alsweep.core.query import Judgement
 from alsweep.utils.arrays import Matrix
 from alsweep.utils.hardware import Hardware
 from alsweep.utils.streams import stream

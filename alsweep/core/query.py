@@ -7,7 +7,6 @@ from itertools import repeat
 import numpy as np
 
 from alsweep.core.items import Labels
-from alsweep.core.judgements import Judgement
 from alsweep.core.spans import UNKNOWN_TAG
 from alsweep.utils.arrays import Floats, Ints, Mask
 
@@ -16,6 +15,23 @@ _HOW_TO_ASK_FOR_PARTS = (
     "To ask for a part of a sentence, give the strategy the attribute needs = ('partial',), "
     "use budget=tokens, and call allowance.part(item, start, end)."
 )
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """An item gets one from each annotator who saw it. The last one gave its label."""
+
+    by: str  # an annotator's name, or a model's
+    is_model: bool = False
+    confidence: float | None = None
+    price: float | None = None  # None: the run's price.item and price.word apply
+    tokens_in: int = 0
+    tokens_out: int = 0
+    said: Labels | None = None  # kept for a model, and for both oracles of an escalation
+    votes: int = 1  # opinions that were bought and merged; each costs the run's price
+
+
+UNNAMED = Judgement("annotator")  # alone, it says no more than no judgement does
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from itertools import chain
 from operator import attrgetter
 from typing import TypeAlias
 
-from alsweep.config.settings import Rate, Whole
+from alsweep.config.fields import Rate, Whole
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item
 from alsweep.utils.errors import InputError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from alsweep.config.settings import NameOrFolder
+from alsweep.config.fields import NameOrFolder
 from alsweep.core.corpus import SPLITS, Corpus
 from alsweep.data.file.assembly import Assembly
 from alsweep.data.formats.binary import arrow_contents

@@ -5,7 +5,7 @@ from typing import Annotated, TypeAlias
 
 from pydantic import BeforeValidator
 
-from alsweep.config.settings import Neutral
+from alsweep.config.fields import Neutral
 from alsweep.core.corpus import Corpus
 from alsweep.data.formats.record import as_text, quoted
 from alsweep.utils.errors import InputError, suggest

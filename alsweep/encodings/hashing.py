@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alsweep.config.settings import Count
+from alsweep.config.fields import Count
 from alsweep.core.texts import Texts
 from alsweep.core.words import terms_of
 from alsweep.encodings.base import Encoder, Encoding

@@ -49,7 +49,7 @@ def window_of(model: Any) -> int:
     return min(positions if padding is None else positions - padding - 1, MAX_WINDOW)
 
 
-class Network:
+class ForwardPass:
     def __init__(
         self, checkpoint: Checkpoint, layers: Sequence[int] | None, hardware: Hardware
     ) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from alsweep.config.settings import NameOrFolder, Neutral
+from alsweep.config.fields import NameOrFolder, Neutral
 from alsweep.core.texts import Texts
 from alsweep.encodings.base import Pretrained
 from alsweep.encodings.checkpoints import Checkpoint

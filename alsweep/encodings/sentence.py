@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from alsweep.config.settings import Neutral
+from alsweep.config.fields import Neutral
 from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS
 from alsweep.core.texts import Texts

@@ -11,9 +11,9 @@ import numpy as np
 
 from alsweep.core.texts import Texts
 from alsweep.utils.arrays import Floats, Ints, Mask, bounds_of, ranges
-from alsweep.utils.cache import Arrays, Entry, cached_arrays, entries, scratch_matrix
+from alsweep.utils.cache import Arrays, CacheEntry, cached_arrays, entries, scratch_matrix
 from alsweep.utils.files import digest
-from alsweep.utils.progress import progress
+from alsweep.utils.progress_bar import progress
 
 LEAST_CHARACTERS = 40_000  # in a shard: some ten seconds' work for BERT base on one core
 MOST_SHARDS = 1000  # a larger corpus gets larger shards, since shared disks are slow to list files
@@ -36,7 +36,7 @@ class Shards:
             texts.hashes, return_index=True, return_inverse=True, return_counts=True
         )
         self._is_stored = np.zeros(len(self._hashes), bool)
-        self._seen: set[Entry] = set()
+        self._seen: set[CacheEntry] = set()
 
     def done(self) -> int:
         """How many of the texts are stored by now. Asking again reads only what is new."""

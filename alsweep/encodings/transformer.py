@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from annotated_types import MinLen
 
-from alsweep.config.settings import Neutral, NonNegative, Whole
+from alsweep.config.fields import Neutral, NonNegative, Whole
 from alsweep.core.needs import Need
 from alsweep.core.tasks import DOCUMENT_TASKS, TASKS, Task
 from alsweep.core.texts import Texts
@@ -158,10 +158,10 @@ class TransformerEncoder(Encoder):
     @cached_property
     def _loaded(self) -> tuple[Splitter, Any]:
         """Not before a text needs it: a run may find them all in the cache."""
-        from alsweep.encodings.networks import Network
+        from alsweep.encodings.networks import ForwardPass
 
         splitter = Splitter.of(self.checkpoint, self.pooling)
-        return splitter, Network(self.checkpoint, self.layers, self.hardware)
+        return splitter, ForwardPass(self.checkpoint, self.layers, self.hardware)
 
 
 def _moments(rows: Floats) -> Arrays:

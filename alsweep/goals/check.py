@@ -47,7 +47,7 @@ class Known:
         return int(self.rows[self.mask(self.skipped)].sum())
 
 
-class Verdict(NamedTuple):
+class Proof(NamedTuple):
     cut: int  # the items before this place in the check's order may keep their labels
     errors: int  # among the sampled rows before the cut
     bound: int  # on the wrong rows before the cut that the sample has not found
@@ -99,14 +99,14 @@ class Check:
 
         return sorted(place for place in self.sample if not is_right(self.items[place]))
 
-    def verdict(self, known: Known) -> Verdict | None:
+    def verdict(self, known: Known) -> Proof | None:
         """None until all of the sample is answered, since people may leave the hard items."""
         if self.unanswered(known):
             return None
         errors, tolerated = self.errors(known), len(self.bounds) - 1
         if len(errors) <= tolerated:
-            return Verdict(len(self.items), len(errors), self.bounds[len(errors)])
-        return Verdict(errors[tolerated], tolerated, self.bounds[tolerated])
+            return Proof(len(self.items), len(errors), self.bounds[len(errors)])
+        return Proof(errors[tolerated], tolerated, self.bounds[tolerated])
 
     def covered(self, known: Known, cut: int) -> Mask:
         """The items that the bound is about. One that is no longer as it was frozen is not."""

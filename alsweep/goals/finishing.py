@@ -36,7 +36,7 @@ class Step(NamedTuple):
     check: Check | None = None  # one that begins with this step
 
 
-class Plan(NamedTuple):
+class CheckPlan(NamedTuple):
     """For a new check."""
 
     labels: float  # how many items people would label, the sample included
@@ -86,7 +86,7 @@ class Finishing:
             return round(pending + plan.labels)
         return len(known.rest) if progress.to_finish is None else len(progress.to_finish)
 
-    def _has_learnt_enough(self, plan: Plan) -> bool:
+    def _has_learnt_enough(self, plan: CheckPlan) -> bool:
         """A model with few labels misjudges itself, so it first gets as many as the plan takes.
 
         The strategy asks only about items without any label, so only their errors count.
@@ -99,7 +99,7 @@ class Finishing:
         expected = chances[is_unlabelled] @ rows[is_unlabelled] * self._rest_rows / rows.sum()
         return bool(expected <= FREEZE_AT * _allowance(progress))
 
-    def _pays_to_learn(self, picks: Sequence[int], plan: Plan) -> bool:
+    def _pays_to_learn(self, picks: Sequence[int], plan: CheckPlan) -> bool:
         """A pick beyond the cut costs nothing, since people would label it anyway.
 
         Random picks mostly lie before it. What is left for people falls with about the cube root of
@@ -112,11 +112,11 @@ class Finishing:
         added = before_the_cut * len(self.progress.known.by_people)
         return bool(before_the_cut < plan.kept / 2 or added < plan.labels / 3)
 
-    def _plan(self, progress: Progress) -> Plan:
+    def _plan(self, progress: Progress) -> CheckPlan:
         """People may skip items after the freeze, so a part of the allowance is kept for those."""
         known, allowance = progress.known, _allowance(progress)
         if not len(known.rest) or allowance < 0:
-            return Plan(math.inf)
+            return CheckPlan(math.inf)
         risk = progress.goal.risk(progress.next_check)
         plan = self._cheapest(allowance - allowance // 50, risk)
         if known.skipped:
@@ -126,7 +126,7 @@ class Finishing:
             plan = self._cheapest(allowance - max(reserve, allowance // 50), risk)
         return plan._replace(labels=plan.labels + len(known.out))
 
-    def _cheapest(self, wrong: int, risk: float) -> Plan:
+    def _cheapest(self, wrong: int, risk: float) -> CheckPlan:
         """A larger sample costs more labels, but its bound is tighter, so its cut is later."""
         from scipy.special import gammaincinv
 
@@ -144,9 +144,9 @@ class Finishing:
         costs = ((len(rows) - cuts) * scale + drawn).mean(axis=1)
         best = int(np.argmin(costs))
         kept = float(cuts[best].mean() / len(rows))
-        return Plan(float(costs[best]), int(sizes[best]), int(_TOLERATED[best]), kept)
+        return CheckPlan(float(costs[best]), int(sizes[best]), int(_TOLERATED[best]), kept)
 
-    def _frozen(self, plan: Plan) -> Check:
+    def _frozen(self, plan: CheckPlan) -> Check:
         progress, rest = self.progress, self.progress.known.rest
         labels, chances = self.propose(rest)
         order = _surest_first(chances + self._unforeseen, rows := progress.known.rows[rest])
@@ -197,7 +197,7 @@ def _allowance(progress: Progress) -> int:
     return progress.goal.allowed(progress.rows) - progress.known.skipped_rows
 
 
-def _is_worth_it(plan: Plan, progress: Progress) -> bool:
+def _is_worth_it(plan: CheckPlan, progress: Progress) -> bool:
     """A forecast must promise much before a finished check is set aside."""
     without = math.inf if progress.to_finish is None else len(progress.to_finish)
     return plan.labels < without / (2 if progress.verdict else 1)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from alsweep.goals.check import Check, Known, Verdict
+from alsweep.goals.check import Check, Known, Proof
 from alsweep.goals.options import Dataset
 from alsweep.storage.records import GoalRecord
 from alsweep.utils.arrays import Mask
@@ -31,7 +31,7 @@ class Progress:
         return self.last.number + 1 if self.last else 1
 
     @cached_property
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> Proof | None:
         return self.check.verdict(self.known) if self.check else None
 
     @cached_property

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from alsweep.config.building import TARGET, converted
-from alsweep.config.settings import Count
+from alsweep.config.fields import Count
 from alsweep.launchers.local import Local
 from alsweep.launchers.slurm import Slurm, checked
 from alsweep.utils.errors import InputError

@@ -34,7 +34,7 @@ from alsweep.utils.hardware import (
     limited_threads,
     usable_cores,
 )
-from alsweep.utils.progress import progress
+from alsweep.utils.progress_bar import progress
 
 log = logging.getLogger(__name__)
 

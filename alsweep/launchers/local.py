@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from alsweep.config.settings import Count
+from alsweep.config.fields import Count
 from alsweep.utils.hardware import usable_cores, worker_number
 
 Task = TypeVar("Task")

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from alsweep.config.building import converted
-from alsweep.config.settings import Count, Whole
+from alsweep.config.fields import Count, Whole
 from alsweep.launchers.queue import JobFiles
 from alsweep.utils.errors import InputError, one_line
 from alsweep.utils.files import write_json

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 
 import numpy as np
 
-from alsweep.config.settings import Neutral, NonNegative, Positive, Share
+from alsweep.config.fields import Neutral, NonNegative, Positive, Share
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
 from alsweep.core.needs import Need

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.config.settings import Count, Positive
+from alsweep.config.fields import Count, Positive
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
 from alsweep.core.tasks import DOCUMENT_TASKS

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from alsweep.config.settings import Neutral, Positive, Share
+from alsweep.config.fields import Neutral, Positive, Share
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
 from alsweep.core.needs import Need

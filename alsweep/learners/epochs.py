@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
-from alsweep.config.settings import Count, Positive, Rate, Whole
+from alsweep.config.fields import Count, Positive, Rate, Whole
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
 from alsweep.core.needs import Need

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from annotated_types import MinLen
 
-from alsweep.config.settings import Count, Neutral, Positive
+from alsweep.config.fields import Count, Neutral, Positive
 from alsweep.core.inputs import Examples, Inputs
 from alsweep.core.model import Model, Training
 from alsweep.core.needs import Need

@@ -6,7 +6,7 @@ The defaults are those of its appendix. `linear` and `network` train them, with 
 from dataclasses import dataclass, fields
 from typing import ClassVar
 
-from alsweep.config.settings import Count, Rate
+from alsweep.config.fields import Count, Rate
 from alsweep.core.model import Training
 from alsweep.core.needs import Need
 from alsweep.core.tasks import TAGGING

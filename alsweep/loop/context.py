@@ -25,10 +25,10 @@ from alsweep.core.tasks import UNKNOWN
 from alsweep.core.texts import Texts
 from alsweep.core.wrappers import in_role
 from alsweep.encodings.base import commits_of, encoded
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.loop.components import Components
 from alsweep.oracles.abstaining import Reserve
-from alsweep.storage.migrations.words import key_of_words
+from alsweep.storage.migrations.former_words import key_of_words
 from alsweep.storage.records import SCORED_SPLITS, Scores
 from alsweep.strategies.answering import NeutralityModel
 from alsweep.strategies.audit import Audit

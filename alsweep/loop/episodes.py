@@ -12,13 +12,12 @@ from alsweep.core.query import Answer, Query
 from alsweep.goals.finishing import Step
 from alsweep.goals.options import Dataset
 from alsweep.loop.context import RunContext
-from alsweep.loop.dataset import DatasetRun, ask_people
+from alsweep.loop.dataset_run import DatasetRun, ask_people
 from alsweep.loop.journal import answers_in, episode_record
 from alsweep.loop.session import Session
 from alsweep.oracles.base import open_questions
 from alsweep.stops.rules import Evidence
-from alsweep.storage.milestones import ending_of
-from alsweep.storage.records import Ending, Episode
+from alsweep.storage.records import Ending, Episode, ending_of
 from alsweep.strategies.base import NothingLeftToAsk
 from alsweep.utils.arrays import Ints
 

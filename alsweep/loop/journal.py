@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Labels
-from alsweep.core.judgements import UNNAMED, Judgement
-from alsweep.core.query import Answer, Query
+from alsweep.core.query import UNNAMED, Answer, Judgement, Query
 from alsweep.core.spans import UNKNOWN_TAG
 from alsweep.core.texts import words_shown
 from alsweep.loop.context import RunContext

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from alsweep.config.fields import Count, Percent, Positive, Size
 from alsweep.config.identity import content_key
-from alsweep.config.settings import Count, Percent, Positive, Size
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Protocol
 
-from alsweep.config.settings import Count, Neutral
+from alsweep.config.fields import Count, Neutral
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
 from alsweep.core.needs import Need

@@ -8,12 +8,11 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from pydantic.alias_generators import to_snake
 
-from alsweep.config.settings import NonNegative, Share
+from alsweep.config.fields import NonNegative, Share
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
-from alsweep.core.judgements import Judgement
 from alsweep.core.preflight import Checked, Preflight
-from alsweep.core.query import Query
+from alsweep.core.query import Judgement, Query
 from alsweep.core.wrappers import Wrapper, in_role
 from alsweep.oracles.base import GOLD, KeepsBatches, Oracle, open_questions, votes_of
 from alsweep.oracles.human import Human

@@ -7,14 +7,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
-from alsweep.config.settings import NotInId, Share
+from alsweep.config.fields import NotInId, Share
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
-from alsweep.core.judgements import Judgement
 from alsweep.core.needs import Need
 from alsweep.core.preflight import Checked, Preflight
-from alsweep.core.query import Query
+from alsweep.core.query import Judgement, Query
 from alsweep.core.scheme import Scheme, names_in
 from alsweep.oracles.base import KeepsBatches, Waiting
 from alsweep.storage.migrations.projects import take_in_ledger

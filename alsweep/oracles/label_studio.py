@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar
 from urllib.parse import urlsplit
 
-from alsweep.config.settings import NotInId
+from alsweep.config.fields import NotInId
 from alsweep.core.preflight import Preflight
 from alsweep.oracles.human import Human
 from alsweep.storage.store import Store

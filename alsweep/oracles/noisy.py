@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from annotated_types import MinLen
 from numpy.random import Generator
 
-from alsweep.config.settings import Count, Percent, Positive, Share, Size
+from alsweep.config.fields import Count, Percent, Positive, Share, Size
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels

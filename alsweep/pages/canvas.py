@@ -4,12 +4,13 @@ import io
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.style
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -34,6 +35,7 @@ _STYLE: dict[str, Any] = {
     "savefig.dpi": 150,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
+_USUAL = "DejaVu Sans"
 
 
 @dataclass(frozen=True)
@@ -92,3 +94,30 @@ def stacked_bars(axes: Axes, parts: Mapping[str, Sequence[float]], colours: Sequ
         axes.barh(rows, widths, 0.65, start, color=colour, label=name, edgecolor="white")
         start = np.add(start, widths)
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=5, handlelength=1, columnspacing=1)
+
+
+class Fonts(NamedTuple):
+    families: list[str]  # in the order in which to look for a character
+    missing: set[str]  # the characters that no font on this machine has
+
+
+def fonts_for(text: str) -> Fonts:
+    families, missing = [_USUAL], _lacking(font_manager.findfont(_USUAL), set(printable(text)))
+    for file in sorted(font_manager.findSystemFonts(), key=_plain_first) if missing else ():
+        with suppress(OSError, RuntimeError):  # a file that Matplotlib cannot draw with
+            if (left := _lacking(file, missing)) != missing:
+                font_manager.fontManager.addfont(file)  # it may be newer than Matplotlib's list
+                families.append(font_manager.get_font(file).family_name)
+                missing = left
+        if not missing:
+            break
+    return Fonts(families, missing)
+
+
+def _lacking(file: str, characters: set[str]) -> set[str]:
+    font = font_manager.get_font(file)
+    return {character for character in characters if not font.get_char_index(ord(character))}
+
+
+def _plain_first(file: str) -> tuple[bool, bool, str]:
+    return "Sans" not in file, "Regular" not in file, file

@@ -17,14 +17,14 @@ Distance = Callable[[Any, Any], float]
 
 
 @dataclass(frozen=True)
-class Agreement:
+class AnnotatorAgreement:
     alpha: float | None  # None while all have given one and the same label
     items: int  # that several people have labelled
     agreed: int  # of those, the ones on which all said the same
     annotators: tuple[str, ...]
 
 
-def agreement(store: Store) -> Agreement | None:
+def agreement(store: Store) -> AnnotatorAgreement | None:
     """Of each person's first label for an item, since a later one may follow a discussion.
 
     Each part of a sentence counts as an item, with the words that several people have judged.
@@ -53,7 +53,9 @@ def agreement(store: Store) -> Agreement | None:
         len(set(tags)) == 1 or not any(starmap(disagree, combinations(marks.values(), 2)))
         for tags, marks in by_item
     )
-    return Agreement(value, len(shared), agreed, tuple(sorted(set(chain(*shared.values())))))
+    return AnnotatorAgreement(
+        value, len(shared), agreed, tuple(sorted(set(chain(*shared.values()))))
+    )
 
 
 def alpha(units: Iterable[Sequence[Hashable]], distance: Distance = ne) -> float | None:

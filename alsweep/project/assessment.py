@@ -11,10 +11,10 @@ from alsweep.channels.review import Doubt
 from alsweep.core.inputs import Examples
 from alsweep.core.tasks import UNKNOWN
 from alsweep.loop.session import Session
-from alsweep.project.corpus import StoredCorpus
-from alsweep.project.estimate import Predicted, RandomSample, SampleScore, metric_for
+from alsweep.project.estimate import LeftOut, RandomSample, SampleScore, metric_for
 from alsweep.project.forecast import AHEAD, Belief, Growth
-from alsweep.project.status import Assessment, Estimate, LabelScore, Outlook
+from alsweep.project.status import Assessment, LabelScore, Outlook, ScoreEstimate
+from alsweep.project.stored_corpus import StoredCorpus
 from alsweep.storage.history import Entry
 from alsweep.storage.store import Store
 from alsweep.utils.arrays import Floats
@@ -74,7 +74,7 @@ class Assessor:
             return Assessment(len(examples), label_scores=scores, notes=notes + unseen), []
 
         rng = stream(context.components.seed, "folds")
-        predicted = Predicted.left_out(context, examples, self.session.model, rng)
+        predicted = LeftOut.left_out(context, examples, self.session.model, rng)
         scored = self._against(predicted, sample.answers)
         score = SampleScore.of(scored.examples, scored.labels, context.scorer).widened(
             sample.missing
@@ -85,7 +85,7 @@ class Assessor:
         growth = Growth.of(self._belief(rng), score, len(examples))
         assessment = Assessment(
             len(examples),
-            Estimate(metric, score.value, *score.interval, len(scored.examples), is_random),
+            ScoreEstimate(metric, score.value, *score.interval, len(scored.examples), is_random),
             [growth.forecast(times) for times in AHEAD],
             Outlook("yes", unseen[0]) if unseen else growth.outlook,
             list(self._label_scores(counts, scored)),
@@ -115,7 +115,7 @@ class Assessor:
             i: answer for i, answer in answers.items() if i in items and answer.marks is not None
         }
 
-    def _against(self, predicted: Predicted, answers: Mapping[int, Entry]) -> Predicted:
+    def _against(self, predicted: LeftOut, answers: Mapping[int, Entry]) -> LeftOut:
         """With people's unprompted labels, since a review mends only what the model doubts."""
         items = self.stored.items[predicted.examples.inputs.ids]
         scored = predicted.of(np.isin(items, list(answers)))
@@ -143,9 +143,7 @@ class Assessor:
         earlier = context.fit(context.examples(kept[: len(kept) // 2]))
         return Belief.of(model, earlier, context.inputs(unseen), context.scorer, rng)
 
-    def _label_scores(
-        self, counts: Sequence[int], scored: Predicted | None
-    ) -> Iterator[LabelScore]:
+    def _label_scores(self, counts: Sequence[int], scored: LeftOut | None) -> Iterator[LabelScore]:
         scorer = self.session.context.scorer
         tally = scored and scorer.tally(scored.examples, scored.labels)
         for number, (kind, count) in enumerate(zip(scorer.kinds, counts, strict=True)):
@@ -154,7 +152,7 @@ class Assessor:
             else:
                 yield LabelScore(kind, count, None)
 
-    def _doubts(self, predicted: Predicted) -> Iterator[Doubt]:
+    def _doubts(self, predicted: LeftOut) -> Iterator[Doubt]:
         corpus, examples, chances = self.stored.corpus, predicted.examples, chances_wrong(predicted)
         where_judged = np.where(examples.labels == UNKNOWN, UNKNOWN, predicted.labels)
         given, suggested = (
@@ -169,7 +167,7 @@ class Assessor:
                 yield Doubt(item, answer.marks, self.stored.marks(id, suggested[place]))
 
 
-def chances_wrong(predicted: Predicted) -> Floats:
+def chances_wrong(predicted: LeftOut) -> Floats:
     """For each item, by Bayes' rule, if a slip hits any one of its choices and any other outcome.
 
     A choice is a document's label, a word's tag, or whether one of several labels applies. The

@@ -83,7 +83,7 @@ def _random_keys(store: Store, items: Collection[int]) -> dict[int, float]:
 
 
 @dataclass(frozen=True, eq=False)
-class Predicted:
+class LeftOut:
     """What the learner says of labelled items without having seen them, for each position."""
 
     examples: Examples
@@ -93,7 +93,7 @@ class Predicted:
     @classmethod
     def left_out(
         cls, context: RunContext, examples: Examples, model: Model, rng: Generator
-    ) -> "Predicted":
+    ) -> "LeftOut":
         """`model` was fitted on the examples. If it has no closed form, by cross-validation."""
         if (closed_form := model.left_out()) is not None:
             return cls(examples, *closed_form)
@@ -107,10 +107,10 @@ class Predicted:
             labels[places], probabilities[places] = model.predict(inputs), model.marginals(inputs)
         return cls(examples, labels, probabilities)
 
-    def of(self, items: Mask) -> "Predicted":
+    def of(self, items: Mask) -> "LeftOut":
         places = np.repeat(items, self.examples.inputs.positions)
         examples = self.examples.subset(np.flatnonzero(items))
-        return Predicted(examples, self.labels[places], self.probabilities[places])
+        return LeftOut(examples, self.labels[places], self.probabilities[places])
 
 
 def metric_for(task: Task) -> str:

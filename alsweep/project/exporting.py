@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
-from alsweep.composing.assembly import source_of
+from alsweep.composing.frozen import source_of
 from alsweep.core.parts import gaps_in, overlaid, touches
 from alsweep.core.scheme import Marks, Scheme
 from alsweep.core.spans import Span, word_places

@@ -7,8 +7,8 @@ from alsweep.goals.finishing import Finishing
 from alsweep.goals.progress import Progress
 from alsweep.goals.proposals import proposed
 from alsweep.loop.session import Session
-from alsweep.project.corpus import StoredCorpus
 from alsweep.project.dataset import label_namer, marks_named
+from alsweep.project.stored_corpus import StoredCorpus
 from alsweep.utils.arrays import Floats, Ints
 
 FEWEST_FOR_A_FORECAST = 60  # labels

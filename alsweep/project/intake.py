@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from alsweep.composing.assembly import Config, source_of
+from alsweep.composing.frozen import Config, source_of
 from alsweep.config.building import TARGET, build, converted, locate
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import ContentIds, Item

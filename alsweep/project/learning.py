@@ -10,25 +10,24 @@ import numpy as np
 
 from alsweep.channels.review import set_models_doubts
 from alsweep.composing.compatibility import require_partial_learner
-from alsweep.core.judgements import Judgement
 from alsweep.core.model import LabelFrequencies
 from alsweep.core.parts import gaps_in, touches
-from alsweep.core.query import Answer, Query, known_labels
+from alsweep.core.query import Answer, Judgement, Query, known_labels
 from alsweep.core.wrappers import in_role, layers
 from alsweep.encodings.base import commits_of
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.goals.finishing import Step
 from alsweep.goals.options import Dataset
 from alsweep.launchers.encoding import ToEncode, encode_with
 from alsweep.loop.context import RunContext
-from alsweep.loop.dataset import ask_people
+from alsweep.loop.dataset_run import ask_people
 from alsweep.loop.session import Session
 from alsweep.oracles.escalation import people_in
 from alsweep.oracles.human import Human
-from alsweep.project.corpus import StoredCorpus
 from alsweep.project.dataset import progress_in, store_check
 from alsweep.project.finishing import finishing_of, work_left
 from alsweep.project.settings import Setup
+from alsweep.project.stored_corpus import StoredCorpus
 from alsweep.stops.rules import Evidence, Never
 from alsweep.storage.history import Draw, Entry
 from alsweep.storage.records import Ending

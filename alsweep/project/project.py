@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from alsweep.channels.marks import MarksReader
 from alsweep.channels.returned_files import checksum_of
 from alsweep.config.building import converted
-from alsweep.config.settings import Count
+from alsweep.config.fields import Count
 from alsweep.core.parts import Part, touches
 from alsweep.core.wrappers import in_role
 from alsweep.data.formats.names import tidy

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from alsweep.project.agreement import Agreement
-from alsweep.project.status import Estimate, Status
+from alsweep.project.agreement import AnnotatorAgreement
+from alsweep.project.status import ScoreEstimate, Status
 from alsweep.utils.wording import amount, counted
 
 # Krippendorff's own thresholds (Human Communication Research 30(3), 2004).
@@ -26,11 +26,11 @@ def progress(status: Status) -> Iterator[str]:
         yield f"Spent: {', at '.join(costs)}."
 
 
-def metric_name(estimate: Estimate) -> str:
+def metric_name(estimate: ScoreEstimate) -> str:
     return estimate.metric.replace("_", "-").replace("f1", "F1")
 
 
-def estimated(estimate: Estimate) -> str:
+def estimated(estimate: ScoreEstimate) -> str:
     value, low, high = (f"{100 * x:.0f}" for x in (estimate.value, estimate.low, estimate.high))
     if estimate.metric == "accuracy":
         finding = f"The model agrees with your annotators on about {value} of 100 new texts"
@@ -40,7 +40,7 @@ def estimated(estimate: Estimate) -> str:
     return f"{finding} (95% interval {low} to {high})"
 
 
-def agreed(agreement: Agreement) -> str:
+def agreed(agreement: AnnotatorAgreement) -> str:
     alike = f"{agreement.agreed:,} of {counted(agreement.items, 'shared item')} got the same label"
     if agreement.alpha is None:
         return f"{alike}. Krippendorff's alpha needs two different labels."

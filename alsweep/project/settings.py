@@ -8,19 +8,19 @@ from functools import cached_property, partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from alsweep.composing.assembly import Config, component, node_layers
 from alsweep.composing.catalogue import Catalogue
 from alsweep.composing.compatibility import warnings_on
 from alsweep.composing.configurator import Configurator, ConfiguredRun
+from alsweep.composing.frozen import Config, component, node_layers
 from alsweep.composing.grammar import written
 from alsweep.composing.grid import DELETED, Point, parse_overrides
 from alsweep.composing.ids import targets_in
 from alsweep.composing.interpolation import value_at
 from alsweep.config.building import converted, locate
+from alsweep.config.fields import Whole
 from alsweep.config.groups import GROUPS
-from alsweep.config.settings import Whole
 from alsweep.config.trust import Trust, require_trust
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.launchers.choice import Launcher, launcher_of
 from alsweep.launchers.slurm import Slurm
 from alsweep.oracles.base import Oracle

@@ -17,7 +17,7 @@ from alsweep.channels.review import doubts_in, review_file
 from alsweep.core.parts import gaps_in
 from alsweep.core.scheme import renamed
 from alsweep.goals.progress import Progress
-from alsweep.project.agreement import Agreement, agreement
+from alsweep.project.agreement import AnnotatorAgreement, agreement
 from alsweep.project.certificate import GoalStatus
 from alsweep.project.dataset import progress_in
 from alsweep.storage.history import PEOPLE, Entry, History
@@ -42,7 +42,7 @@ _LONGEST_LOOK = 300  # seconds between two answers; more is a break
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ScoreEstimate:
     """The model's score on new text, with a 95% interval."""
 
     metric: str
@@ -79,7 +79,7 @@ class LabelScore:
 @dataclass(frozen=True)
 class Assessment:
     assessed_at: int = 0  # labels
-    estimate: Estimate | None = None
+    estimate: ScoreEstimate | None = None
     forecast: Sequence[Forecast] = ()
     outlook: Outlook | None = None
     label_scores: Sequence[LabelScore] = ()
@@ -92,7 +92,7 @@ class Assessment:
             return cls()
         return cls(
             found["assessed_at"],
-            found["estimate"] and Estimate(**found["estimate"]),
+            found["estimate"] and ScoreEstimate(**found["estimate"]),
             [Forecast(**each) for each in found["forecast"]],
             found["outlook"] and Outlook(**found["outlook"]),
             [LabelScore(**each) for each in found["label_scores"]],
@@ -138,7 +138,7 @@ class Status:
     goal: GoalStatus | None  # for goal=dataset
     assessment: Assessment
     annotators: Sequence[Annotator]
-    agreement: Agreement | None
+    agreement: AnnotatorAgreement | None
     review: Sequence[ReviewRow]
     review_file: str  # from the project's folder, unless it lies outside
     label_names: Mapping[str, str] = field(

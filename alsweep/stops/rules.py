@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 
-from alsweep.config.settings import Count, Share
+from alsweep.config.fields import Count, Share
 from alsweep.core.inputs import Inputs
 from alsweep.core.model import Model
 from alsweep.core.needs import Need

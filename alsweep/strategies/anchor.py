@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.config.settings import Count
+from alsweep.config.fields import Count
 from alsweep.core.inputs import Examples
 from alsweep.core.needs import Need
 from alsweep.core.pool import Pool

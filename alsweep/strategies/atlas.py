@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.config.settings import Count, Positive
+from alsweep.config.fields import Count, Positive
 from alsweep.core.needs import Need
 from alsweep.core.pool import Pool
 from alsweep.core.query import Allowance, Query
@@ -60,7 +60,6 @@ class Atlas:
 
     def _chances(self, known: Floats, wrong: Mask, candidates: Floats, rng: Generator) -> Floats:
         """How likely the learner is to get each candidate wrong, by a model fitted afresh."""
-        from alsweep.strategies.error_model import ErrorModel
 
         if wrong.all() or not wrong.any():
             return np.ones(len(candidates))
@@ -79,3 +78,49 @@ def _item_vectors(pool: Pool) -> tuple[Floats, Floats]:
     both = compact(vstack([dev, candidates]), fit_on=dev)
     both /= both.std() or 1  # ten epochs are too few to learn from small numbers
     return both[: dev.shape[0]], both[dev.shape[0] :]
+
+
+class ErrorModel:
+    """Predicts where the learner errs: linear, ReLU, linear, with binary cross-entropy.
+
+    It is fitted several times an episode, so it is in NumPy for speed, with torch's initialisation.
+    """
+
+    def __init__(self, dim: int, hidden: int, rng: Generator) -> None:
+        shapes = [((dim, hidden), dim), ((hidden,), dim), ((hidden,), hidden), ((1,), hidden)]
+        self.weights = [
+            (rng.uniform(-1, 1, shape) * fan_in**-0.5).astype(np.float32)
+            for shape, fan_in in shapes
+        ]
+
+    def fit(
+        self, vectors: Floats, wrong: Mask, epochs: int, batch_size: int, lr: float, rng: Generator
+    ) -> None:
+        from alsweep.learners.adam import Adam
+
+        optimizer = Adam(self.weights, lr)
+        for _ in range(epochs):
+            order = rng.permutation(len(vectors))
+            for batch in np.split(order, range(batch_size, len(order), batch_size)):
+                optimizer.step(self.gradients(vectors[batch], wrong[batch]))
+
+    def chances(self, vectors: Floats) -> Floats:
+        return self._forward(vectors)[1]
+
+    def gradients(self, vectors: Floats, wrong: Mask) -> list[Floats]:
+        hidden, chances = self._forward(vectors)
+        d_output = (chances - wrong) / len(wrong)
+        d_hidden = np.outer(d_output, self.weights[2]) * (hidden > 0)
+        return [
+            vectors.T @ d_hidden,
+            d_hidden.sum(0),
+            d_output @ hidden,
+            d_output.sum(keepdims=True),
+        ]
+
+    def _forward(self, vectors: Floats) -> tuple[Floats, Floats]:
+        from scipy.special import expit
+
+        inner, inner_bias, outer, outer_bias = self.weights
+        hidden = np.maximum(vectors @ inner + inner_bias, 0)
+        return hidden, expit(hidden @ outer + outer_bias)

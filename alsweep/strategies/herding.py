@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.config.settings import Count, Positive
+from alsweep.config.fields import Count, Positive
 from alsweep.core.inputs import Inputs
 from alsweep.core.needs import Need
 from alsweep.core.pool import Pool

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from numpy.random import Generator
 
+from alsweep.config.fields import NotInId
 from alsweep.config.identity import NamesItsInputs
-from alsweep.config.settings import NotInId
 from alsweep.core.pool import Pool
 from alsweep.core.preflight import Checked, Preflight
 from alsweep.core.query import Allowance, Query

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.config.settings import Count, NonNegative, Positive, Size
+from alsweep.config.fields import Count, NonNegative, Positive, Size
 from alsweep.core.needs import Need
 from alsweep.core.pool import Pool
 from alsweep.core.preflight import Checked, Preflight
@@ -14,7 +14,6 @@ from alsweep.core.query import Allowance, Query
 from alsweep.strategies.answering import AnswerModel
 from alsweep.strategies.base import ChoosesSizes
 from alsweep.strategies.geometry import Diversity
-from alsweep.strategies.knapsack import relaxed_choice
 from alsweep.strategies.uncertainty import doubts, entropy, least_confidence
 from alsweep.utils.arrays import Floats
 from alsweep.utils.errors import InputError
@@ -150,3 +149,28 @@ def _fill_from_table(
     """The highest entries first, with at most one for each item."""
     places, sizes = np.divmod(np.lexsort((-then_by.ravel(), -table.ravel())), table.shape[1])
     return allowance.fill(pool.ids[places], np.array(allowance.sizes)[sizes])
+
+
+def relaxed_choice(values: Floats, prices: Floats, budget: float) -> Floats:
+    """The Z ≥ 0 that maximises sum(Z * values), with row sums ≤ 1 and sum(Z @ prices) ≤ budget.
+
+    The budget buys only so many items. Among that many best items for a size, one always has room
+    for a share held by a worse item, at the same price: so the solver need see no others.
+    """
+    from scipy.optimize import linprog
+    from scipy.sparse import eye_array, kron, vstack
+
+    most = int(budget / prices.min()) + 1
+    rows = np.unique(np.argsort(-values, axis=0, kind="stable")[:most])
+    one_size_each = kron(eye_array(len(rows)), np.ones((1, len(prices))))
+    solution = linprog(
+        -values[rows].ravel(),
+        A_ub=vstack([one_size_each, np.tile(prices, (1, len(rows)))]),
+        b_ub=np.append(np.ones(len(rows)), budget),
+        method="highs",
+    )
+    if not solution.success:
+        raise RuntimeError(f"HiGHS did not solve the programme: {solution.message}")
+    shares = np.zeros(values.shape)
+    shares[rows] = solution.x.reshape(len(rows), -1)
+    return shares

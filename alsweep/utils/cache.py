@@ -52,7 +52,7 @@ def cache_folder() -> Path:
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
     """A folder of arrays. Its checksums are written last, so one without them is unfinished."""
 
     path: Path
@@ -90,14 +90,14 @@ class Entry:
         return {name: content_digest(self.path / f"{name}.npy") for name in names}
 
 
-def entries(kind: str) -> list[Entry]:
+def entries(kind: str) -> list[CacheEntry]:
     """The finished ones."""
-    return [Entry(file.parent) for file in sorted(_folder_of(kind).glob(f"*/{_CHECKSUMS}"))]
+    return [CacheEntry(file.parent) for file in sorted(_folder_of(kind).glob(f"*/{_CHECKSUMS}"))]
 
 
 def cached_arrays(kind: str, key: object, compute: Callable[[], Arrays]) -> Arrays:
     """Processes that ask at the same moment wait for the first. A damaged entry is made anew."""
-    entry = Entry(_folder_of(kind) / digest(key)[:32])
+    entry = CacheEntry(_folder_of(kind) / digest(key)[:32])
     if (arrays := entry.open()) is not None:
         return arrays
     if _only_reading.get():

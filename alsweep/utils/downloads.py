@@ -7,7 +7,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from alsweep.utils.errors import InputError, one_line
-from alsweep.utils.progress import progress
+from alsweep.utils.progress_bar import progress
 
 log = logging.getLogger(__name__)
 

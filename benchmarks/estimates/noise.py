@@ -9,7 +9,7 @@ from sklearn.metrics import average_precision_score, f1_score
 
 from alsweep.core.inputs import Examples
 from alsweep.project.assessment import WORTH_A_LOOK, chances_wrong
-from alsweep.project.estimate import Predicted
+from alsweep.project.estimate import LeftOut
 from alsweep.utils.streams import stream
 from benchmarks.estimates.projects import BUDGET, Record
 from benchmarks.estimates.samples import project_of
@@ -23,7 +23,7 @@ def planted(data: str, seed: int) -> Iterator[Record]:
     is_wrong = rng.permutation(LABELS) < NOISE * LABELS
     labels = (clean.labels + is_wrong * rng.integers(1, count, LABELS)) % count
     noisy = Examples(clean.inputs, labels)
-    predicted = Predicted.left_out(context, noisy, context.fit(noisy), rng)
+    predicted = LeftOut.left_out(context, noisy, context.fit(noisy), rng)
     listed = (chances_wrong(predicted) >= WORTH_A_LOOK) & (predicted.labels != labels)
     found = {
         "alsweep": (chances_wrong(predicted), listed),

@@ -14,7 +14,7 @@ from alsweep.core.query import Answer
 from alsweep.loop.context import RunContext
 from alsweep.loop.episodes import run_episodes
 from alsweep.loop.journal import answers_in
-from alsweep.project.estimate import Predicted, SampleScore, metric_for
+from alsweep.project.estimate import LeftOut, SampleScore, metric_for
 from alsweep.project.folder import ProjectFolder
 from alsweep.project.project import Project
 from alsweep.project.status import Assessment
@@ -108,7 +108,7 @@ def unaudited(data: str, seed: int) -> Iterator[Record]:
     context, labels = project_of(f"{data} {BUDGET}", seed), ASSESSED_AT[-1]
     answers, truth = _carried_out(context, labels)
     model = context.fit(examples := context.examples(answers))
-    predicted = Predicted.left_out(context, examples, model, stream(seed, "folds"))
+    predicted = LeftOut.left_out(context, examples, model, stream(seed, "folds"))
     plain = SampleScore.of(examples, predicted.labels, context.scorer)
     estimates = {"unweighted": (plain.value, *plain.interval)}
     if metric_for(context.corpus.task) == "accuracy":

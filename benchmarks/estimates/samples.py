@@ -7,7 +7,7 @@ from pathlib import Path
 from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Encoded
 from alsweep.encodings.base import Encoding
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.loop.context import RunContext
 from alsweep.utils.arrays import Ints
 from alsweep.utils.hardware import Hardware

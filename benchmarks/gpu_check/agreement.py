@@ -17,7 +17,7 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Examples
 from alsweep.core.needs import Need, states
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, UNKNOWN
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.encodings.transformer import Transformer
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext

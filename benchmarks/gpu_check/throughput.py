@@ -11,7 +11,7 @@ from threading import Barrier
 
 from alsweep.budgets.options import Items
 from alsweep.core.tasks import TAGGING
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.encodings.hashing import Hashing
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext

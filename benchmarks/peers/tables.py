@@ -8,8 +8,8 @@ from statistics import fmean, median
 
 from alsweep.study.planning.plan import Plan
 from alsweep.study.report.findings import Findings
-from alsweep.study.report.options import ReportOptions
 from alsweep.study.report.overall import Overall
+from alsweep.study.report.report_options import ReportOptions
 from alsweep.study.report.thresholds import race
 from alsweep.study.report.variants import Variant
 from alsweep.study.report.verdict import SweepVerdict, judge

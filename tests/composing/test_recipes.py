@@ -1,10 +1,10 @@
 import pytest
 
-from alsweep.composing.assembly import source_of
 from alsweep.composing.configurator import Configurator
+from alsweep.composing.frozen import source_of
 from alsweep.composing.recipes import english_share, recipe_for
 from alsweep.core.texts import Texts
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.utils.errors import InputError
 from tests.helpers import DOCUMENTS, plan, write
 

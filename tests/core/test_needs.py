@@ -15,8 +15,7 @@ from alsweep.learners.classifiers import Logreg, Mlp
 from alsweep.learners.estimator import Estimator
 from alsweep.strategies.subpool import Subpool
 from alsweep.strategies.uncertainty import Bald, Margin
-from alsweep.testing.cases import DenseHashing
-from alsweep.testing.corpora import LABELS, planted_corpus
+from alsweep.testing.cases import LABELS, DenseHashing, planted_corpus
 from tests.helpers import DOCUMENTS, context_of, history_of, plan, write
 
 CORPUS = planted_corpus(CLASSIFICATION)

@@ -13,7 +13,7 @@ from alsweep.core.inputs import Examples
 from alsweep.core.tasks import MULTILABEL, TASKS
 from alsweep.learners.classifiers import Mlp
 from alsweep.strategies.uncertainty import doubts, entropy
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import context_of
 
 ROWS = st.lists(st.tuples(*[st.integers(0, 1)] * 6), min_size=1)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from alsweep.data import spool
-from alsweep.data.formats import binary, conll, decoding, grid
+from alsweep.data.formats import binary, cells, conll, decoding
 from alsweep.data.formats.reading import read_file
 
 TEXTS = st.lists(st.text('ab ,;"\né', max_size=8).map("so {} on".format), min_size=1, max_size=25)
@@ -39,7 +39,7 @@ def in_pieces(path, encoding=None):
         patch.object(spool, "BATCH", 2),
         patch.object(binary, "BATCH", 3),
         patch.object(decoding, "_BLOCK", 37),
-        patch.object(grid, "_ROWS_SAMPLED", 4),
+        patch.object(cells, "_ROWS_SAMPLED", 4),
         patch.multiple(conll, _LINES_SAMPLED=9, _SENTENCES_SAMPLED=2),
     ):
         return list(read_file(path, encoding=encoding).records)

@@ -15,13 +15,13 @@ def empty_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def read_windows(empty_cache, monkeypatch):
     """Every window that a model is given from here on."""
-    from alsweep.encodings.networks import Network
+    from alsweep.encodings.networks import ForwardPass
 
-    read, pooled = [], Network.pooled
+    read, pooled = [], ForwardPass.pooled
 
     def recording(network, windows, *arguments, **options):
         read.extend(windows)
         return pooled(network, windows, *arguments, **options)
 
-    monkeypatch.setattr(Network, "pooled", recording)
+    monkeypatch.setattr(ForwardPass, "pooled", recording)
     return read

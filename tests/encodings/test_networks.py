@@ -4,7 +4,7 @@ import torch
 
 from alsweep.encodings import bert
 from alsweep.encodings.checkpoints import Checkpoint
-from alsweep.encodings.networks import Network, Padded
+from alsweep.encodings.networks import ForwardPass, Padded
 from alsweep.utils.hardware import Hardware
 
 QUICK = ["bert", "roberta", "xlm-roberta", "camembert", "mpnet", "distilbert"]
@@ -36,7 +36,7 @@ def test_both_precisions_give_the_librarys_layers(save_model, family, settings):
     name, windows = save_model(family, **settings), windows_of([24, 9, 9, 9, 4, 1], 70)
     expected = by_the_library(name, windows, LAYERS)
     exact, quick = (
-        Network(Checkpoint.of(name), LAYERS, Hardware("cpu", precision)).forward
+        ForwardPass(Checkpoint.of(name), LAYERS, Hardware("cpu", precision)).forward
         for precision in ("float32", "bfloat16")
     )
     assert isinstance(exact, Padded if (family, settings) in OTHERS else bert.Unpadded)
@@ -52,19 +52,19 @@ def test_the_products_that_a_gpu_or_another_processor_takes_agree(
 ):
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
     name, windows = save_model("mpnet"), windows_of([12, 5, 5], 70)
-    forward = Network(Checkpoint.of(name), LAYERS, Hardware("cpu", precision)).forward
+    forward = ForwardPass(Checkpoint.of(name), LAYERS, Hardware("cpu", precision)).forward
     assert cosines(forward(windows), by_the_library(name, windows, LAYERS)).min() > least
 
 
 @torch.inference_mode()
 def test_no_tensor_is_left_on_the_cpu_when_the_model_is_elsewhere(save_model):
-    network = Network(Checkpoint.of(save_model("mpnet")), [2], Hardware("meta", "bfloat16"))
+    network = ForwardPass(Checkpoint.of(save_model("mpnet")), [2], Hardware("meta", "bfloat16"))
     (states,) = network.forward(windows_of([7, 3, 3], 70))
     assert states.is_meta and states.shape == (13, 8)
 
 
 def test_layers_above_the_last_one_read_are_left_out(tiny_bert):
-    assert len(Network(Checkpoint.of(tiny_bert), [1, 0], Hardware()).forward.blocks) == 1
+    assert len(ForwardPass(Checkpoint.of(tiny_bert), [1, 0], Hardware()).forward.blocks) == 1
 
 
 @pytest.mark.models
@@ -79,5 +79,5 @@ def test_trained_models_give_the_librarys_layers(name):
     windows = list(map(torch.tensor, AutoTokenizer.from_pretrained(name)(texts)["input_ids"]))
     expected = by_the_library(name, windows, [3, 6])
     for precision, least in [("float32", 0.99999), ("bfloat16", 0.999)]:
-        forward = Network(Checkpoint.of(name), [3, 6], Hardware("cpu", precision)).forward
+        forward = ForwardPass(Checkpoint.of(name), [3, 6], Hardware("cpu", precision)).forward
         assert cosines(forward(windows), expected).min() > least

@@ -13,13 +13,13 @@ from alsweep.core.tasks import CLASSIFICATION
 from alsweep.core.texts import Texts
 from alsweep.encodings import shards, transformer
 from alsweep.encodings.base import encoded
-from alsweep.encodings.corpus import EncodedCorpus, Progress
+from alsweep.encodings.encoded_corpus import EncodedCorpus, EncodingProgress
 from alsweep.encodings.hashing import Hashing
 from alsweep.encodings.joined import Joined
 from alsweep.encodings.sentence import SentenceModel
 from alsweep.encodings.shards import Shards
 from alsweep.encodings.transformer import Transformer, TransformerEncoder
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from alsweep.utils import cache
 from alsweep.utils.hardware import Hardware
 
@@ -148,8 +148,8 @@ def test_another_reader_sees_how_many_texts_are_done(tiny_bert, small_shards, mo
     done = [each.done for each in seen]
     assert done == sorted(set(done)) and done[0] == 0 and total // 2 in done and done[-1] < total
     assert not any(each.is_ready for each in seen)
-    assert watcher.progress(encoding, Hardware()) == Progress(total, total, is_ready=True)
-    assert watcher.progress(Hashing(), Hardware()) == Progress(0, total, is_ready=False)
+    assert watcher.progress(encoding, Hardware()) == EncodingProgress(total, total, is_ready=True)
+    assert watcher.progress(Hashing(), Hardware()) == EncodingProgress(0, total, is_ready=False)
 
 
 def test_a_large_matrix_is_mapped_and_never_held(tiny_bert, empty_cache, monkeypatch):

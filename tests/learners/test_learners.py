@@ -22,7 +22,7 @@ from alsweep.learners.estimator import Estimator
 from alsweep.learners.kernel_ridge import KernelRidge
 from alsweep.learners.taggers import BilstmCnnCrf, BilstmCrf, ContextCrf, LinCrf
 from alsweep.testing import check_learner
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import Fixed, context_of, history_of, random_sentences
 
 QUICK = {"lr": 0.03, "batch_size": 16, "max_epochs": 12}

@@ -6,7 +6,7 @@ from alsweep.core.tasks import TAGGING
 from alsweep.learners.taggers import BilstmCnnCrf, LinCrf
 from alsweep.loop.episodes import run_episodes
 from alsweep.strategies.uncertainty import Margin
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from alsweep.utils.hardware import Hardware
 from tests.helpers import context_of, history_of
 

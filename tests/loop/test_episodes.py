@@ -12,7 +12,7 @@ from alsweep.core.tasks import CLASSIFICATION, TAGGING
 from alsweep.loop.episodes import STAND_IN, run_episodes
 from alsweep.oracles.base import Gold
 from alsweep.strategies.uncertainty import Entropy, Margin
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import context_of, history_of
 
 DOCUMENTS, SENTENCES = planted_corpus(CLASSIFICATION), planted_corpus(TAGGING)

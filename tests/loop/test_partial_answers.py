@@ -24,7 +24,7 @@ from alsweep.strategies.audit import Audit
 from alsweep.strategies.herding import Herding
 from alsweep.strategies.random import Random
 from alsweep.strategies.spans import Spans
-from alsweep.testing.corpora import planted_corpus, with_spans
+from alsweep.testing.cases import planted_corpus, with_spans
 from alsweep.utils.errors import InputError
 from tests.helpers import context_of, history_of, plan
 

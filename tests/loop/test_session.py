@@ -5,7 +5,7 @@ from alsweep.core.query import Answer
 from alsweep.core.tasks import TASKS
 from alsweep.loop.session import Session
 from alsweep.strategies.uncertainty import Margin
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import context_of
 
 

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alsweep.budgets.options import Items, Price, Tokens
-from alsweep.core.judgements import Judgement
+from alsweep.core.query import Judgement
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.loop.episodes import run_episodes
 from alsweep.loop.journal import answers_in
 from alsweep.oracles.noisy import Noisy
 from alsweep.storage.records import is_model_labelled
 from alsweep.storage.run_folder import find_runs
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import context_of, history_of, plan
 
 DOCUMENTS = planted_corpus(CLASSIFICATION)

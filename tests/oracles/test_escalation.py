@@ -16,7 +16,7 @@ from alsweep.oracles.human import Human
 from alsweep.oracles.noisy import Noisy
 from alsweep.strategies.audit import Audit
 from alsweep.strategies.random import Random
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from alsweep.utils.errors import InputError
 from tests.helpers import context_of, history_of, plan
 from tests.oracles.annotators import Scripted, digit_of

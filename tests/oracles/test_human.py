@@ -11,7 +11,7 @@ from alsweep.core.spans import spans_of, split_words
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.data.demo import Demo
 from alsweep.storage.run_folder import find_runs
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import plan, write
 
 LABELS = Path("multirun/default/labels")

@@ -14,7 +14,7 @@ from alsweep.oracles.base import Gold
 from alsweep.oracles.crowd import Crowd
 from alsweep.oracles.noisy import Noisy
 from alsweep.testing import check_oracle
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from alsweep.utils.errors import InputError
 from tests.helpers import context_of, history_of, plan
 

@@ -3,7 +3,7 @@ import shutil
 import matplotlib
 from matplotlib import font_manager
 
-from alsweep.pages.fonts import fonts_for
+from alsweep.pages.canvas import fonts_for
 from alsweep.utils.terminal import aligned
 
 

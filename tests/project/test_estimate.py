@@ -8,7 +8,7 @@ from alsweep.core.inputs import Encoded, Examples, Inputs
 from alsweep.core.scoring import Scorer, SpanScorer
 from alsweep.core.texts import Texts
 from alsweep.project.assessment import USUAL_ERRORS, chances_wrong
-from alsweep.project.estimate import Predicted, SampleScore
+from alsweep.project.estimate import LeftOut, SampleScore
 from alsweep.project.forecast import Belief, Growth
 from tests.helpers import Fixed, random_sentences
 
@@ -74,6 +74,6 @@ def test_the_chance_of_a_wrong_label_is_how_often_it_is_wrong():
     is_wrong = rng.random(count) < USUAL_ERRORS
     labels = (truth + is_wrong * rng.integers(1, 3, count)) % 3
     examples = Examples(random_documents(count), labels)
-    chances = chances_wrong(Predicted(examples, truth, probabilities))
+    chances = chances_wrong(LeftOut(examples, truth, probabilities))
     for band in (chances < 0.2, (chances > 0.2) & (chances < 0.6), chances > 0.6):
         assert is_wrong[band].mean() == pytest.approx(chances[band].mean(), abs=0.03)

@@ -3,16 +3,16 @@ from html import unescape
 
 import pytest
 
-from alsweep.project.agreement import Agreement
+from alsweep.project.agreement import AnnotatorAgreement
 from alsweep.project.page import status_page, status_sections
 from alsweep.project.status import (
     Annotator,
     Assessment,
-    Estimate,
     Forecast,
     LabelScore,
     Outlook,
     ReviewRow,
+    ScoreEstimate,
     Status,
 )
 from tests.browsing import fresh_browser
@@ -39,13 +39,13 @@ STATUS = Status(
     goal=None,
     assessment=Assessment(
         256,
-        Estimate("micro_f1", 0.741, 0.64, 0.82, 77, is_random=True),
+        ScoreEstimate("micro_f1", 0.741, 0.64, 0.82, 77, is_random=True),
         [Forecast(512, 0.77, 0.67, 0.85), Forecast(1024, 0.79, 0.68, 0.88)],
         Outlook("maybe", "More labels may be worth buying."),
         [LabelScore(HOSTILE, 3, None), LabelScore("good", 253, 0.755)],
         notes=[HOSTILE],
     ),
-    agreement=Agreement(0.7, 25, 21, ("a1", HOSTILE)),
+    agreement=AnnotatorAgreement(0.7, 25, 21, ("a1", HOSTILE)),
     review=[ReviewRow(HOSTILE, HOSTILE, HOSTILE, HOSTILE, HOSTILE)] * 31,
     review_file="labels/review/review.csv",
 )

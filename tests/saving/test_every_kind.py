@@ -18,7 +18,7 @@ import yaml
 from alsweep.core.tasks import TASKS
 from alsweep.storage.predictions import read_held_out, read_predictions
 from alsweep.storage.run_folder import find_runs
-from alsweep.testing.corpora import LABELS, planted_corpus
+from alsweep.testing.cases import LABELS, planted_corpus
 from tests.helpers import ROOT, write
 
 BRIEF, TUNED = "learner.max_epochs=8 learner.lr=0.05", "learner.max_steps=30 learner.lr=0.01"

@@ -14,7 +14,7 @@ from alsweep.saving import placement
 from alsweep.storage.predictions import read_held_out, read_predictions
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.runs import weights
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from alsweep.utils import hardware
 from alsweep.utils.streams import stream
 from tests.helpers import write

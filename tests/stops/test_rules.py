@@ -7,7 +7,7 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.loop.episodes import run_episodes
 from alsweep.stops.rules import Agreement, Evidence, Target, Uncertainty
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import Fixed, context_of, history_of, random_sentences
 
 CORPUS = planted_corpus(CLASSIFICATION, pool=300)

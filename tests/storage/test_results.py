@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alsweep.storage.milestones import crossings
+from alsweep.storage.records import crossings
 from alsweep.storage.run_folder import RunFolder, find_runs
 from tests.helpers import DOCUMENTS, TAGGING, outcomes
 

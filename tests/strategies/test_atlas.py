@@ -7,8 +7,7 @@ import torch
 from alsweep.budgets.options import Items
 from alsweep.core.corpus import Corpus
 from alsweep.core.tasks import CLASSIFICATION
-from alsweep.strategies.atlas import Atlas
-from alsweep.strategies.error_model import ErrorModel
+from alsweep.strategies.atlas import Atlas, ErrorModel
 from tests.helpers import Coordinates, Fixed, context_of, corpus_of_points
 
 

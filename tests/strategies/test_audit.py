@@ -5,7 +5,7 @@ import pytest
 
 from alsweep.budgets.options import Items
 from alsweep.core.items import random_keys
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.loop.journal import answers_in
 from alsweep.strategies.audit import Audit
 from alsweep.strategies.random import Random

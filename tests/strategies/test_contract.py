@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import pytest
 import yaml
 
-from alsweep.composing.assembly import component
 from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.frozen import component
 from alsweep.strategies.anchor import Anchor
 from alsweep.strategies.audit import Audit
 from alsweep.strategies.herding import Herding

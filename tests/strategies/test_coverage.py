@@ -16,7 +16,7 @@ from alsweep.core.query import Answer
 from alsweep.core.tasks import TAGGING
 from alsweep.strategies.coverage import Badge, Coreset, gradient_space
 from alsweep.strategies.geometry import Diversity
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import Coordinates, context_of, corpus_of_points
 
 POINTS = np.random.default_rng(0).normal(size=(400, 12)).astype(np.float32)

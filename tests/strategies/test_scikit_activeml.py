@@ -13,14 +13,14 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import normalize
 
 from alsweep.budgets.options import Items
-from alsweep.composing.assembly import component
 from alsweep.composing.catalogue import Catalogue
+from alsweep.composing.frozen import component
 from alsweep.config.trust import Trust
 from alsweep.core.query import Answer
 from alsweep.core.tasks import MULTILABEL, TAGGING
 from alsweep.strategies import scikit_activeml
 from alsweep.strategies.scikit_activeml import ScikitActiveml
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from alsweep.utils.errors import InputError
 from alsweep.utils.streams import draw_seed
 from tests.helpers import (

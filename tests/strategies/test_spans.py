@@ -8,7 +8,7 @@ from alsweep.core import pool as pools
 from alsweep.core.query import Answer
 from alsweep.core.tasks import TAGGING
 from alsweep.strategies.spans import Spans, best_windows
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import Fixed, context_of
 
 CORPUS = planted_corpus(TAGGING, 40)

@@ -17,7 +17,6 @@ from alsweep.core.items import Item
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.encodings.tfidf import Tfidf
 from alsweep.oracles.abstaining import Abstaining
-from alsweep.strategies.knapsack import relaxed_choice
 from alsweep.strategies.random import Random, RandomCheapest
 from alsweep.strategies.subinstance import (
     BatchRank,
@@ -25,6 +24,7 @@ from alsweep.strategies.subinstance import (
     StaticAal,
     SubinstanceGreedy,
     SubinstanceLp,
+    relaxed_choice,
 )
 from tests.helpers import Coordinates, Fixed, context_of, corpus_of_points, history_of
 

@@ -14,7 +14,7 @@ from alsweep.learners.linear import LinearModel
 from alsweep.strategies.herding import Herding
 from alsweep.strategies.subpool import Subpool
 from alsweep.strategies.uncertainty import Bald, Entropy, LeastConfidence, Margin, Mnlp
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import Fixed, context_of
 
 RNG = np.random.default_rng(0)

@@ -3,8 +3,8 @@ import logging
 import sys
 import time
 
-from alsweep.utils import progress as module
-from alsweep.utils.progress import progress
+from alsweep.utils import progress_bar as module
+from alsweep.utils.progress_bar import progress
 
 
 class Terminal(io.StringIO):

@@ -12,8 +12,7 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from alsweep.budgets.options import Items
 from alsweep.strategies.clusters import ClusterRepresentative
 from alsweep.warm_starts import cluster_map, projection
-from alsweep.warm_starts.clustered import Agglomerative, Dbscan, Kmeans
-from alsweep.warm_starts.search import silhouette
+from alsweep.warm_starts.clustered import Agglomerative, Dbscan, Kmeans, silhouette
 from tests.helpers import Coordinates, context_of, corpus_of_points, history_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("umap")]  # compiling it once is enough

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from annotated_types import MinLen
 
-from alsweep.config.settings import Neutral, NotInId
+from alsweep.config.fields import Neutral, NotInId
 from alsweep.core.corpus import OffsetUnit
 from alsweep.core.spans import OUTSIDE, outside_label
 from alsweep.core.tasks import CLASSIFICATION, DOCUMENT_TASKS, MULTILABEL, TAGGING, TASKS, TaskName

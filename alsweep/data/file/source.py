@@ -7,7 +7,7 @@ from typing import Annotated
 
 from annotated_types import Len
 
-from alsweep.config.settings import Neutral
+from alsweep.config.fields import Neutral
 from alsweep.core.corpus import Corpus
 from alsweep.data.file.assembly import Assembly, Rows
 from alsweep.data.formats.delimited import DELIMITED

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from alsweep.data.formats.grid import Grid, Line
+from alsweep.data.formats.cells import Grid, Line
 from alsweep.data.formats.names import SPLIT_NAMES, folded
 from alsweep.data.formats.record import Contents, Record, as_text
 from alsweep.data.spool import BATCH, Spool

@@ -7,8 +7,8 @@ from itertools import chain, groupby, islice, pairwise
 from statistics import fmean, mode
 from typing import TypeAlias
 
+from alsweep.data.formats.cells import Line
 from alsweep.data.formats.decoding import TextFile
-from alsweep.data.formats.grid import Line
 from alsweep.data.formats.record import Contents, Record, error_at
 from alsweep.data.spool import Spool
 

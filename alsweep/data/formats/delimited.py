@@ -9,8 +9,8 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from statistics import mode
 
+from alsweep.data.formats.cells import Grid, Line
 from alsweep.data.formats.decoding import TextFile, read_bytes
-from alsweep.data.formats.grid import Grid, Line
 from alsweep.data.formats.names import BY_MODEL
 from alsweep.data.formats.record import MAX_CELL, Contents, error_at
 from alsweep.utils.errors import InputError

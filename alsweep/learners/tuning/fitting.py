@@ -10,7 +10,7 @@ import numpy as np
 from annotated_types import Ge
 from numpy.random import Generator
 
-from alsweep.config.settings import Count, NameOrFolder, Positive, Rate, Whole
+from alsweep.config.fields import Count, NameOrFolder, Positive, Rate, Whole
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
 from alsweep.core.needs import Need
@@ -20,7 +20,7 @@ from alsweep.encodings.one_model import OneModel
 from alsweep.encodings.pieces import Splitter, Window
 from alsweep.utils.arrays import Ints
 from alsweep.utils.errors import InputError
-from alsweep.utils.progress import progress
+from alsweep.utils.progress_bar import progress
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -38,7 +38,6 @@ class Tuning(OneModel):
     """Every fit starts from the pretrained weights and takes a set number of steps."""
 
     needs: ClassVar = (Need.TEXT,)
-    texts_per_example: ClassVar[int] = 1
     if_illegible: ClassVar = "Set learner.model to a model for this language."
 
     model: NameOrFolder = "sentence-transformers/all-MiniLM-L6-v2"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from alsweep.config.settings import Count, Positive, Whole
+from alsweep.config.fields import Count, Positive, Whole
 from alsweep.core.inputs import Examples
 from alsweep.core.model import Model, Training
 from alsweep.core.tasks import DOCUMENT_TASKS
@@ -25,7 +25,6 @@ class SetFit(Tuning):
     """Tunstall et al. 2022: texts with the same label are drawn together, then a head is fitted."""
 
     tasks: ClassVar = DOCUMENT_TASKS
-    texts_per_example: ClassVar = 2
 
     epochs: Positive = 1.0
     min_steps: Whole = 60

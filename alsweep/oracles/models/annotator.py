@@ -11,13 +11,12 @@ from typing import Annotated, ClassVar, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from alsweep.config.settings import NonNegative, NotInId, Whole
+from alsweep.config.fields import NonNegative, NotInId, Whole
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Item, Labels
-from alsweep.core.judgements import Judgement
 from alsweep.core.preflight import Checked, Preflight
-from alsweep.core.query import Query
+from alsweep.core.query import Judgement, Query
 from alsweep.core.texts import words_shown
 from alsweep.core.words import first_words
 from alsweep.utils.arrays import Ints
@@ -51,7 +50,7 @@ class ModelAnnotator(Checked):
         return stream(0, "test items").permutation(corpus.ids("test"))[: self.test_items]
 
 
-class Tokens(NamedTuple):
+class TokenCounts(NamedTuple):
     sent: float
     received: float
 
@@ -164,15 +163,15 @@ class CachedAnnotator(ModelAnnotator):
     def ask(self, questions: Sequence[Question], cache: ReplyCache, desk: Desk) -> None:
         """Add an answer or an abstention for each question to `cache`, as soon as it is there."""
 
-    def likely_tokens(self, items: Iterable[Item], corpus: Corpus) -> list[Tokens]:
-        return [Tokens(0, 0) for _ in items]
+    def likely_tokens(self, items: Iterable[Item], corpus: Corpus) -> list[TokenCounts]:
+        return [TokenCounts(0, 0) for _ in items]
 
-    def price_of(self, items: float, tokens: Tokens) -> float:
+    def price_of(self, items: float, tokens: TokenCounts) -> float:
         return round(items * self.price_item, 12)
 
     @property
     def has_prices(self) -> bool:
-        return self.price_of(1, Tokens(1e6, 1e6)) > 0
+        return self.price_of(1, TokenCounts(1e6, 1e6)) > 0
 
     def answer(self, queries: Sequence[Query], desk: Desk) -> Sequence[Labels | None]:
         questions, cache = self.questions(queries, desk.corpus), self.cache(desk.folder)
@@ -207,7 +206,7 @@ class CachedAnnotator(ModelAnnotator):
             by=self.model,
             is_model=True,
             confidence=replies[-1].confidence,
-            price=self.price_of(1, Tokens(tokens_in, tokens_out)),
+            price=self.price_of(1, TokenCounts(tokens_in, tokens_out)),
             tokens_in=tokens_in,
             tokens_out=tokens_out,
             said=replies[-1].labels,

@@ -10,7 +10,7 @@ import numpy as np
 
 from alsweep.core.corpus import Corpus
 from alsweep.core.query import Query
-from alsweep.oracles.models.annotator import CachedAnnotator, Question, ReplyCache, Tokens
+from alsweep.oracles.models.annotator import CachedAnnotator, Question, ReplyCache, TokenCounts
 from alsweep.utils.arrays import Floats
 from alsweep.utils.wording import amount, counted, listed
 
@@ -20,7 +20,7 @@ _SAMPLE = 2000  # items whose requests are measured
 @dataclass(frozen=True)
 class CostForecast:
     items: int  # that are still to be bought
-    tokens: Tokens
+    tokens: TokenCounts
     price: float | None  # None: the annotator has no prices
 
     def in_words(self, unit: str | None) -> str:
@@ -55,7 +55,7 @@ def forecast_cost(
 
     count = int(min(unsettled(in_pool), math.inf if items is None else items))
     count += unsettled(annotator.questions(also, corpus))
-    tokens = Tokens(*count * _tokens_per_item(annotator, in_pool, cache, corpus))
+    tokens = TokenCounts(*count * _tokens_per_item(annotator, in_pool, cache, corpus))
     return CostForecast(
         count, tokens, annotator.price_of(count, tokens) if annotator.has_prices else None
     )

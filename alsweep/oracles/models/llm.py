@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple
 from uuid import uuid4
 
-from alsweep.config.settings import Count, NonNegative, NotInId, Positive, Whole
+from alsweep.config.fields import Count, NonNegative, NotInId, Positive, Whole
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Item
@@ -25,7 +25,7 @@ from alsweep.oracles.models.annotator import (
     Question,
     Reply,
     ReplyCache,
-    Tokens,
+    TokenCounts,
 )
 from alsweep.oracles.models.chat import ChatClient, Endpoint, TextRefused
 from alsweep.oracles.models.completions import Completion, confidence_in
@@ -77,11 +77,6 @@ class Llm(CachedAnnotator):
     @property
     def endpoint(self) -> Endpoint:
         return Endpoint.of(self.url, self.key_variable)
-
-    def keys_sent(self) -> dict[str, str]:
-        """The environment variables that it would send, each with its scheme://host:port."""
-        endpoint = self.endpoint
-        return {endpoint.key_variable: endpoint.origin} if endpoint.key_variable else {}
 
     def check(self, preflight: Preflight) -> None:
         super().check(preflight)
@@ -136,11 +131,11 @@ class Llm(CachedAnnotator):
         """With the labels, since the cache holds those and not their names."""
         return [self.prompt(corpus).instructions, corpus.labels, self.request or {}]
 
-    def likely_tokens(self, items: Iterable[Item], corpus: Corpus) -> list[Tokens]:
+    def likely_tokens(self, items: Iterable[Item], corpus: Corpus) -> list[TokenCounts]:
         prompt = self.prompt(corpus)
         return [likely_tokens(prompt.request(item), prompt.form.sample(item)) for item in items]
 
-    def price_of(self, items: float, tokens: Tokens) -> float:
+    def price_of(self, items: float, tokens: TokenCounts) -> float:
         of_tokens = (self.price_in * tokens.sent + self.price_out * tokens.received) / 1e6
         return round(items * self.price_item + of_tokens, 12)
 
@@ -245,7 +240,7 @@ class _Asking:
             self._read(completion, request, item, blank),
             tokens_in=sent,
             tokens_out=received,
-            paid=self.llm.price_of(items, Tokens(sent, received)),
+            paid=self.llm.price_of(items, TokenCounts(sent, received)),
             other_model="" if self.llm.model in completion.model else completion.model,
         )
 

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item, Labels
 from alsweep.core.spans import OUTSIDE, Span, tags_of
-from alsweep.oracles.models.annotator import Tokens
+from alsweep.oracles.models.annotator import TokenCounts
 
 Schema = dict[str, Any]
 Body = dict[str, Any]
@@ -273,16 +273,16 @@ class Prompt:
         }
 
 
-def likely_tokens(request: Body, reply: str) -> Tokens:
+def likely_tokens(request: Body, reply: str) -> TokenCounts:
     """For a plan, and for a server that counts none."""
     sent = sum(_size(message["content"]) for message in request["messages"])
-    return Tokens(sent / _BYTES_PER_TOKEN + _TEMPLATE_TOKENS, _size(reply) / _BYTES_PER_TOKEN)
+    return TokenCounts(sent / _BYTES_PER_TOKEN + _TEMPLATE_TOKENS, _size(reply) / _BYTES_PER_TOKEN)
 
 
-def most_tokens(request: Body) -> Tokens:
+def most_tokens(request: Body) -> TokenCounts:
     """No token is shorter than a byte. Some servers charge for the schema too."""
     limit = max(request.get(name, 0) for name in LIMITS)
-    return Tokens(_size(json.dumps(request, ensure_ascii=False)) + _SPARE_TOKENS, limit)
+    return TokenCounts(_size(json.dumps(request, ensure_ascii=False)) + _SPARE_TOKENS, limit)
 
 
 def _size(text: str) -> int:

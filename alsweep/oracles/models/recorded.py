@@ -7,10 +7,9 @@ from typing import ClassVar
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.items import Labels
-from alsweep.core.judgements import Judgement
 from alsweep.core.needs import Need
 from alsweep.core.preflight import Preflight
-from alsweep.core.query import Query
+from alsweep.core.query import Judgement, Query
 from alsweep.oracles.models.annotator import NO_THRESHOLD, ModelAnnotator
 from alsweep.utils.errors import InputError
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from alsweep.config.settings import NameOrFolder
+from alsweep.config.fields import NameOrFolder
 from alsweep.core.corpus import Corpus
 from alsweep.core.desk import Desk
 from alsweep.core.needs import Need

@@ -9,8 +9,8 @@ import yaml
 
 from alsweep.config.versions import class_sources, code_version, is_ours
 from alsweep.core.corpus import Corpus
+from alsweep.storage.migrations.former_words import is_unlike_english
 from alsweep.storage.migrations.runs import FIRST_RELEASE, StoredRun
-from alsweep.storage.migrations.words import is_unlike_english
 from alsweep.storage.records import Identity, variant_key
 from alsweep.utils.files import digest
 

@@ -8,8 +8,8 @@ from alsweep.core.corpus import Corpus
 from alsweep.core.items import Item, Labels
 from alsweep.core.spans import span_kinds
 from alsweep.core.words import words_of
+from alsweep.storage.migrations.former_words import former_words, is_unlike_english, on_todays_words
 from alsweep.storage.migrations.runs import CONFIG_LAYOUT, FIRST_RELEASE, StoredRun
-from alsweep.storage.migrations.words import former_words, is_unlike_english, on_todays_words
 
 
 def why_outdated(run: StoredRun, corpus: Corpus) -> str | None:

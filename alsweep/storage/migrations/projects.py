@@ -19,8 +19,8 @@ from alsweep.core.spans import words_to_tag
 from alsweep.core.tasks import TASKS
 from alsweep.storage.database import as_json
 from alsweep.storage.history import EXISTING, REVIEWER, UNNAMED, Entry
+from alsweep.storage.migrations.former_words import former_tokens
 from alsweep.storage.migrations.runs import StoredRun
-from alsweep.storage.migrations.words import former_tokens
 from alsweep.storage.requests import Request, Requests
 from alsweep.storage.store import Store, Text, texts_of
 from alsweep.utils.errors import InputError

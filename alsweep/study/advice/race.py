@@ -11,7 +11,7 @@ from alsweep.study.report.comparisons import Comparison, compare
 from alsweep.study.report.curves import View
 from alsweep.study.report.estimates import ONE_POINT
 from alsweep.study.report.findings import Findings, examine
-from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.report_options import ReportOptions
 from alsweep.study.report.variants import Variant, read_results
 from alsweep.utils.wording import listed
 

@@ -7,7 +7,7 @@ from typing import Any
 from alsweep.composing.grid import Axes, points_of
 from alsweep.composing.recipes import MULTILINGUAL, QUICK, english_share, recipe_for
 from alsweep.config.building import build, converted
-from alsweep.config.settings import Count
+from alsweep.config.fields import Count
 from alsweep.core.corpus import Corpus
 from alsweep.data.file import File
 from alsweep.storage.factors import group_of

@@ -19,7 +19,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import yaml
 
-from alsweep.composing.assembly import Config, component, parts_of
+from alsweep.composing.frozen import Config, component, parts_of
 from alsweep.composing.ids import identity_of, targets_in
 from alsweep.config.groups import GROUPS
 from alsweep.config.trust import Trust, import_from

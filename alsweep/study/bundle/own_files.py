@@ -12,13 +12,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, get_args
 
-from alsweep.composing.assembly import Config
 from alsweep.composing.catalogue import is_built_in
+from alsweep.composing.frozen import Config
 from alsweep.composing.ids import targets_in
 from alsweep.config.building import TARGET, locate
+from alsweep.config.fields import MayBePath
 from alsweep.config.groups import GROUPS
 from alsweep.config.identity import parameters
-from alsweep.config.settings import MayBePath
 from alsweep.config.versions import imported_places, is_ours, root_of
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.bundle.manifest import MANIFEST, README, REQUIREMENTS, RESULTS

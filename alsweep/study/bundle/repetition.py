@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from alsweep import __version__
-from alsweep.composing.assembly import Config, assemble, checked_node, node_layers, parts_of
 from alsweep.composing.catalogue import BUILT_IN
 from alsweep.composing.configurator import RUN_SETTINGS
+from alsweep.composing.frozen import Config, assemble, checked_node, node_layers, parts_of
 from alsweep.composing.grid import Axes
 from alsweep.composing.ids import identity_of, run_id
 from alsweep.composing.scalars import as_declared
@@ -34,9 +34,9 @@ from alsweep.storage.records import SCORED_SPLITS, Episode, Identity
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.bundle.manifest import InputFile, Manifest
 from alsweep.study.bundle.redaction import REMOVED, leaves, replaced
-from alsweep.study.planning.options import SweepOptions
 from alsweep.study.planning.plan import Plan, PlannedRun
 from alsweep.study.planning.planner import Planner, sweep_options
+from alsweep.study.planning.sweep_options import SweepOptions
 from alsweep.utils.cache import content_digest
 from alsweep.utils.downloads import data_folder
 from alsweep.utils.errors import InputError

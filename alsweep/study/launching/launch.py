@@ -1,17 +1,24 @@
 """Carrying out a plan with its launcher."""
 
+import logging
 from typing import TYPE_CHECKING
 
+from alsweep.core.wrappers import in_role
 from alsweep.launchers.slurm import Slurm
+from alsweep.loop.journal import answers_in
+from alsweep.oracles.human import Human
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.launching.on_cluster import run_on_cluster
 from alsweep.study.launching.on_cores import run_on_cores
-from alsweep.study.planning.corrections import point_out_corrections
-from alsweep.study.planning.plan import Plan
-from alsweep.study.runs.hydra_hooks import command_hooks
+from alsweep.study.planning.plan import Plan, PlannedRun
+from alsweep.study.runs.hydra_jobs import command_hooks
+from alsweep.utils.wording import counted, listed
 
 if TYPE_CHECKING:
     from alsweep.study.launching.rounds import Referee
+
+
+log = logging.getLogger(__name__)
 
 
 def launch(plan: Plan, referee: "Referee | None" = None) -> tuple[Plan, dict[RunFolder, str]]:
@@ -32,3 +39,25 @@ def launch_once(plan: Plan) -> dict[RunFolder, str]:
         run_on_cluster(plan, launcher)
         return {}
     return run_on_cores(plan, launcher)
+
+
+def point_out_corrections(run: PlannedRun) -> None:
+    """A run never changes the episodes that it has recorded. A faulty answer is refused here,
+    before any model is loaded.
+    """
+    context = run.context
+    if not (people := in_role(context.components.oracle, Human)):
+        return
+    corpus, latest = context.corpus, people.latest_labels(context.corpus, context.folder)
+    outdated = [
+        corpus.items[answer.query.item].id
+        for answer in answers_in([] if run.fresh else run.folder.episodes(), corpus)
+        if latest.get(answer.query.item, answer.labels) != answer.labels
+    ]
+    if outdated:
+        log.warning(
+            "Warning: this run still learns from the old label of %s (%s). "
+            "Add fresh=true once to take the new ones in; nobody is asked again.",
+            counted(len(outdated), "item"),
+            listed(outdated),
+        )

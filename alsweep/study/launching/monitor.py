@@ -9,7 +9,7 @@ from tqdm import tqdm
 from alsweep.storage.records import Episode
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.planning.plan import PlannedRun
-from alsweep.utils.progress import progress
+from alsweep.utils.progress_bar import progress
 
 log = logging.getLogger(__name__)
 

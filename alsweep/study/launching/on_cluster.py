@@ -16,8 +16,8 @@ from alsweep.loop.context import RunContext
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.launching.jobs import Runs, SharedWork
 from alsweep.study.launching.monitor import monitoring
-from alsweep.study.planning.options import SweepOptions
 from alsweep.study.planning.plan import Plan, PlannedRun, with_distinct_shared_work
+from alsweep.study.planning.sweep_options import SweepOptions
 from alsweep.study.runs.state import State, assign_to_slurm, is_done, states_of
 from alsweep.study.tracking.background import mirroring
 from alsweep.study.tracking.location import is_sqlite

@@ -14,7 +14,7 @@ from alsweep.study.planning.plan import Plan, PlannedRun
 from alsweep.study.report.comparisons import Comparison
 from alsweep.study.report.estimates import ONE_POINT
 from alsweep.study.report.findings import Findings
-from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.report_options import ReportOptions
 from alsweep.study.report.settling import Settling, looks
 from alsweep.study.report.verdict import judge
 from alsweep.study.runs.state import is_done

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from alsweep.composing.assembly import Config
+from alsweep.composing.frozen import Config
 from alsweep.composing.ids import targets_in
 from alsweep.config.identity import content_key
 from alsweep.config.trust import remember
@@ -14,7 +14,7 @@ from alsweep.core.needs import Need
 from alsweep.loop.context import RunContext
 from alsweep.storage.records import Summary
 from alsweep.storage.run_folder import RunFolder
-from alsweep.study.planning.options import SweepOptions
+from alsweep.study.planning.sweep_options import SweepOptions
 from alsweep.study.report.citations import store_citations
 from alsweep.study.runs.execution import device_for, do_shared_work, hardware_of
 from alsweep.study.runs.full_data import forget_full_data

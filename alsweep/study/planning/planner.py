@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from alsweep.composing.assembly import Config, source_of
 from alsweep.composing.catalogue import Catalogue
 from alsweep.composing.compatibility import Incompatible, blamed_on, compatible, warnings_on
 from alsweep.composing.composer import Composition, is_no_option
 from alsweep.composing.configurator import Configurator
+from alsweep.composing.frozen import Config, source_of
 from alsweep.composing.grammar import Globbed
 from alsweep.composing.grid import (
     Axes,
@@ -25,13 +25,13 @@ from alsweep.composing.grid import (
 from alsweep.composing.hydra_settings import GRID
 from alsweep.composing.ids import run_id
 from alsweep.core.wrappers import in_role
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.oracles.human import Human
 from alsweep.storage.migrations.outdated import why_outdated
 from alsweep.storage.run_folder import RunFolder, find_runs
-from alsweep.study.planning.hydra_jobs import as_hydra_job, for_the_command
-from alsweep.study.planning.options import Settle, SweepOptions, sweep_keys
 from alsweep.study.planning.plan import Plan, PlannedRun
+from alsweep.study.planning.sweep_options import Settle, SweepOptions, sweep_keys
+from alsweep.study.runs.hydra_jobs import as_hydra_job, for_the_command
 from alsweep.utils.errors import InputError
 from alsweep.utils.wording import counted, seed_ranges
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import yaml
 
 from alsweep.storage.factors import Factors, as_text, differing_keys, group_of
-from alsweep.study.report.options import Pick, require_known
+from alsweep.study.report.report_options import Pick, require_known
 from alsweep.study.report.variants import CorpusResults, Variant
 from alsweep.utils.errors import InputError
 from alsweep.utils.wording import listed

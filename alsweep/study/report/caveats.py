@@ -11,8 +11,8 @@ from alsweep.study.report.comparisons import Comparison, leader, mean_difference
 from alsweep.study.report.curves import View, shared_axes
 from alsweep.study.report.findings import MOST_IN_PAIRS, Findings
 from alsweep.study.report.method import environments
-from alsweep.study.report.options import ReportOptions
 from alsweep.study.report.prices import ended_early, is_unpriced
+from alsweep.study.report.report_options import ReportOptions
 from alsweep.study.report.variants import CorpusResults
 from alsweep.utils.wording import counted, listed, seed_list
 

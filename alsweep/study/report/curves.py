@@ -10,8 +10,8 @@ import numpy as np
 from alsweep.storage.predictions import HeldOut
 from alsweep.storage.records import Scores
 from alsweep.study.report.estimates import Estimate
-from alsweep.study.report.options import ReportOptions, require_known
 from alsweep.study.report.predicted import Predicted
+from alsweep.study.report.report_options import ReportOptions, require_known
 from alsweep.study.report.variants import CorpusResults, Run
 from alsweep.utils.arrays import Floats, Ints
 from alsweep.utils.errors import InputError

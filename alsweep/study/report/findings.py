@@ -12,9 +12,9 @@ from alsweep.study.report.budgets import score_at, usual_budgets
 from alsweep.study.report.comparisons import Comparison, all_pairs, compare
 from alsweep.study.report.curves import SeedCurves, Span, View, choose_view, common_span
 from alsweep.study.report.estimates import Estimate, estimate_cell, evidence
-from alsweep.study.report.options import ReportOptions
 from alsweep.study.report.predicted import LabelScores, label_scores
 from alsweep.study.report.prices import Market, markets
+from alsweep.study.report.report_options import ReportOptions
 from alsweep.study.report.settling import Settling
 from alsweep.study.report.stopping import Stopping, stopping
 from alsweep.study.report.teachers import Teaching, teachings

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from alsweep.pages.tables import Table
-from alsweep.storage.marks import Marks, read_marks
+from alsweep.storage.annotator_marks import Marks, read_marks
 from alsweep.storage.predictions import HeldOut
 from alsweep.study.report.curves import View
 from alsweep.study.report.estimates import (

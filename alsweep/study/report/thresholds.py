@@ -31,7 +31,7 @@ class Crossing:
 
 
 @dataclass(frozen=True)
-class Race:
+class SameScore:
     """Where a variant's mean curve and its baseline's reach the same score."""
 
     threshold: str | None  # a share of the full-data score; None: the baseline's last score
@@ -68,7 +68,7 @@ def crossings(variant: Variant, view: View) -> list[Crossing]:
     return found
 
 
-def race(variant: Variant, baseline: Variant, view: View) -> Race | None:
+def race(variant: Variant, baseline: Variant, view: View) -> SameScore | None:
     """To the lowest threshold that is not already reached after the first batch.
 
     Different models share no full-data score, so they race to what the baseline ends with.
@@ -84,7 +84,7 @@ def race(variant: Variant, baseline: Variant, view: View) -> Race | None:
             continue
         if min(our_x, their_x) > min(ours.x[-1], theirs.x[-1]):
             return None  # the shorter curve might have been first
-        return Race(threshold, our_x, their_x)
+        return SameScore(threshold, our_x, their_x)
     return None
 
 

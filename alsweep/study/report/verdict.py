@@ -11,7 +11,6 @@ from alsweep.study.report.comparisons import comparison_predicate
 from alsweep.study.report.curves import Span
 from alsweep.study.report.estimates import Statement
 from alsweep.study.report.findings import Findings, examine, score_predicate
-from alsweep.study.report.options import ReportOptions
 from alsweep.study.report.overall import (
     Overall,
     mean_ranks,
@@ -27,6 +26,7 @@ from alsweep.study.report.people import (
     share_statement,
 )
 from alsweep.study.report.prices import best_buy_statements
+from alsweep.study.report.report_options import ReportOptions
 from alsweep.study.report.stopping import stopping_predicate
 from alsweep.study.report.teachers import teacher_statement
 from alsweep.study.report.variants import CorpusResults, read_results

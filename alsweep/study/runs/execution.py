@@ -5,25 +5,25 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
-from alsweep.composing.assembly import Config, assemble, parts_of, source_of
+from alsweep.composing.frozen import Config, assemble, parts_of, source_of
 from alsweep.composing.ids import identity_of
 from alsweep.config.trust import import_from
 from alsweep.core.model import Model
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.goals.options import Dataset
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
-from alsweep.loop.dataset import DatasetRun
+from alsweep.loop.dataset_run import DatasetRun
 from alsweep.loop.episodes import run_episodes
 from alsweep.loop.journal import answers_in, held_out_records
 from alsweep.loop.session import Session
 from alsweep.oracles.base import Waiting
-from alsweep.storage.marks import store_marks
+from alsweep.storage.annotator_marks import store_marks
 from alsweep.storage.predictions import store_held_out, store_predictions
 from alsweep.storage.records import Episode, Summary
 from alsweep.storage.run_folder import RunFolder
 from alsweep.study.runs.full_data import full_data_scores
-from alsweep.study.runs.hydra_hooks import in_hydra_job, log_levels
+from alsweep.study.runs.hydra_jobs import in_hydra_job, log_levels
 from alsweep.study.runs.logs import run_log
 from alsweep.study.runs.marking import marks_of
 from alsweep.study.runs.state import is_done, marked_test_items

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from alsweep.composing.assembly import Config
+from alsweep.composing.frozen import Config
 from alsweep.encodings.base import commits_of
 from alsweep.loop.context import RunContext
 from alsweep.storage.records import Scores

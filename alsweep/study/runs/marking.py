@@ -8,7 +8,7 @@ from alsweep.core.wrappers import layers
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import answers_in
 from alsweep.oracles.models.annotator import ModelAnnotator
-from alsweep.storage.marks import Mark, Marks
+from alsweep.storage.annotator_marks import Mark, Marks
 from alsweep.storage.run_folder import RunFolder
 
 

@@ -1,11 +1,18 @@
 """The contents of summary.json, at a run's start and at its end."""
 
+import platform
+import re
 import socket
+import subprocess
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 
 from alsweep import __version__
-from alsweep.composing.assembly import Config
+from alsweep.composing.frozen import Config
 from alsweep.core.corpus import Corpus
 from alsweep.core.needs import Need
 from alsweep.data.inspection import flaws_of
@@ -13,9 +20,12 @@ from alsweep.encodings.base import commits_of
 from alsweep.loop.context import RunContext
 from alsweep.loop.journal import now
 from alsweep.oracles.abstaining import Reserve
-from alsweep.storage.milestones import crossings
-from alsweep.storage.records import FORMAT, CorpusRecord, Episode, Scores, Summary
-from alsweep.study.runs.environment import environment
+from alsweep.storage.records import FORMAT, CorpusRecord, Episode, Scores, Summary, crossings
+
+_LIBRARIES = (
+    *("numpy", "scipy", "scikit-learn", "numba", "umap-learn"),
+    *("torch", "transformers", "tokenizers", "sentence-transformers"),
+)
 
 
 def opening_summary(config: Config, earlier: Summary | None) -> Summary:
@@ -102,3 +112,44 @@ def _corpus_record(corpus: Corpus) -> CorpusRecord:
             "topics": dict(Counter(item.topic for item in pool if item.topic is not None)),
         },
     }
+
+
+@cache
+def environment(device: str, folder: str) -> dict[str, str | None]:
+    """`folder` is the working folder of the command. None stands for what is not there."""
+    return {
+        "python": platform.python_version(),
+        **{library: _version(library) for library in _LIBRARIES},
+        "processor": _processor(),
+        "gpu": None if device == "cpu" else _card(device),
+        "commit": _commit(folder),
+    }
+
+
+def _version(library: str) -> str | None:
+    with suppress(PackageNotFoundError):
+        return version(library)
+    return None
+
+
+def _processor() -> str:
+    with suppress(OSError):
+        if name := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
+            return name[1]
+    return platform.processor() or platform.machine()
+
+
+def _card(device: str) -> str:
+    import torch
+
+    return torch.cuda.get_device_name(device)
+
+
+def _commit(folder: str) -> str | None:
+    """With `-dirty` after it if tracked files have changed."""
+    command = ["git", "-C", folder, "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    with suppress(OSError, subprocess.SubprocessError):
+        return (
+            subprocess.check_output(command, stderr=subprocess.DEVNULL, timeout=10).decode().strip()
+        )
+    return None

@@ -12,10 +12,10 @@ from typing import Any
 from alsweep import __version__
 from alsweep.storage.run_folder import RunFolder, find_runs
 from alsweep.study.tracking import contents
+from alsweep.study.tracking.contents import VARIANT, VariantNames
 from alsweep.study.tracking.location import experiment_page, is_sqlite, sqlite_file
+from alsweep.study.tracking.mlflow_store import experiment_of, is_deleted, open_client, reopen
 from alsweep.study.tracking.ownership import WITH_DELETED, Attempt, lost_runs, state_of
-from alsweep.study.tracking.store import experiment_of, is_deleted, open_client, reopen
-from alsweep.study.tracking.variants import VARIANT, VariantNames
 from alsweep.study.tracking.view import save_view
 from alsweep.utils.errors import one_line
 from alsweep.utils.files import digest, lock, read_json, write_json

@@ -12,7 +12,7 @@ from alsweep.core.items import Item
 from alsweep.core.tasks import CLASSIFICATION, TAGGING, UNKNOWN
 from alsweep.learners.tuning import Finetune, fitting
 from alsweep.learners.tuning import tuned_model as tuned
-from alsweep.testing.corpora import LABELS, planted_corpus
+from alsweep.testing.cases import LABELS, planted_corpus
 from tests.helpers import context_of
 
 

@@ -15,7 +15,7 @@ from alsweep.strategies.coverage import Badge, Coreset
 from alsweep.strategies.herding import Herding
 from alsweep.strategies.uncertainty import Bald, Margin, Mnlp
 from alsweep.testing import check_learner
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
 from tests.helpers import context_of, history_of

@@ -7,7 +7,7 @@ import torch
 from alsweep.core.tasks import CLASSIFICATION
 from alsweep.learners.tuning import SetFit
 from alsweep.learners.tuning.setfit import alike_pairs, contrastive_loss
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from tests.helpers import context_of
 
 pytestmark = pytest.mark.slow  # sentence-transformers takes seconds to import

@@ -6,7 +6,7 @@ import pytest
 
 from alsweep.core.tasks import CLASSIFICATION, MULTILABEL
 from alsweep.oracles.models.zero_shot import MAX_PIECES, Entailment, ZeroShot, loaded
-from alsweep.testing.corpora import planted_corpus
+from alsweep.testing.cases import planted_corpus
 from alsweep.utils.errors import InputError
 from alsweep.utils.hardware import Hardware
 from tests.helpers import context_of, plan

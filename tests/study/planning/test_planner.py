@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from alsweep.composing.assembly import node_of
 from alsweep.composing.catalogue import Catalogue
 from alsweep.composing.composer import Composer
+from alsweep.composing.frozen import node_of
 from alsweep.config.building import build
 from tests.helpers import plan, write
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from alsweep.storage.predictions import HeldOut, store_held_out, store_predictions
 from alsweep.storage.run_folder import RunFolder, find_runs
-from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.report_options import ReportOptions
 from alsweep.study.report.verdict import judge, verdict_lines
 from alsweep.utils.files import digest
 

@@ -6,8 +6,8 @@ import pytest
 from markupsafe import escape
 from scipy import stats
 
-from alsweep.study.report.build import write_report
-from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.report_folder import write_report
+from alsweep.study.report.report_options import ReportOptions
 from tests.study.report.sweeps import write_rich_sweep, write_run, write_variant
 
 HOSTILE = ["<script>document.title='x'</script>", "=cmd|' /C calc'!A0", r"$\nope{$", "_漢字\x07"]

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from alsweep.study.report.build import write_report
 from alsweep.study.report.citations import built_in
 from alsweep.study.report.method import method
-from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.report_folder import write_report
+from alsweep.study.report.report_options import ReportOptions
 from tests.helpers import DOCUMENTS, write
 from tests.study.report.sweeps import findings_of, write_rich_sweep
 

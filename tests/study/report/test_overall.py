@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from alsweep.storage.run_folder import find_runs
-from alsweep.study.report.build import write_report
 from alsweep.study.report.exports import exports
-from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.report_folder import write_report
+from alsweep.study.report.report_options import ReportOptions
 from alsweep.study.report.verdict import judge
 from tests.study.report.sweeps import verdict_of, write_variant
 

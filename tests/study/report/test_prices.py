@@ -3,7 +3,7 @@ import pytest
 
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.report.exports import exports
-from alsweep.study.report.options import ReportOptions
+from alsweep.study.report.report_options import ReportOptions
 from alsweep.study.report.verdict import judge
 from tests.study.report.sweeps import query, write_run
 

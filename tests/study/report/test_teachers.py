@@ -6,7 +6,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 import alsweep
 from alsweep.data.demo import DemoDocuments
-from alsweep.storage.marks import read_marks, store_marks
+from alsweep.storage.annotator_marks import read_marks, store_marks
 from alsweep.storage.run_folder import find_runs
 from tests.helpers import DOCUMENTS, write
 from tests.oracles.annotators import digit_of

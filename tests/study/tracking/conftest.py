@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from alsweep.study.tracking.location import sqlite_uri
-from alsweep.study.tracking.store import open_client
+from alsweep.study.tracking.mlflow_store import open_client
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from alsweep.storage.run_folder import RunFolder, find_runs
-from alsweep.study.tracking.store import open_client
+from alsweep.study.tracking.mlflow_store import open_client
 from tests.study.report.sweeps import write_run
 
 VIEW = "mlflow.sharedViewState.alsweep"

@@ -6,7 +6,7 @@ import pytest
 import alsweep
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.tracking.location import uri_for
-from alsweep.study.tracking.store import open_client
+from alsweep.study.tracking.mlflow_store import open_client
 from tests.study.tracking.records import curves, go_on, mirrored, store_run
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from alsweep.study.tracking.location import sqlite_file, uri_for
-from alsweep.study.tracking.store import open_client
+from alsweep.study.tracking.mlflow_store import open_client
 from tests.helpers import write
 from tests.study.tracking.records import curves, mirrored, store_run
 

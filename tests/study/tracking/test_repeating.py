@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from alsweep.storage.run_folder import find_runs
-from alsweep.study.tracking import mirror, store
+from alsweep.study.tracking import mirror, mlflow_store
 from alsweep.study.tracking.background import mirroring
-from alsweep.study.tracking.store import open_client
+from alsweep.study.tracking.mlflow_store import open_client
 from tests.study.tracking.records import curves, go_on, store_run
 
 DATABASE = Path("multirun/mlflow.db")
@@ -53,7 +53,9 @@ def test_only_runs_that_changed_are_looked_up(repeat, local):
 @pytest.mark.parametrize("loss", ["deleted", "another", "backup"])
 def test_a_lost_or_replaced_database_is_noticed(repeat, local, empty_database, monkeypatch, loss):
     monkeypatch.setattr(
-        store, "_create_database", lambda file: file.exists() or shutil.copy(empty_database, file)
+        mlflow_store,
+        "_create_database",
+        lambda file: file.exists() or shutil.copy(empty_database, file),
     )
     run = store_run("multirun/default")
     repeat()

@@ -7,7 +7,7 @@ import pytest
 
 from alsweep.study.tracking import ui
 from alsweep.study.tracking.location import sqlite_uri
-from alsweep.study.tracking.store import open_client
+from alsweep.study.tracking.mlflow_store import open_client
 from alsweep.utils.errors import InputError
 from tests.launchers.cluster import free_ports
 

@@ -10,7 +10,7 @@ import pytest
 from alsweep.pages.canvas import WIDTH
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.tracking.location import uri_for
-from alsweep.study.tracking.store import open_client
+from alsweep.study.tracking.mlflow_store import open_client
 from alsweep.study.tracking.view import save_view
 from tests.browsing import fresh_browser
 from tests.helpers import DOCUMENTS, start, wait_for
@@ -118,7 +118,9 @@ def server_of_version(version):
 def test_a_server_without_saved_views_gets_the_plain_link(cli, shared, monkeypatch, version):
     store_run("multirun/default")
     monkeypatch.setattr("alsweep.study.tracking.mirror.open_client", lambda _: open_client(shared))
-    monkeypatch.setattr("alsweep.study.tracking.store._artifact_location", lambda *_: "artifacts")
+    monkeypatch.setattr(
+        "alsweep.study.tracking.mlflow_store._artifact_location", lambda *_: "artifacts"
+    )
     with server_of_version(version) as address:
         output = cli(f"ui --no-browser tracking.uri={address}")
     assert f"{address}/#/experiments/1/runs?" in output and "compareRunsMode=CHART" in output

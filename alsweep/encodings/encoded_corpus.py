@@ -15,7 +15,7 @@ from alsweep.utils.cache import cached_matrix, is_cached
 from alsweep.utils.hardware import Hardware
 
 
-class Progress(NamedTuple):
+class EncodingProgress(NamedTuple):
     done: int  # texts
     total: int
     is_ready: bool  # the matrix is assembled, which takes a moment after the last text
@@ -48,18 +48,18 @@ class EncodedCorpus:
         """Whether the cache has the matrix."""
         return is_cached(partial(encoded, encoding, self.texts, self.pool, hardware))
 
-    def progress(self, encoding: Encoding, hardware: Hardware) -> Progress:
+    def progress(self, encoding: Encoding, hardware: Hardware) -> EncodingProgress:
         """How far any thread, process or cluster has come with `encoded`. Nothing is computed.
 
         An encoding without shards goes from none to all at once.
         """
         total, key = len(self.texts), repr(as_encoding(encoding).key(hardware))
         if self.has(encoding, hardware):
-            return Progress(total, total, is_ready=True)
+            return EncodingProgress(total, total, is_ready=True)
         if key not in self._shards:
             self._shards[key] = as_encoding(encoding).shards(self.texts, hardware)
         done = [shards.done() for shards in self._shards[key]] or [0]
-        return Progress(sum(done) // len(done), total, is_ready=False)
+        return EncodingProgress(sum(done) // len(done), total, is_ready=False)
 
     def pool_as_documents(self, encoding: Encoding, hardware: Hardware) -> Matrix:
         """In float32, since runs of any precision share the clusters that come of it."""

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias, get_args
 
 from alsweep.budgets.options import Price
 from alsweep.config.building import TARGET, build, checked_settings, converted, locate
+from alsweep.config.fields import Count, Size
 from alsweep.config.groups import GROUPS
-from alsweep.config.settings import Count, Size
 from alsweep.core.corpus import Source
 from alsweep.core.wrappers import Slot, Wrapper, in_role, layers
 from alsweep.learners.estimator import Estimator

@@ -25,9 +25,9 @@ from alsweep.saving.predictor import Predictor
 from alsweep.saving.serving import copy_model
 from alsweep.saving.trained import Trained
 from alsweep.storage.run_folder import find_runs
-from alsweep.study.runs.labels import RunLabels
+from alsweep.study.runs.run_labels import RunLabels
 from alsweep.utils.errors import InputError
-from alsweep.utils.progress import progress
+from alsweep.utils.progress_bar import progress
 from alsweep.utils.wording import counted
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from alsweep.storage.records import Identity
 from alsweep.storage.run_folder import RunFolder, find_runs
 from alsweep.study.planning.plan import PlannedRun
 from alsweep.study.runs.state import states_of
-from alsweep.utils.progress import duration
+from alsweep.utils.progress_bar import duration
 from alsweep.utils.wording import counted
 
 _SLOW_ON_A_CPU = (

@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from alsweep.data.writing import as_csv
-from alsweep.pages.canvas import Picture, drawing
-from alsweep.pages.fonts import fonts_for
+from alsweep.pages.canvas import Picture, drawing, fonts_for
 from alsweep.pages.frame import filled
 from alsweep.pages.tables import Table, as_latex, as_lines
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.report.budgets import budget_table
-from alsweep.study.report.clusters import cluster_pictures
+from alsweep.study.report.cluster_figures import cluster_pictures
 from alsweep.study.report.comparisons import comparison_table, pair_table
 from alsweep.study.report.curves import COST
 from alsweep.study.report.exports import OPTIONAL, exports
@@ -28,11 +27,11 @@ from alsweep.study.report.figures import (
 )
 from alsweep.study.report.findings import MOST_IN_PAIRS, Findings, score_table
 from alsweep.study.report.method import Method, commands, method
-from alsweep.study.report.options import ReportOptions
 from alsweep.study.report.overall import overall_table
 from alsweep.study.report.people import share_table
 from alsweep.study.report.predicted import label_table
 from alsweep.study.report.prices import price_table
+from alsweep.study.report.report_options import ReportOptions
 from alsweep.study.report.selection import (
     prefix_picture,
     prefix_table,

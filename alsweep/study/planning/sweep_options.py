@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Le
 
-from alsweep.composing.assembly import Config
+from alsweep.composing.frozen import Config
 from alsweep.config.building import TARGET, build, converted
+from alsweep.config.fields import Count, NonNegative, Positive
 from alsweep.config.groups import GROUPS
-from alsweep.config.settings import Count, NonNegative, Positive
 from alsweep.launchers.choice import Launcher, launcher_of
 from alsweep.study.tracking.location import uri_for
 from alsweep.utils.errors import InputError, suggest

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from alsweep.composing.assembly import Config, component, source_of
+from alsweep.composing.frozen import Config, component, source_of
 from alsweep.composing.ids import description_of
 from alsweep.config.trust import Trust, import_from
 from alsweep.config.versions import is_ours
@@ -17,11 +17,11 @@ from alsweep.core.query import Answer, Query
 from alsweep.core.scheme import Scheme
 from alsweep.core.spans import UNKNOWN_TAG
 from alsweep.data.file.unlabelled import Reading
-from alsweep.encodings.corpus import EncodedCorpus
+from alsweep.encodings.encoded_corpus import EncodedCorpus
 from alsweep.goals.options import Dataset
 from alsweep.loop.components import Components
 from alsweep.loop.context import RunContext
-from alsweep.loop.dataset import DatasetRun
+from alsweep.loop.dataset_run import DatasetRun
 from alsweep.loop.journal import answered_items, labels_in
 from alsweep.loop.session import Session
 from alsweep.saving.placement import Placement

@@ -8,9 +8,8 @@ import numpy as np
 
 from alsweep.core.corpus import SPLITS, Corpus
 from alsweep.core.items import Item, Labels
-from alsweep.core.judgements import Judgement
 from alsweep.core.parts import Part
-from alsweep.core.query import Answer, Query
+from alsweep.core.query import Answer, Judgement, Query
 from alsweep.core.scheme import Marks, Scheme
 from alsweep.core.spans import UNKNOWN_TAG, runs_of, word_places
 from alsweep.storage.history import Entry, History

@@ -37,13 +37,14 @@ class Budget(ABC):
         return 0.0
 
     def left(self, spent: float) -> float:
-        """What `total` still pays for."""
+        """What is left of `total`."""
         return math.inf if self.total is None else round(self.total - spent, 9)
 
     def allowed(self, spent: Sequence[float]) -> float:
         """What the next batch may cost, given the running total after each one so far.
 
-        What widened answers have cost beyond a batch comes off the following ones.
+        An answer that was widened to a whole span can overspend its batch. The excess comes off the
+        following batches.
         """
         if not spent:
             return self.left(0)

@@ -27,7 +27,7 @@ class Catalogue:
 
     @cached_property
     def user_folders(self) -> list[Path]:
-        """Those that were named, and `conf` in the working folder."""
+        """The folders given by --config-dir, and `conf` in the working folder."""
         for folder in self.extra_folders:
             if not folder.is_dir():
                 raise InputError(f"--config-dir: there is no folder {folder}.")

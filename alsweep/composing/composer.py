@@ -61,7 +61,7 @@ class Composition:
             raise Incompatible(group, f"{owner} needs a value: add {missing}=...") from None
 
     def job_config(self) -> Config:
-        """Resolved, but for the variants: those are overrides still."""
+        """The resolved config without `hydra`. The variants stay as they are, being overrides."""
         return {
             key: node if key == "variants" else self.resolved(key)
             for key, node in self.config.items()
@@ -70,7 +70,10 @@ class Composition:
 
 
 def _place(node: Any, path: list[str], name: str) -> str | int | None:
-    """A component takes what its class takes, and a setting that is a table takes any key."""
+    """The key or index of `name` in this node, or None if the node takes no such setting.
+
+    A component takes its class's arguments, and a setting that is a table takes any key.
+    """
     if isinstance(node, list):
         return int(name) if name.isdecimal() and int(name) < len(node) else None
     if not isinstance(node, dict):

@@ -63,7 +63,7 @@ class ConfigFiles:
         self._nodes: dict[object, bytes] = {}
 
     def composed(self, options: Mapping[str, Option]) -> tuple[Config, Choices]:
-        """The caller may change the result."""
+        """The merged config and each group's option, as copies that the caller may change."""
         local = {group: name for group, name in options.items() if (group, name) in self._local}
         base = frozenset(local.keys() | (options.items() - local.items()))
         if base not in self._bases or self._keys(base, local).keys() - self._nodes.keys():
@@ -158,7 +158,7 @@ class _UserFolders(SearchPathPlugin):
 
 
 def _hydra_for(folders: Sequence[Path]) -> Any:
-    """One of our own. The global one is put back, since it may be that of an app that calls us."""
+    """A Hydra instance of our own. The global one is restored, since a caller's app may use it."""
     with _UserFolders.lock:
         Plugins.instance().register(_UserFolders)
         slot = GlobalHydra.instance()

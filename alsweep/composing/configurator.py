@@ -43,9 +43,10 @@ class ConfiguredRun(NamedTuple):
 
 @dataclass
 class Configurator:
-    """It writes nothing. One run needs only `node` and `configure`.
+    """Turns overrides into checked runs, and writes nothing.
 
-    A sweep calls `compose` for each point, `composer.check_keys` for all, and then `freeze`.
+    One run needs only `node` and `configure`. A sweep calls `compose` for each point,
+    `composer.check_keys` for all, and then `freeze`.
     """
 
     catalogue: Catalogue = field(default_factory=Catalogue)
@@ -58,7 +59,9 @@ class Configurator:
         self._recipe_for = cache(_announced_recipe)
 
     def node(self, point: Point, group: str) -> Config:
-        """Of a group that needs no corpus, such as `data`. A mistyped key under it is refused."""
+        """The resolved node of a group that needs no corpus, such as `data`. Unknown keys are
+        refused.
+        """
         composition = self.composer.compose(point)
         for key in composition.unused:
             if key.startswith(f"{group}.") and not self.composer.owners(key):

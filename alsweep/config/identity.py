@@ -15,7 +15,7 @@ from alsweep.utils.errors import InputError
 
 
 class NamesItsInputs(ABC):
-    """For a component that reads something for which a hash of the files would not do."""
+    """A role for components whose inputs go into the run id by name, and not as a hash of files."""
 
     @abstractmethod
     def input_names(self) -> dict[str, object]:

@@ -25,14 +25,15 @@ from alsweep.utils.errors import InputError
 from alsweep.utils.files import digest, read_json, write_json
 from alsweep.utils.wording import listed
 
-# Each library with the base class of what it may supply. Making one of these does nothing.
+# Each library with the base class that a folder may name from it. Constructing one has no side
+# effects.
 _LIBRARIES = {"sklearn": "ClassifierMixin", "skactiveml": "QueryStrategy"}
 _LIBRARIES |= dict.fromkeys(("hydra", "hydra_plugins"), "Plugin")  # every config names a launcher
 _SAFE = ("alsweep", *_LIBRARIES)
 
 
 class Untrusted(Exception):
-    """No InputError, so that nothing on its way takes it for a mere bad setting."""
+    """Not an InputError, so that code which handles bad settings cannot swallow it."""
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Trust:
 
     @contextmanager
     def guarding(self) -> Iterator["Trust"]:
-        """While the folder's settings are read. What was trusted meanwhile is then remembered."""
+        """Apply the rule while the folder's settings are read, and then record what was trusted."""
         token = _guard.set(self)
         try:
             yield self
@@ -130,14 +131,16 @@ def guarded_import(name: str, load: Callable[[], Any]) -> Any:
 
 
 def require_trust(names: Iterable[str], doing: str) -> None:
-    """If a stored folder's settings are being read."""
+    """Refuse these names unless they are trusted. It does nothing outside `Trust.guarding`."""
     if trust := _guard.get():
         trust.require(names, doing)
 
 
 def import_from(folders: Iterable[str]) -> None:
-    """Where users' modules are. Those that a stored folder names wait until a name is trusted,
-    since libraries try to import optional packages from anywhere on the path.
+    """Put the folders of users' modules on the import path.
+
+    Folders that a stored config names are added only once one of its names is trusted, since
+    libraries try to import optional packages from anywhere on the path.
     """
     if trust := _guard.get():
         trust._import_folders += folders
@@ -146,7 +149,7 @@ def import_from(folders: Iterable[str]) -> None:
 
 
 def remember(folder: Path, names: Iterable[str]) -> None:
-    """That this user trusts these names for this folder."""
+    """Record that this user trusts these names for this folder."""
     if not (names := set(names)):
         return
     file = _record_of(folder)
@@ -160,7 +163,7 @@ def _record_of(folder: Path) -> Path:
 
 
 def _add_to_path(folders: Iterable[str]) -> None:
-    """At the end, so that a stray file cannot hide a library."""
+    """Append them to `sys.path`, where a stray file cannot hide a library."""
     sys.path += [folder for folder in dict.fromkeys(folders) if folder not in sys.path]
 
 

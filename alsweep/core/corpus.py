@@ -33,8 +33,9 @@ class Corpus:
     warnings: Sequence[str] = ()
     label_names: Mapping[str, str] = field(default_factory=dict)  # labels in plain words
     read: Mapping[str, int] = field(default_factory=dict)  # how many files, rows and spans
-    passed_over: Mapping[str, int] = field(default_factory=dict)  # what is no row, such as a file
-    offsets: OffsetUnit | None = None  # what the user says that spans count, in answers too
+    # Files and such that were not read.
+    passed_over: Mapping[str, int] = field(default_factory=dict)
+    offsets: OffsetUnit | None = None  # the unit of span offsets, if the user has set it
 
     @cached_property
     def items(self) -> tuple[Item, ...]:
@@ -63,7 +64,7 @@ class Corpus:
 
     @property
     def plain_labels(self) -> Labels:
-        """Each label by its name, or else as it is."""
+        """Each label's name in plain words, or the label itself where it has none."""
         return tuple(self.label_names.get(label, label) for label in self.labels)
 
     @cached_property

@@ -48,7 +48,7 @@ class Model(ABC):
         return inputs.task.decide(self.probabilities(inputs))
 
     def marginals(self, inputs: Inputs) -> Floats:
-        """Like `probabilities`, but given what the model believes of the other positions."""
+        """Each position's label probabilities under the whole sequence model, as in a CRF."""
         return self.probabilities(inputs)
 
     def best_log_probability(self, inputs: Inputs) -> Floats:

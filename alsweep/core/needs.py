@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from enum import StrEnum
 from typing import Any, Literal, TypeAlias, get_args
 
+from alsweep.config.versions import is_ours
 from alsweep.core.tasks import TASKS
 from alsweep.core.wrappers import layers
 
@@ -18,7 +19,7 @@ Relation: TypeAlias = Literal["needs", "uses", "provides"]
 class Need(StrEnum):
     DEV = "dev"  # a labelled dev set
     GOLD = "gold"  # the pool's own labels
-    PREFIXES = "prefixes"  # a budget that sells the beginnings of items
+    PREFIXES = "prefixes"  # a budget under which an item's beginning can be shown alone
     DROPOUT = "dropout"  # a model whose `sample` varies
     PARTIAL = "partial"  # a learner, an oracle and a budget that take parts of sentences
     DENSE = "dense"  # rows that are no sparse matrix
@@ -51,13 +52,16 @@ def uses_gpu(component: Any) -> bool:
 
 
 def tasks_of(component: Any) -> Collection[str]:
-    """A user's component that names none was written for one label at each position."""
-    usual = [task for task in TASKS.values() if task.one_label or _is_built_in(component)]
+    """Its `tasks`. A user's component without them is assumed not to handle several labels."""
+    usual = [task for task in TASKS.values() if task.one_label or is_ours(type(component))]
     return getattr(component, "tasks", usual)
 
 
 def misspellings(component: Any) -> Iterator[str]:
-    """Other unknown words pass, since a user's class may have such an attribute for itself."""
+    """A message for each word that is nearly a `Need`.
+
+    Other unknown words pass, since a user's class may have such an attribute for its own purposes.
+    """
     for relation in get_args(Relation):
         for word in map(str, stated(component, relation)):
             near = get_close_matches(word.lower(), list(Need), n=1, cutoff=0.7)
@@ -67,7 +71,7 @@ def misspellings(component: Any) -> Iterator[str]:
 
 def _implied(component: Any, relation: Relation) -> Collection[str]:
     """What is assumed of a user's component that does not state this relation."""
-    if relation == "needs" or _is_built_in(component):
+    if relation == "needs" or is_ours(type(component)):
         return ()
     if relation == "uses":
         is_told_the_device = hasattr(component, "fit") or hasattr(component, "encode")
@@ -76,7 +80,3 @@ def _implied(component: Any, relation: Relation) -> Collection[str]:
     if hasattr(component, "answer"):  # an oracle tags whole sentences, and the session cuts them
         return [Need.PARTIAL]
     return [Need.DENSE, *[Need.DROPOUT] * bool(getattr(component, "dropout", 0))]
-
-
-def _is_built_in(component: Any) -> bool:
-    return type(component).__module__.startswith("alsweep.")

@@ -24,7 +24,7 @@ def touches(word: Sequence[Any], ranges: Sequence[Sequence[Any]]) -> bool:
 def with_gaps(
     spans: Sequence[Span], words: Sequence[Part], unseen: Sequence[Part]
 ) -> tuple[Span, ...]:
-    """Of the `unseen` words, those that no span touches are marked as not known."""
+    """The spans, plus an unknown span over each run of `unseen` words that no span touches."""
     spans, hidden = [span for span in spans if span.label != UNKNOWN_TAG], set(unseen)
     runs = runs_of(word in hidden and not touches(word, spans) for word in words)
     gaps = (Span(words[first][0], words[end - 1][1], UNKNOWN_TAG) for first, end in runs)
@@ -32,7 +32,10 @@ def with_gaps(
 
 
 def overlaid(below: tuple[Any, ...], above: tuple[Any, ...]) -> tuple[Any, ...]:
-    """What `above` says, and in its gaps what `below` does. A span that is cut becomes unknown."""
+    """The spans of `above`, with its unknown stretches filled in from `below`.
+
+    A span of `below` that lies only partly in such a stretch becomes unknown.
+    """
     if not (gaps := gaps_in(above)):
         return above
     showing = (
@@ -45,7 +48,7 @@ def overlaid(below: tuple[Any, ...], above: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def disagree(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
-    """On any word that both have judged."""
+    """Whether two answers differ on any word that both have judged."""
     return overlaid(one, other) != overlaid(other, one)
 
 

@@ -56,12 +56,12 @@ class Pool:
 
     @cached_property
     def lengths(self) -> Ints:
-        """In words."""
+        """Each item's length in words."""
         return read_only(self.inputs.corpus.texts.lengths[self.ids])
 
     @property
     def labels(self) -> Sequence[str]:
-        """Their names, in the order of the model's columns."""
+        """The labels' names, in the order of the model's columns."""
         return self.scorer.labels
 
     @property
@@ -94,7 +94,7 @@ class Pool:
         return clusters
 
     def chunks(self) -> Iterator["Pool"]:
-        """So that a model's probabilities for the whole pool are never in memory."""
+        """The pool in pieces, so that probabilities for all of it are never in memory at once."""
         cells = np.cumsum(self.inputs.positions) * len(self.scorer.labels)
         starts = np.flatnonzero(np.diff((cells - 1) // CELLS_PER_CHUNK)) + 1
         return map(self.subset, np.split(np.arange(len(self)), starts))

@@ -19,7 +19,10 @@ _HOW_TO_ASK_FOR_PARTS = (
 
 @dataclass(frozen=True)
 class Judgement:
-    """An item gets one from each annotator who saw it. The last one gave its label."""
+    """Who answered a query, with what, how surely, and at what price.
+
+    An item gets one from each annotator who saw it. The last one gave its label.
+    """
 
     by: str  # an annotator's name, or a model's
     is_model: bool = False
@@ -31,7 +34,7 @@ class Judgement:
     votes: int = 1  # opinions that were bought and merged; each costs the run's price
 
 
-UNNAMED = Judgement("annotator")  # alone, it says no more than no judgement does
+UNNAMED = Judgement("annotator")  # the journal leaves it out if it is the only one
 
 
 @dataclass(frozen=True)
@@ -89,11 +92,11 @@ class PartPrices:
 
     @property
     def extra(self) -> float:
-        """To have a word judged, and not just shown."""
+        """What judging a word costs on top of showing it."""
         return self.judging - self.reading
 
     def of(self, ids: Ints | int, words: Ints | int) -> Floats:
-        """Of showing these sentences, and having that many words of each judged."""
+        """The cost of showing these sentences, and having that many words of each judged."""
         return self.reading * self.lengths[ids] + self.extra * words
 
 
@@ -101,7 +104,7 @@ class PartPrices:
 class Allowance:
     total: float
     tariff: Mapping[float, Floats]  # for each size on offer, the cost of every item of the corpus
-    parts: PartPrices | None = None  # None: sentences are sold whole
+    parts: PartPrices | None = None  # None: only whole sentences can be asked about
 
     @property
     def sizes(self) -> tuple[float, ...]:
@@ -109,7 +112,9 @@ class Allowance:
         return tuple(sorted(self.tariff))
 
     def at_most(self, total: float) -> "Allowance":
-        """A whole amount stays an int, since strategies count items with it."""
+        """This allowance, capped at `total`. A whole number stays an int, since strategies count
+        with it.
+        """
         return (
             self if total >= self.total else replace(self, total=total if total % 1 else int(total))
         )
@@ -140,7 +145,7 @@ class Allowance:
         return self.part(query.item, query.start, query.end)
 
     def left(self, queries: Iterable[Query]) -> float:
-        """What remains after these queries, with a hair to spare for rounding."""
+        """What remains after these queries, plus a tolerance for rounding errors."""
         return self.total - sum(query.cost for query in queries) + _ROUNDING
 
     def within_reach(self, ids: Ints, queries: Sequence[Query], size: float = 1.0) -> Mask:

@@ -105,7 +105,7 @@ class Scheme:
 
     @property
     def tags(self) -> list[str]:
-        """A corpus's labels."""
+        """The labels as a `Corpus` has them: with B- and I- for spans, and with the outside tag."""
         prefixes = ("B-", "I-") if self.is_bio else ("",)
         tags = [prefix + name for name in self.current for prefix in prefixes]
         return [*tags, self.outside] if self.outside else tags
@@ -126,7 +126,7 @@ class Scheme:
     # Changes. Each gives a new scheme.
 
     def with_labels(self, names: Iterable[str]) -> "Scheme":
-        """Those that it has already are passed over."""
+        """With these labels added. Names that it has already are ignored."""
         scheme = self
         for name in dict.fromkeys(names):
             if name not in scheme.current:
@@ -157,7 +157,8 @@ class Scheme:
             raise InputError("That would leave too few labels to choose from. Add one first.")
         kept = {each.key: each for each in self.categories}
         for name, (first, *others) in sharing.items():
-            if others:  # a key of its own tells later answers from those that `undone` can split
+            # The merged label gets a new key, so that `undone` can split earlier answers.
+            if others:
                 key = replace(self, categories=tuple(kept.values()))._free_key(name)
                 kept |= {old.key: replace(old, merged_into=key) for old in (first, *others)}
                 guidelines = filter(None, (old.description for old in (first, *others)))
@@ -190,7 +191,7 @@ class Scheme:
 
     @property
     def merged_keys(self) -> set[str]:
-        """Of the categories that the last `relabelled` made by merging."""
+        """The keys of the categories that the last `relabelled` made by merging."""
         before = {each.key for each in self.earlier[-1]} if self.earlier else set()
         return {each.merged_into for each in self.categories if each.merged_into} - before
 

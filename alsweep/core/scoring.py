@@ -22,7 +22,11 @@ class Labelled(Protocol):
 
 
 class Tally(NamedTuple):
-    """A row for each item, or one for them all, and a column for each of the scorer's kinds."""
+    """Counts, with a row for each item (or one for all) and a column for each kind of label.
+
+    `right` are the true positives, `claimed` the predictions, and `wanted` the gold labels.
+    Accuracy is `hits` over `chances`.
+    """
 
     right: Ints
     claimed: Ints
@@ -80,7 +84,7 @@ class Scorer:
         return Tally(right, claimed, wanted, hits[:, None], chances[:, None])
 
     def _occurrences(self, gold: Labelled, predicted: Ints) -> Iterable[tuple[Any, ...]]:
-        """Of what is right, what is claimed and what is wanted: the positions, and the kinds."""
+        """The positions and kinds of the true positives, the predictions and the gold labels."""
         known = gold.labels >= 0
         right = known & (gold.labels == predicted)
         return (right, predicted[right]), (known, predicted[known]), (known, gold.labels[known])

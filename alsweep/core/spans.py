@@ -27,7 +27,7 @@ def words_to_tag(text: str, cuts: Collection[int] = ()) -> list[Span]:
 
 
 def split_words(text: str) -> list[Span]:
-    """The same with "don't" as one word: for word vectors, and where spans are whole clauses."""
+    """As `words_to_tag`, but "don't" is one word: for word vectors, and for whole-clause spans."""
     return [Span(start, end, text[start:end]) for start, end in token_places(text)]
 
 

@@ -96,10 +96,10 @@ def _without(items: Iterable[Item], others: Iterable[Item]) -> list[Item]:
 
 
 def _spread_groups(items: Sequence[Item], key: Callable[[Item], str]) -> list[list[Item]]:
-    """The items by key, in an order in which every stretch has the labels' mix of the whole.
+    """The items grouped by key, and ordered so that every stretch is stratified by label.
 
-    The pool is cut from the start. There stand an item of every label, so that each can be learnt,
-    and any text that is so frequent that it would dominate a score.
+    The pool is cut from the start of this order. So the start has one item of every label, which
+    can then be learnt, and any text that is so frequent that it would dominate a score.
     """
     counts = Corpus.label_counts(items)
     strata: dict[str, list[int]] = defaultdict(list)

@@ -18,7 +18,7 @@ _RANDOM = {"warm_start": "random", "strategy": "random"}
 
 
 class Task(str, ABC):
-    """It equals its name, which is how settings, stored results and users' components give it."""
+    """A kind of labelling. It is also a string, its name, so that `task == "tagging"` holds."""
 
     purpose: ClassVar[str]
     items: ClassVar[str]  # what they are called
@@ -67,7 +67,11 @@ class Task(str, ABC):
         return probabilities.argmax(axis=1)
 
     def choices(self, probabilities: Floats) -> Floats:
-        """By position, each choice that is made there, as a distribution over its outcomes."""
+        """The decisions at each position, as an array of (positions, decisions, outcomes).
+
+        There is one decision among all labels or, where a document takes several, a yes or no for
+        each.
+        """
         return probabilities[..., None, :]
 
 

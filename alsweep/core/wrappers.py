@@ -9,7 +9,7 @@ Slot: TypeAlias = Literal["inner", "first", "second"]  # a setting that names wh
 
 
 class Wrapper:
-    """What the wrapped components need, check and can do holds for the whole."""
+    """A component around others. Their needs, checks and roles count as its own."""
 
     slots: ClassVar[tuple[Slot, ...]] = ("inner",)
 

@@ -92,7 +92,9 @@ class Check:
         return [item for item in drawn if known.is_open[item] and item not in known.skipped]
 
     def errors(self, known: Known) -> list[int]:
-        """Their places. A label is right only if people gave it unprompted, and have kept it."""
+        """The places of the sample's errors. A label is right if people gave and kept it,
+        unprompted.
+        """
 
         def is_right(item: int) -> bool:
             return self.label_of(item) == known.unprompted.get(item) == known.by_people.get(item)
@@ -109,7 +111,9 @@ class Check:
         return Proof(errors[tolerated], tolerated, self.bounds[tolerated])
 
     def covered(self, known: Known, cut: int) -> Mask:
-        """The items that the bound is about. One that is no longer as it was frozen is not."""
+        """The items that the bound covers: before the cut, and unchanged since the model was
+        frozen.
+        """
         relabelled = (i for i, label in known.by_others.items() if label != self.label_of(i))
         sampled = (self.items[place] for place in self.sample)
         others = known.mask([*relabelled, *sampled, *known.changed])

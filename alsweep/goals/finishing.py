@@ -37,7 +37,7 @@ class Step(NamedTuple):
 
 
 class CheckPlan(NamedTuple):
-    """For a new check."""
+    """The forecast for a new check, and the size of its sample."""
 
     labels: float  # how many items people would label, the sample included
     sample: int = 0  # in rows
@@ -52,7 +52,7 @@ class Finishing:
     seed: int
 
     def step(self, strategys_picks: Callable[[], Sequence[int]]) -> Step:
-        """While the goal is neither met nor out of reach. It asks the strategy at most once."""
+        """What to label next, while the goal is still open. It asks the strategy at most once."""
         progress = self.progress
         if progress.to_check:
             return Step(progress.to_check, is_sample=True)
@@ -68,7 +68,7 @@ class Finishing:
 
     @property
     def wants_a_check(self) -> bool:
-        """Whether a new one promises less work than going on without."""
+        """Whether a new check promises less work than going on without one."""
         return _is_worth_it(self._plan(self.progress), self.progress)
 
     def labels_left(self, error: float) -> int:
@@ -87,9 +87,11 @@ class Finishing:
         return len(known.rest) if progress.to_finish is None else len(progress.to_finish)
 
     def _has_learnt_enough(self, plan: CheckPlan) -> bool:
-        """A model with few labels misjudges itself, so it first gets as many as the plan takes.
+        """Whether the model expects few enough errors to be frozen.
 
-        The strategy asks only about items without any label, so only their errors count.
+        A model with few labels misjudges itself, so it must first have as many labels as the plan
+        would take. The strategy asks only about items without any label, so only their errors
+        count.
         """
         progress, (items, chances) = self.progress, self._glance
         rows, known = progress.known.rows[items], progress.known
@@ -100,10 +102,11 @@ class Finishing:
         return bool(expected <= FREEZE_AT * _allowance(progress))
 
     def _pays_to_learn(self, picks: Sequence[int], plan: CheckPlan) -> bool:
-        """A pick beyond the cut costs nothing, since people would label it anyway.
+        """Whether labelling the strategy's picks before the freeze will save work in the end.
 
-        Random picks mostly lie before it. What is left for people falls with about the cube root of
-        the labels, so such picks pay only until they add up to a third of what is left.
+        A pick beyond the cut costs nothing, since people would label it anyway. Random picks mostly
+        lie before the cut. The work that is left for people falls with about the cube root of the
+        number of labels, so such picks pay only until they add up to a third of that work.
         """
         if not picks:
             return False
@@ -113,7 +116,9 @@ class Finishing:
         return bool(before_the_cut < plan.kept / 2 or added < plan.labels / 3)
 
     def _plan(self, progress: Progress) -> CheckPlan:
-        """People may skip items after the freeze, so a part of the allowance is kept for those."""
+        """The cheapest check. Some of the allowed errors are held back for items that people may
+        skip.
+        """
         known, allowance = progress.known, _allowance(progress)
         if not len(known.rest) or allowance < 0:
             return CheckPlan(math.inf)
@@ -127,7 +132,11 @@ class Finishing:
         return plan._replace(labels=plan.labels + len(known.out))
 
     def _cheapest(self, wrong: int, risk: float) -> CheckPlan:
-        """A larger sample costs more labels, but its bound is tighter, so its cut is later."""
+        """The sample size with the least expected work, if `wrong` errors may remain.
+
+        A larger sample costs more labels, but its bound is tighter, so more of the model's labels
+        can stay.
+        """
         from scipy.special import gammaincinv
 
         items, chances = self._glance
@@ -181,7 +190,8 @@ class Finishing:
 
     @property
     def _unforeseen(self) -> float:
-        """More, if the last check found more errors than the model had expected."""
+        """The error rate that is added to the model's own. It rises if the last check found more.
+        """
         check, known = self.progress.check, self.progress.known
         if not (check and self.progress.verdict):
             return UNFORESEEN
@@ -193,16 +203,16 @@ class Finishing:
 
 
 def _allowance(progress: Progress) -> int:
-    """The wrong rows that are left to the model."""
+    """How many rows the model may get wrong. Skipped rows count against the limit."""
     return progress.goal.allowed(progress.rows) - progress.known.skipped_rows
 
 
 def _is_worth_it(plan: CheckPlan, progress: Progress) -> bool:
-    """A forecast must promise much before a finished check is set aside."""
+    """Whether the check saves work. To replace a finished check, it must halve the work."""
     without = math.inf if progress.to_finish is None else len(progress.to_finish)
     return plan.labels < without / (2 if progress.verdict else 1)
 
 
 def _surest_first(chances: Floats, rows: Ints) -> Ints:
-    """A person's label is worth most where many rows are likely to be wrong."""
+    """The items in order of their expected wrong rows, fewest first."""
     return np.argsort(chances * rows, kind="stable")

@@ -33,11 +33,12 @@ class Dataset(Checked):
     confidence: Annotated[float, Gt(0), Lt(1)] = 0.95
 
     def allowed(self, rows: int) -> int:
-        """How many may be wrong."""
+        """How many of so many rows may be wrong."""
         return math.floor(self.error * rows + 1e-9)
 
     def risk(self, check: int) -> float:
-        """For the check of this number. All together stay within the risk that was asked for."""
+        """The risk that the check of this number may take. All add up to at most 1 - `confidence`.
+        """
         part = FIRST_CHECK if check == 1 else (1 - FIRST_CHECK) / 2 ** (check - 1)
         return (1 - self.confidence) * part
 

@@ -13,7 +13,7 @@ from alsweep.utils.arrays import Mask
 
 @dataclass(frozen=True, eq=False)
 class Progress:
-    """It follows from the answers and the latest check, and needs no model."""
+    """How many rows can be wrong, given the answers and the latest check. It needs no model."""
 
     goal: Dataset
     known: Known
@@ -22,7 +22,7 @@ class Progress:
 
     @cached_property
     def check(self) -> Check | None:
-        """The one that counts."""
+        """The latest check, unless a change of the labels or of the confidence has ended it."""
         last = None if self.is_void else self.last
         return last if last and last.risk <= self.goal.risk(last.number) else None
 
@@ -46,12 +46,12 @@ class Progress:
 
     @cached_property
     def bound(self) -> int:
-        """On the wrong rows among those that the check covers."""
+        """The most rows that can be wrong among those that the check covers."""
         return min(self.verdict.bound, self.rows_of(self.covered)) if self.verdict else 0
 
     @cached_property
     def wrong_at_most(self) -> int:
-        """If people stopped now. A row that nobody and no check vouches for counts as wrong."""
+        """The most rows that can be wrong if people stop now. An unchecked row counts as wrong."""
         return self.bound + self.rows_of(self.known.is_open & ~self.covered)
 
     @property
@@ -81,7 +81,7 @@ class Progress:
         return items[:count].tolist() if count <= len(items) else None
 
     def label_of(self, item: int) -> str | None:
-        """What it has in the data set. With None, that is up to the latest model."""
+        """The item's label in the data set. None means that the latest model decides."""
         known = self.known
         label = known.by_people.get(item, known.by_others.get(item))
         if label is None and self.check and item not in known.changed:

@@ -17,7 +17,11 @@ _ITEMS_AT_ONCE = 4096
 def proposed(
     model: Model, inputs: Inputs, given: Sequence[Labels | None], corpus: Corpus
 ) -> tuple[list[Labels], Floats]:
-    """A `given` label stays. Elsewhere it is the likeliest, whatever the learner favours."""
+    """Each item's label and its chance of being wrong.
+
+    A `given` label stays. Any other is the likeliest one, even if the learner predicts otherwise to
+    raise F1.
+    """
     task, labels, chances = corpus.task, list[Labels](), list[float]()
     closeness = list[float]()
     for chunk in inputs.chunks(_ITEMS_AT_ONCE):
@@ -31,7 +35,8 @@ def proposed(
                 closeness += (second / first).tolist()
         labels += task.answers(ids, chunk.bounds, corpus.labels)
         chances += (-np.expm1(log_chance)).tolist()
-    if closeness:  # the runner-up ranks errors better, while the chances count them better
+    # Keep the chances' values, but order them by the margin, which ranks errors better.
+    if closeness:
         chances = np.sort(chances)[np.argsort(np.argsort(closeness, kind="stable"))].tolist()
     places = [place for place, label in enumerate(given) if label is not None]
     for start in range(0, len(places), _ITEMS_AT_ONCE):

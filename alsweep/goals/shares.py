@@ -13,7 +13,7 @@ from alsweep.goals.progress import Progress
 
 @dataclass(frozen=True)
 class LabelShare:
-    """Of the rows. For tagging, of the sentences with such a span."""
+    """A label's share of the rows or, for tagging, of the sentences with such a span."""
 
     label: str
     share: float

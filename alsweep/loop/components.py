@@ -59,7 +59,7 @@ class Components:
 
     @cached_property
     def clustered_encoding(self) -> Encoding | None:
-        """The one that is clustered, if that is not the run's own."""
+        """The encoding whose vectors are clustered, if that is not the run's own."""
         return self.clustering.representation() if self.needs(Need.CLUSTERS) else None
 
     @property
@@ -69,19 +69,20 @@ class Components:
 
     @property
     def encodes_on_gpu(self) -> bool:
-        """Whether the work that runs share can use a card."""
+        """Whether encoding the corpus can use a GPU."""
         encodings = [self.encoding if self.reads_encoding else None, self.clustered_encoding]
         return any(map(uses_gpu, encodings))
 
     @property
     def runs_on_gpu(self) -> bool:
-        """Whether the episodes can. For a learner of text, they also do any encoding."""
+        """Whether the episodes can use a GPU. With a learner that reads text, they also encode."""
         parts = (part for group, part in self.by_group.items() if group != "encoding")
         encodes_later = self.needs(Need.TEXT) and self.uses(Need.VECTORS)
         return any(map(uses_gpu, parts)) or (encodes_later and uses_gpu(self.encoding))
 
     def hardware(self, device: str, precision: Any, commits: Mapping[str, str]) -> Hardware:
-        """What these settings come to here. `auto` looks for a card only if something uses one."""
+        """These settings, resolved on this machine. `auto` looks for a GPU only if a part uses one.
+        """
         is_needless = device == "auto" and not (self.runs_on_gpu or self.encodes_on_gpu)
         device = chosen_device("cpu" if is_needless else device)
         precision = chosen_precision(precision, device) if self.uses(Need.PRECISION) else "float32"
@@ -89,7 +90,7 @@ class Components:
 
     @property
     def pretrained(self) -> list[Pretrained]:
-        """All that the run reads with, and that needs files from elsewhere."""
+        """The run's components that load a pretrained model or word vectors."""
         others = (self.clustered_encoding, *layers(self.oracle))
         return self.pretrained_of_fit + [each for each in others if isinstance(each, Pretrained)]
 

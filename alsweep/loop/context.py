@@ -55,7 +55,7 @@ class RunContext:
     @cached_property
     def encoded(self) -> Encoded:
         shared = partial(self.encoded_corpus.encoded, self.components.encoding, self.hardware)
-        if self.components.needs(Need.TEXT):  # even to look the vectors up may need a download
+        if self.components.needs(Need.TEXT):  # lazily, since even a cache key may need a download
             return Encoded(self.encoded_corpus.texts, lambda: shared().matrix)
         return shared()
 
@@ -65,7 +65,7 @@ class RunContext:
 
     @cached_property
     def allowance(self) -> Allowance:
-        """Of every episode after the first."""
+        """What each episode after the first may spend."""
         budget, votes = self.components.budget, self.components.votes
         lengths = self.corpus.texts.lengths
         tariff = {size: read_only(costs * votes) for size, costs in budget.tariff(lengths).items()}
@@ -95,7 +95,7 @@ class RunContext:
 
     @property
     def sizes(self) -> tuple[float, ...]:
-        """At which the strategy can ask."""
+        """The shares of an item that the strategy can ask to have shown."""
         return sizes_of(self.components.strategy, self.allowance)
 
     @property
@@ -138,7 +138,7 @@ class RunContext:
         return Inputs(self.encoded, read_only(numbers))
 
     def new_inputs(self, texts: Texts) -> Inputs:
-        """Of texts from outside the corpus."""
+        """Texts from outside the corpus, encoded as the corpus's are."""
         encoding, pool = self.components.encoding, self.encoded_corpus.pool
         rows = partial(encoded, encoding, texts, pool, self.hardware)
         return Inputs(Encoded(texts, rows), np.arange(len(texts)))
@@ -171,7 +171,7 @@ class RunContext:
         return self.components.learner.fit(examples, training)
 
     def predictions(self, model: Model) -> dict[str, Ints]:
-        """For each split that is scored."""
+        """The model's label ids for dev and test."""
         return {split: model.predict(gold.inputs) for split, gold in self.held_out.items() if gold}
 
     def scores_of(self, predictions: Mapping[str, Ints]) -> dict[str, Scores | None]:
@@ -216,7 +216,10 @@ class RunContext:
         )
 
     def as_encoded(self) -> "RunContext":
-        """In the precision of the cached vectors. The node that made them may have had another."""
+        """This context, in whichever precision the cache has its vectors.
+
+        The node that encoded them may have chosen another precision than this one would.
+        """
         components, own = self.components, self.hardware
         if components.reads_encoding and components.uses(Need.PRECISION):
             for hardware in (own, *(replace(own, precision=p) for p in get_args(Precision))):
@@ -258,7 +261,11 @@ class RunContext:
 
     @cached_property
     def _neutrality(self) -> dict[float, Floats]:
-        """All that strategies learn of the oracle: its answers on a part of the reserve."""
+        """By prefix size, each pool item's chance that the oracle will answer.
+
+        It is learnt from the oracle's answers on a part of the reserve, and is all that strategies
+        know of the oracle.
+        """
         ids, sizes = Reserve.of(self.corpus).neutrality, self.allowance.sizes
         queries = [self.allowance.query(item, size) for size in sizes for item in ids]
         labels = self.components.oracle.answer(queries, self.desk) if queries else []

@@ -24,7 +24,7 @@ from alsweep.utils.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class DatasetRun:
-    """As of the episodes in `history`, whose answers the session has been told."""
+    """The state of `goal=dataset` after the episodes in `history`, which the session knows."""
 
     session: Session
     goal: Dataset
@@ -51,7 +51,7 @@ class DatasetRun:
 
     @cached_property
     def labels(self) -> list[Labels]:
-        """Of each item of the pool, as the data set has them."""
+        """The label of each item of the pool in the finished data set."""
         names = list(map(self.progress.label_of, range(len(self.progress.known.rows))))
         if unlabelled := [item for item, name in enumerate(names) if name is None]:
             for item, name in zip(unlabelled, self._proposed(np.array(unlabelled))[0], strict=True):
@@ -78,7 +78,7 @@ class DatasetRun:
 
 
 def ask_people(session: Session, items: Sequence[int], episode: int, left: float) -> list[Answer]:
-    """Past any model annotator, and with no suggestion. The answers cost at most `left`."""
+    """People's answers, given without a suggestion or a model annotator, for at most `left`."""
     components = session.context.components
     people = replace(components, oracle=people_in(components.oracle))
     context = replace(session.context, components=people)

@@ -97,7 +97,8 @@ def _next_step(session: Session, history: Sequence[Episode], left: float) -> Ste
 
 
 def _next_batch(session: Session, episode: int, left: float) -> Batch:
-    """What an earlier command sent to people comes before anything new."""
+    """The next queries, or why there are none. Items that are already out with people come first.
+    """
     context = session.context
     sent = open_questions(context.components.oracle, session.unasked.ids, context.desk)
     try:

@@ -59,7 +59,8 @@ def episode_record(
 
 
 def _price_of(queries: Sequence[QueryRecord], context: RunContext) -> float | None:
-    """Annotators with a price of their own charge that, and all others the run's."""
+    """The total price. A judgement without a price of its own costs `price.item` and `price.word`.
+    """
     price, own, items, words = context.components.price, [], 0, 0.0
     unsigned: list[JudgementRecord] = [{"by": "", "votes": context.components.votes}]
     for query in queries:
@@ -121,7 +122,7 @@ def labels_in(record: QueryRecord) -> Labels | None:
 
 
 def answered_items(history: Sequence[Episode]) -> list[QueryRecord]:
-    """Each one's last record, with its whole answer: a sentence's parts, and None between them.
+    """The last record of each answered item. A sentence's parts are joined, with None between them.
 
     With goal=dataset, a person may have replaced a model annotator's answer.
     """

@@ -36,7 +36,8 @@ class Session:
 
     @property
     def answers(self) -> list[Answer]:
-        """Those that hold, in the order in which the items were first answered."""
+        """The answers that have not been corrected or withdrawn, in the order of first answering.
+        """
         return [answer for of_item in self._answers.values() for answer in of_item]
 
     @property
@@ -67,7 +68,7 @@ class Session:
         return self.context.predicted_labels(self.model, self.context.inputs(items))
 
     def confidence(self, items: Sequence[int], labels: Sequence[Labels]) -> list[float]:
-        """The model's, in these labels: that of each item's least sure decision."""
+        """The model's probability of these labels, at each item's least sure decision."""
         inputs = self.context.inputs(items)
         by_position = sureness(self.model, inputs, self.context.corpus.label_ids(labels))
         return np.minimum.reduceat(by_position, inputs.bounds[:-1]).astype(float).round(6).tolist()
@@ -115,7 +116,7 @@ class Session:
         return answers
 
     def _consult(self, queries: Sequence[Query], episode: int, desk: Desk) -> list[Answer]:
-        """With the labels of whole items."""
+        """The oracle's answers, which label whole items even where a query is for a part."""
         corpus, has_answers = self.context.corpus, bool(self._answers)
         suggest = self.predict if has_answers else None
         desk = replace(desk, may_abstain=has_answers, judgements={}, suggest=suggest)
@@ -134,7 +135,10 @@ class Session:
         return answers
 
     def _cut_to_its_part(self, answer: Answer) -> Answer:
-        """Widened to the spans that the oracle sees there, which need not be the gold ones."""
+        """The answer for just the part that was asked about, widened to whole spans.
+
+        Those are the spans that the oracle gave, which need not be the gold ones.
+        """
         query, tags, corpus = answer.query, answer.labels, self.context.corpus
         if query.start is None or query.end is None or tags is None:
             return answer
@@ -149,7 +153,11 @@ class Session:
         )
 
     def _made_exact(self, first_batch: list[Query], pool: Pool) -> list[Query]:
-        """If it falls a few words short, a late choice gives way to an item that much longer."""
+        """The first batch, brought to exactly `budget.initial_words` if it is a few words short.
+
+        The last choice for which that is possible is swapped for a random item that is so much
+        longer.
+        """
         context, allowance = self.context, self.context.first_allowance
         gap = int(allowance.left(first_batch))
         if not (gap and context.components.budget.initial_words):

@@ -38,7 +38,7 @@ class KeepsBatches(ABC):
 
 
 def votes_of(oracle: Oracle) -> int:
-    """Those that every query buys: of several oracles, only the first is asked about all."""
+    """The opinions that each query pays for. In an escalation only the first oracle's count."""
     if isinstance(oracle, BuysVotes):
         return oracle.votes
     return votes_of(oracle.wrapped[0]) if isinstance(oracle, Wrapper) else 1

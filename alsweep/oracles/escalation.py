@@ -26,7 +26,10 @@ Said: TypeAlias = dict[Query, Labels | None]
 
 @dataclass(frozen=True)
 class Escalation(Wrapper, KeepsBatches, Checked):
-    """Where the second oracle is asked, its answer stands, even if it is to abstain."""
+    """Asks `second` where `first` abstains, is unsure, or disagrees with the learner.
+
+    The second oracle's answer stands, even if it is to abstain.
+    """
 
     slots: ClassVar = ("first", "second")
 
@@ -64,7 +67,8 @@ class Escalation(Wrapper, KeepsBatches, Checked):
         return [said[query] for query in queries]
 
     def pending(self, unasked: Ints, desk: Desk) -> list[int]:
-        """The whole batch, of which people know only their part."""
+        """The open batch in full, including the items that only the first oracle was asked about.
+        """
         if not in_role(self, Human):
             return []
         open_items = {desk.corpus.items[item].id: int(item) for item in unasked}
@@ -102,7 +106,7 @@ class Escalation(Wrapper, KeepsBatches, Checked):
 
 
 def people_in(oracle: Oracle) -> Any:
-    """The oracle that has the last word, unless a model gives its answers. Then None."""
+    """The oracle whose answers are final, or None if that is a model."""
     if isinstance(oracle, Escalation):
         return people_in(oracle.second)
     return None if in_role(oracle, ModelAnnotator) else oracle

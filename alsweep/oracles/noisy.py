@@ -124,7 +124,7 @@ class Noisy(Wrapper, Checked):
 
 
 def _shifted(span: Span, length: int, rng: Generator) -> Span:
-    """One word to either side; at the sentence's edge that shortens it."""
+    """The span, moved by one word to either side. At the sentence's edge that shortens it."""
     moved = [
         Span(max(span.start + by, 0), min(span.end + by, length), span.label) for by in (-1, 1)
     ]

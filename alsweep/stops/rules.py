@@ -27,7 +27,7 @@ class Evidence:
 
     @cached_property
     def predictions(self) -> Ints:
-        """The model's, for the pool."""
+        """The model's label ids for the pool."""
         return self.model.predict(self.pool)
 
 

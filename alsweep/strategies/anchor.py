@@ -51,7 +51,7 @@ class Anchor(Wrapper):
     def anchors_among(
         self, labelled: Examples, vectors: Matrix, label_count: int, rng: Generator
     ) -> Ints:
-        """Their places. A sentence is an example of each of its tags."""
+        """The places of each label's anchors. A sentence is an example of each of its tags."""
         if not len(labelled):
             return np.zeros(0, np.int64)
         holds = labelled.inputs.task.indicators(labelled.labels, label_count)

@@ -1,4 +1,4 @@
-"""Any strategy, with a share of random items in each batch: those that a score can rest on."""
+"""Any strategy, with a share of random items in each batch, for an unbiased score."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ class Audit(Wrapper):
     last_key: float = 1.0  # below `share`, it ends the audit early and frees the other items
 
     def sets_aside(self, names: Iterable[str], seed: int) -> Mask:
-        """Which of these are audit items."""
+        """Which of the items with these names are audit items."""
         return random_keys(names, seed) < min(self.share, self.last_key)
 
     def select(self, pool: Pool, allowance: Allowance, rng: Generator) -> list[Query]:

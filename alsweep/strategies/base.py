@@ -25,7 +25,7 @@ class ChoosesSizes:
 
 
 class PicksFirstBatch(Strategy):
-    """Marks a strategy that takes the warm start's turn too."""
+    """Marks a strategy that picks the first batch too, in place of the warm start."""
 
 
 class NothingLeftToAsk(Exception):
@@ -33,7 +33,7 @@ class NothingLeftToAsk(Exception):
 
 
 def sizes_of(strategy: Strategy, allowance: Allowance) -> tuple[float, ...]:
-    """At which the strategy can ask."""
+    """The shares of an item that the strategy can ask to have shown."""
     chooser = in_role(strategy, ChoosesSizes)
     return chooser.sizes(allowance) if chooser else (1.0,)
 

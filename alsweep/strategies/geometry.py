@@ -19,11 +19,11 @@ class Space:
         return self.vectors @ dense(self.vectors[[place]]).ravel()
 
     def distances_to_own(self, place: int) -> Floats:
-        """Squared, from every vector to one of them."""
+        """The squared distance from every vector to the one at this place."""
         return np.maximum(self.norms + self.norms[place] - 2 * self.products(place), 0)
 
     def distances_to(self, others: Matrix) -> Iterator[Floats]:
-        """Squared, from every vector to `others`, a block of columns at a time."""
+        """The squared distances from every vector to `others`, a block of columns at a time."""
         for start in range(0, others.shape[0], OTHERS_PER_BLOCK):
             block = dense(others[start : start + OTHERS_PER_BLOCK])
             distances = self.vectors @ (-2 * block.T)

@@ -103,7 +103,8 @@ class Herding:
         return Coverage(cover(shortlist), covered, doubt[places])
 
     def _of_words(self, shortlist: Inputs, pool: Inputs, rng: Generator) -> Coverage:
-        """The first sentences cover the pool's rarer words, since typical ones hold few names."""
+        """For a first batch of sentences: cover the pool's rarer words, which are more often names.
+        """
         chances = _rarity(pool) ** 2
         drawn = rng.choice(pool.row_numbers, self.references, p=chances / chances.sum())
         rows = pool.corpus.matrix[drawn]
@@ -131,7 +132,7 @@ def _doubt(pool: Pool) -> Floats:
 
 
 def _closeness(probabilities: Floats) -> Floats:
-    """The second probability divided by the first. Among many labels, differences are tiny."""
+    """The second highest probability over the highest. Among many labels, margins are tiny."""
     leading = np.sort(probabilities, axis=-1)[..., -2:]
     return leading[..., 0] / leading[..., -1]
 

@@ -53,7 +53,7 @@ class Replay(ChoosesSizes, PicksFirstBatch, Checked, NamesItsInputs):
             )
 
     def input_names(self) -> dict[str, object]:
-        """The same for all seeds, in any folder."""
+        """A name for the source runs that depends neither on the seed nor on their folder."""
         identity = next(iter(self._runs.values())).identity()
         choices = identity["choices"]
         return {"source": f"{choices['strategy']}/{choices['learner']}/{variant_key(identity)[:8]}"}

@@ -63,7 +63,7 @@ class ScikitActiveml(Checked):
 
     @property
     def tasks(self) -> tuple[Task, ...]:
-        """A word or a set of labels will do unless the method needs one class for each item."""
+        """All tasks, unless the method needs exactly one class for each item."""
         reads_classes = self._model_argument or "classes" in self.query.get_params()
         serves_all = not self.classifiers and (self._is(_POINTWISE) or not reads_classes)
         return tuple(TASKS.values()) if serves_all else (CLASSIFICATION,)
@@ -144,7 +144,7 @@ class ScikitActiveml(Checked):
 
     @cached_property
     def _failure(self) -> str | None:
-        """By trying, since the library checks its settings only in a query."""
+        """Why a small trial query fails, if it does. The library checks its settings only then."""
         rng = np.random.default_rng(0)
         count = 0 if self.classifiers or not self._model_argument else self.bags
         beliefs = list(rng.dirichlet([1, 1], (count, 40)))
@@ -172,7 +172,7 @@ class ScikitActiveml(Checked):
 
 
 def with_default_subpool(strategy: Strategy) -> Strategy:
-    """For a strategy of the library's whose memory is quadratic. Any other stays as it is."""
+    """A library strategy whose memory is quadratic, limited to a subpool. Any other as it is."""
     if not isinstance(strategy, ScikitActiveml) or not strategy._is(_QUADRATIC):
         return strategy
     note = (

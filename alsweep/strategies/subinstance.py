@@ -154,8 +154,9 @@ def _fill_from_table(
 def relaxed_choice(values: Floats, prices: Floats, budget: float) -> Floats:
     """The Z ≥ 0 that maximises sum(Z * values), with row sums ≤ 1 and sum(Z @ prices) ≤ budget.
 
-    The budget buys only so many items. Among that many best items for a size, one always has room
-    for a share held by a worse item, at the same price: so the solver need see no others.
+    This is a relaxed multiple-choice knapsack. The budget buys at most n items, so the solver sees
+    only the n + 1 best for each size: a share held by any worse item could move to one of those, at
+    the same price.
     """
     from scipy.optimize import linprog
     from scipy.sparse import eye_array, kron, vstack

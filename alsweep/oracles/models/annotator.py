@@ -103,7 +103,7 @@ class ReplyCache:
         return self._by_key.get(key, [])
 
     def latest(self, key: str) -> Reply:
-        """An empty one if the question is new."""
+        """The last reply to a question, or an empty one if it is new."""
         return (self.to(key) or [Reply(key, None)])[-1]
 
     def settles(self, key: str, *, with_confidence: bool = False) -> bool:
@@ -123,7 +123,7 @@ class ReplyCache:
             yield
 
     def add(self, reply: Reply) -> None:
-        """Only while it is `locked`."""
+        """Append a reply. Call it only while the cache is `locked`."""
         self._append(_REPLY.dump_json(reply, exclude_defaults=True) + b"\n")
         self._index(reply)
 
@@ -138,7 +138,8 @@ class ReplyCache:
             os.fsync(file.fileno())
 
     def _read(self) -> bytes:
-        """Always from the start: what was read without the lock may have been half written."""
+        """Read the whole file again, since a line read without the lock may have been half written.
+        """
         self._by_key, self.spent = {}, 0.0
         content = self.file.read_bytes() if self.file.exists() else b""
         for line in content.splitlines():
@@ -199,7 +200,7 @@ class CachedAnnotator(ModelAnnotator):
         return ReplyCache((self.answers or folder / "model-answers") / f"{self.kind}.jsonl")
 
     def _judgement(self, replies: Sequence[Reply]) -> Judgement:
-        """Each run is charged as if it had been alone, so that runs can be compared."""
+        """Every run is charged for a reply, even a cached one, so that runs can be compared."""
         tokens_in = sum(reply.tokens_in for reply in replies)
         tokens_out = sum(reply.tokens_out for reply in replies)
         return Judgement(

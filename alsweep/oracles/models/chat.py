@@ -45,7 +45,9 @@ class Endpoint:
 
     @classmethod
     def of(cls, url: str, key_variable: str | None) -> "Endpoint":
-        """No message quotes a setting, since a key may have been pasted into it."""
+        """The checked endpoint. No message quotes a setting, since a key may have been pasted into
+        it.
+        """
         if not (parts := _parsed(url)):
             raise InputError(
                 "Give oracle.url, the address of a chat server, such as http://localhost:8080/v1. "
@@ -175,7 +177,8 @@ class ChatClient:
         raise self._error(what, self._advice(status, words, sent["model"]))
 
     def _adaptation(self, sent: Mapping[str, Any], complaint: str) -> str | None:
-        """The next thing to give up. Reasoning models refuse fields that other models need."""
+        """The field to drop or change after this refusal. Reasoning models refuse some usual ones.
+        """
         ours = sent.keys() - self.fixed
         if "logprob" in complaint and "top_logprobs" in ours:
             return "many_logprobs" if sent["top_logprobs"] > _FEWER_LOGPROBS else "top_logprobs"
@@ -240,7 +243,7 @@ class ChatClient:
 
 
 def _post_within(seconds: float, endpoint: Endpoint, body: Mapping[str, Any]) -> "Response":
-    """In a thread of its own, since `requests` limits only the silence between two bytes."""
+    """POST with a limit on the total time. `requests` limits only the pause between two bytes."""
     import requests
 
     key, outcome = endpoint.key, Future[requests.Response]()

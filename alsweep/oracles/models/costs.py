@@ -42,9 +42,10 @@ def forecast_cost(
     items: int | None = None,
     also: Iterable[Query] = (),
 ) -> CostForecast:
-    """Of that many more `items` from the pool, or of all. Answers in the folder's cache are free.
+    """The cost of that many more `items` of the pool, or of all. Cached answers are free.
 
-    `sizes` are those at which items can be asked for, and `also` are queries outside the pool.
+    `sizes` are the shares of an item that can be asked for, and `also` are queries outside the
+    pool.
     """
     cache = annotator.cache(folder)
     queries = (Query(item, size, 0) for size in sorted(sizes) for item in corpus.ids("pool"))
@@ -64,7 +65,7 @@ def forecast_cost(
 def _tokens_per_item(
     annotator: CachedAnnotator, questions: Sequence[Question], cache: ReplyCache, corpus: Corpus
 ) -> Floats:
-    """By the texts' lengths, corrected by what the server counted for those that it has seen."""
+    """Tokens sent and received per item: from the texts' lengths, scaled to the server's counts."""
 
     def by_length(some: Sequence[Question]) -> Floats:
         items = (question.item for question in some[:: 1 + len(some) // _SAMPLE])

@@ -128,7 +128,7 @@ class Llm(CachedAnnotator):
         return Prompt(self.model, form_for(corpus), self._guidelines, self.request or {})
 
     def prompt_key(self, corpus: Corpus) -> object:
-        """With the labels, since the cache holds those and not their names."""
+        """It includes the labels, since the cache stores those and not their plain names."""
         return [self.prompt(corpus).instructions, corpus.labels, self.request or {}]
 
     def likely_tokens(self, items: Iterable[Item], corpus: Corpus) -> list[TokenCounts]:
@@ -175,7 +175,8 @@ class _Asking:
         self.gives_confidence = any(reply.confidence is not None for reply in labelled)
 
     def run(self) -> None:
-        """Whatever goes wrong, replies that are under way are still stored, being paid for."""
+        """Ask all questions. After an error, replies under way are still stored: they are paid for.
+        """
         under_way: dict[Future[Reply], tuple[_Attempt, float]] = {}  # with the most it can cost
         with ThreadPoolExecutor(self.llm.parallel) as threads:
             try:
@@ -212,7 +213,8 @@ class _Asking:
             under_way[future] = (self.waiting.popleft(), at_most)
 
     def _request(self, question: Question) -> tuple[Body, Reply]:
-        """One that mends what went wrong last time, and the reply that it will fill in."""
+        """The request, changed to avoid the last attempt's fault, and the blank reply to fill in.
+        """
         last, room = self.cache.latest(question.key), self.room_to_think
         if last.fault == _CUT_OFF and not self.prompt.has_own_limit:
             larger = (each for each in ROOM_TO_THINK if each > last.room_to_think)

@@ -274,13 +274,13 @@ class Prompt:
 
 
 def likely_tokens(request: Body, reply: str) -> TokenCounts:
-    """For a plan, and for a server that counts none."""
+    """An estimate from the length in bytes, for plans and for servers that report no counts."""
     sent = sum(_size(message["content"]) for message in request["messages"])
     return TokenCounts(sent / _BYTES_PER_TOKEN + _TEMPLATE_TOKENS, _size(reply) / _BYTES_PER_TOKEN)
 
 
 def most_tokens(request: Body) -> TokenCounts:
-    """No token is shorter than a byte. Some servers charge for the schema too."""
+    """An upper bound: a token for each byte of the request, since some servers count the schema."""
     limit = max(request.get(name, 0) for name in LIMITS)
     return TokenCounts(_size(json.dumps(request, ensure_ascii=False)) + _SPARE_TOKENS, limit)
 

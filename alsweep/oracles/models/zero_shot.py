@@ -87,7 +87,7 @@ class Entailment:
     hardware: Hardware
 
     def logits(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
-        """For and against, each with a row for each text and a column for each hypothesis."""
+        """The logits for and against each hypothesis, each as (texts, hypotheses)."""
         key = ["entailment", ZeroShot.revision, self.checkpoint.key, self.hypotheses]
         rows = Shards(
             [*key, self.hardware.precision],

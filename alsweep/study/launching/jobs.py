@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class SharedWork(Job):
-    """Encoding and clustering. A run has a parcel if an array has been encoding its corpus."""
+    """The job that encodes and clusters. A run has a parcel if an array job encodes its corpus."""
 
     runs: Mapping[RunFolder, Parcel | None]
     uses_gpu: bool
@@ -55,7 +55,7 @@ class Runs(Job):
 def run_in_workers(
     runs: Sequence[RunFolder], count: int, tick: Callable[[], None] = lambda: None
 ) -> dict[RunFolder, str]:
-    """The cause for each run that failed: with a full disk, its folder cannot tell."""
+    """Carry out the runs. Returns each failure's cause, which a full disk would not record."""
     waiting, failures = deque(runs), {}
     with closing(in_workers(_attempt, waiting, count, tick)) as ended:
         for run, outcome in ended:
@@ -76,7 +76,7 @@ def run_in_workers(
 
 
 def _attempt(run: RunFolder) -> InputError | None:
-    """A failure in a form that can be pickled, which not every exception can."""
+    """Carry out the run. A failure is returned as an InputError, which can always be pickled."""
     try:
         execute(run)
     except Exception as error:

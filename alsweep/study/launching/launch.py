@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def launch(plan: Plan, referee: "Referee | None" = None) -> tuple[Plan, dict[RunFolder, str]]:
-    """The runs that count, which seed=auto chooses, and the cause for each that failed."""
+    """Carry out the plan. Returns the runs that seed=auto needed, or all, and failures' causes."""
     for run in plan.runs:
         point_out_corrections(run)
     with command_hooks(plan.hydra_config):
@@ -34,7 +34,7 @@ def launch(plan: Plan, referee: "Referee | None" = None) -> tuple[Plan, dict[Run
 
 
 def launch_once(plan: Plan) -> dict[RunFolder, str]:
-    """All that is left to do. Gives the causes of failure that the runs' folders may lack."""
+    """Carry out the unfinished runs. Returns the causes of failure that their folders may lack."""
     if isinstance(launcher := plan.options.chosen_launcher, Slurm):
         run_on_cluster(plan, launcher)
         return {}
@@ -42,8 +42,9 @@ def launch_once(plan: Plan) -> dict[RunFolder, str]:
 
 
 def point_out_corrections(run: PlannedRun) -> None:
-    """A run never changes the episodes that it has recorded. A faulty answer is refused here,
-    before any model is loaded.
+    """Warn if people have changed labels that the run's journal has recorded already.
+
+    Reading their files here also refuses a faulty answer before any model is loaded.
     """
     context = run.context
     if not (people := in_role(context.components.oracle, Human)):

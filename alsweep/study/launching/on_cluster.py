@@ -81,7 +81,9 @@ class Submission:
             self.array_size = min(self.array_limit, 2 * fitted + 1)
 
     def _shared_work(self, unprepared: Sequence[PlannedRun]) -> tuple[SharedWork, int]:
-        """Also among how many jobs the encoding is worth sharing out."""
+        """The job for the work that runs share, and the number of jobs that should encode before
+        it.
+        """
         parcels: dict[RunFolder, Parcel | None] = {}
         shares: dict[Parcel, int] = {}
         on_gpu = False
@@ -132,7 +134,7 @@ class Submission:
 
 
 def _submission(plan: Plan, slurm: Slurm) -> Submission:
-    """Of the runs that no job will carry out. They are frozen, and their models fetched."""
+    """Prepare the runs that no job has yet: freeze them, and fetch their models."""
     states = states_of(run.folder for run in plan.to_do)
     stuck = _cancel_stuck(states)  # this command's settings may do better
     active = {run for run, state in states.items() if state.is_active and run not in stuck}
@@ -170,7 +172,7 @@ def _is_prepared(run: PlannedRun) -> bool:
 
 
 def _fetch_models(context: RunContext, *, download: bool) -> None:
-    """The nodes may have no network, and nobody reads what they say."""
+    """Download models and give their warnings here: nodes may be offline, and their logs unread."""
     components = context.components
     encodings: list[object] = [components.encoding, components.clustered_encoding]
     for reader in components.pretrained:
@@ -185,7 +187,8 @@ def _submitting(plan: Plan) -> FileLock:
 
 
 def _watch(plan: Plan, submission: Submission) -> None:
-    """A run that ends says so in its folder. SLURM is asked only for those that cannot."""
+    """Wait for the runs by watching their folders. SLURM is asked now and then, to find dead jobs.
+    """
     if plan.to_do:
         log.info("Waiting. Ctrl-C or closing this shell leaves the submitted jobs running.")
     lost: set[RunFolder] = set()
@@ -213,7 +216,7 @@ def _watch(plan: Plan, submission: Submission) -> None:
 
 
 def _cancel_stuck(states: Mapping[RunFolder, State]) -> list[RunFolder]:
-    """The runs whose jobs could never have started."""
+    """Cancel the jobs that SLURM will never start, and return their runs."""
     stuck = [run for run, state in states.items() if state.stuck_jobs]
     queue.cancel({job for run in stuck for job in states[run].stuck_jobs})
     for run in stuck:

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def run_on_cores(plan: Plan, launcher: Local) -> dict[RunFolder, str]:
-    """The cause for each run that failed."""
+    """Carry out the plan. Returns the cause for each run that failed."""
     options, runs = plan.options, plan.to_do
     count = min(launcher.at_a_time(options.threads), len(runs))
     if runs:

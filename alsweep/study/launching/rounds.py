@@ -81,7 +81,7 @@ def _check(variants: int, launcher: Launcher) -> None:
 
 
 def _unsettled(plan: Plan) -> list[Comparison]:
-    """Of the comparisons that the report makes."""
+    """The report's comparisons that need more seeds."""
     settle = plan.options.settle
     findings = judge(plan.folders, ReportOptions(settle.baseline)).findings
     if findings and not any(each.baselines for each in findings):
@@ -94,7 +94,7 @@ def _unsettled(plan: Plan) -> list[Comparison]:
 
 
 def _first_variant(findings: Sequence[Findings], first: RunFolder) -> str:
-    """The baseline where no variant is the plain one, by the settings that set it apart."""
+    """The first variant as a `--baseline`, for a sweep in which none is the usual baseline."""
     variants = [variant for each in findings for variant in each.results.variants]
     own = next((v for v in variants if v.first_run.folder == first), variants[0]).factors
     keys = {key for other in variants for key in differing_keys(own, other.factors)}

@@ -37,7 +37,7 @@ class PlannedRun:
 
     @property
     def uses_gpu(self) -> bool:
-        """Whether it would take a card, once its corpus is encoded."""
+        """Whether it would use a GPU, once its corpus is encoded."""
         return device_for(self.config, self.context.components.runs_on_gpu) != "cpu"
 
     def on_this_machine(self) -> RunContext:
@@ -74,7 +74,8 @@ class Plan:
         return [run.folder for run in self.runs]
 
     def freeze(self, runs: Sequence[PlannedRun]) -> None:
-        """From here on, nothing that happens to a YAML file changes these runs."""
+        """Write each run's whole config. After that, no change to a YAML file affects these runs.
+        """
         store_citations(self.options.folder, (run.config for run in self.runs))
         named = {name for run in self.runs for name in targets_in(run.config)}
         remember(self.options.folder, (name for name in named if not name.startswith("alsweep.")))

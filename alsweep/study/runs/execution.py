@@ -57,7 +57,7 @@ def execute(run: RunFolder) -> None:
 
 
 def record_death(run: RunFolder, cause: str) -> None:
-    """For a run whose process could not say so itself."""
+    """Mark a run as failed whose process was killed before it could record that."""
     with suppress(OSError), run.lock(timeout=1):
         summary = run.summary() or opening_summary(run.config(), None)
         run.write_summary({**summary, "status": "failed", "message": cause})
@@ -69,7 +69,7 @@ def record_death(run: RunFolder, cause: str) -> None:
 def context_of(run: RunFolder, config: Config, *, is_encoded: bool = False) -> RunContext:
     """The frozen run's context, provided that its files and code are what they were.
 
-    If its corpus `is_encoded` already, the encoding is no reason to take a card.
+    If its corpus `is_encoded` already, the encoding is no reason to take a GPU.
     """
     import_from(config["import_from"])
     identity = config["identity"]
@@ -102,7 +102,7 @@ def do_shared_work(context: RunContext) -> None:
     except Exception as error:
         if is_out_of_gpu_memory(error):  # runs without a card would encode on one core instead
             raise InputError(one_line(error)) from error
-        log.warning("Shared work failed: %s", one_line(error))  # its runs will, with a traceback
+        log.warning("Shared work failed: %s", one_line(error))  # its runs fail too, and log why
 
 
 def _corpus_key(config: Config) -> str:

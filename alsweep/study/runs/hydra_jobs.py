@@ -32,7 +32,7 @@ from alsweep.utils.wording import without_passwords
 
 
 def as_hydra_job(composition: Composition, run: RunFolder, multirun: bool) -> Config:
-    """The settings that a frozen config otherwise lacks; none unless one of Hydra's asks for it."""
+    """What to add to a frozen config to run it as a Hydra job. Empty if no setting needs that."""
     hydra = composition.config["hydra"]
     asked = (hydra["callbacks"], hydra["verbose"], hydra["job"]["env_set"])
     if not any(asked) and hydra["output_subdir"] in (".hydra", None):
@@ -151,7 +151,8 @@ def _outcome(run: RunFolder) -> dict[str, Any]:
 
 
 def _job_return(whole: DictConfig) -> JobReturn:
-    """Of a single run, from its folder: another process carried it out."""
+    """Hydra's result of a single run, read from its folder, since another process carried it out.
+    """
     hydra = whole.hydra
     run = RunFolder(Path(hydra.run.dir))
     state = states_of([run])[run]

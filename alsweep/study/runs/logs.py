@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-ROOT = ""  # the logger of last resort
+ROOT = ""  # the root logger's name
 
 
 @contextmanager

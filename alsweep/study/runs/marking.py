@@ -1,4 +1,4 @@
-"""Setting a run's model annotators against the gold labels, once the run has ended."""
+"""Comparing a run's model annotators with the gold labels, once the run has ended."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +13,7 @@ from alsweep.storage.run_folder import RunFolder
 
 
 def marks_of(context: RunContext, run: RunFolder) -> Iterator[Marks]:
-    """On test items where that was asked for, and otherwise on what the run has bought anyway."""
+    """Each model's answers beside gold: on `oracle.test_items` if set, else on the items asked."""
     for annotator in layers(context.components.oracle):
         if not isinstance(annotator, ModelAnnotator):
             continue

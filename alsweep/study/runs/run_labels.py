@@ -39,7 +39,7 @@ from alsweep.utils.wording import counted
 
 
 class RunLabels:
-    """Of the code that the run names, only its data's is imported until a model is wanted."""
+    """A run's labelled items. Only its data source is imported until a model is wanted."""
 
     def __init__(self, run: RunFolder, placement: Placement, *, trust: bool = False) -> None:
         self.placement = placement
@@ -91,7 +91,8 @@ class RunLabels:
             return component(self.config, "goal")
 
     def trained(self) -> Trained:
-        """With its last weights if those are kept. Otherwise the seed and the answers give them."""
+        """The run's last model: from its stored weights, or else fitted again with the same seed.
+        """
         run, corpus, config = self.run, self.corpus, self.config
         outdated = why_outdated(run, corpus)
         if not outdated and corpus.fingerprint != config["identity"]["corpus"]:
@@ -129,7 +130,7 @@ class RunLabels:
         )
 
     def _hardware(self, components: Components, *, refits: bool) -> Hardware:
-        """The run's precision. A network that a processor trained is trained by one again."""
+        """The run's own precision. A network that was trained on a CPU is refitted on a CPU."""
         then: Any = self.run.summary() or {"precision": "auto", "model_commits": {}}
         stays = refits and then.get("device") == "cpu" and uses_gpu(components.learner)
         wanted = {"device": "cpu" if stays else "auto", "precision": then["precision"]}
@@ -168,7 +169,8 @@ class RunLabels:
         return corpus, items
 
     def _unchanged(self, group: str) -> Any:
-        """The group's component. A built-in one may have been mended since, but nothing else."""
+        """The group's component, refused if it has changed. A built-in one's revision may differ.
+        """
         made, then = component(self.config, group), self.config["identity"]
         now, candidate = description_of(self.config, group, made), then.copy()
         candidate["settings"] = then["settings"] | now.settings

@@ -54,7 +54,7 @@ def marked_test_items(oracle: Any) -> list[int]:
 
 
 def assign_to_process(run: RunFolder, lock: Path) -> None:
-    """The run is queued for as long as a process holds this lock in the sweep's `jobs` folder."""
+    """Mark the run as queued for as long as a process holds this lock in the sweep's `jobs`."""
     write_json(run.job, {"lock": lock.name})
 
 

@@ -29,7 +29,7 @@ _LIBRARIES = (
 
 
 def opening_summary(config: Config, earlier: Summary | None) -> Summary:
-    """From the config alone, so that a run that cannot even load its corpus can say so."""
+    """The first summary. It needs only the config, so that any later failure can be recorded."""
     blank: Summary = {
         "format": FORMAT,
         "status": "running",

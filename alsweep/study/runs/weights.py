@@ -27,12 +27,12 @@ _NAME = re.compile(r"(?P<time>\d+)-(?P<bytes>\d+)-(?P<run>.+)")
 
 
 def is_worth_keeping(learner: object) -> bool:
-    """Our PyTorch learners, in whose training a rounding error grows into another model."""
+    """True of our PyTorch learners: on other hardware, rounding errors make a refit differ."""
     return is_ours(type(learner)) and uses_gpu(learner)
 
 
 def keep_weights(run: RunFolder, episode: Episode, model: Model, gigabytes: float) -> None:
-    """The oldest of the sweep's others go, until all fit. A failure does not fail the run."""
+    """Store them, and delete the sweep's oldest until all fit. A failure does not fail the run."""
     folder = run.sweep / "weights"
     scratch = scratch_name(folder / "new")
     try:
@@ -51,14 +51,14 @@ def keep_weights(run: RunFolder, episode: Episode, model: Model, gigabytes: floa
 
 
 def weights_of(run: RunFolder, episode: Episode) -> Path | None:
-    """If this episode's are kept."""
+    """The folder with this episode's weights, if they are stored."""
     folder, wanted = run.sweep / "weights", (str(episode["time"]), run.id)
     found = (name[0] for name in _names(folder) if name.group("time", "run") == wanted)
     return next((folder / name for name in found), None)
 
 
 def kept_model(weights: Path, trust: Trust, placement: Placement) -> Model | None:
-    """None if they cannot be read."""
+    """The model with these weights, or None if they are damaged."""
     try:
         return unpack(weights, trust, placement)
     except Exception as error:  # each library has its own for a file that it cannot read

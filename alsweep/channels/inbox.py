@@ -59,7 +59,7 @@ class Claim(NamedTuple):
 
 @dataclass
 class Inbox:
-    """For one reading. Use it inside a transaction, so that a faulty file leaves no trace."""
+    """Reads returned answers into the store. Use it in a transaction, so that a fault undoes all."""
 
     store: Store
 
@@ -156,7 +156,7 @@ class Inbox:
     def _latest_by_cell(
         self, records: Sequence[Record], form: Entry, unknown: list[Record]
     ) -> dict[tuple[int, str], list[Record]]:
-        """By item and annotator. There are several only if they were saved at the same time."""
+        """The latest records for each item and annotator: several only if saved at the same time."""
         latest: dict[tuple[int, str], list[Record]] = {}
         taken: dict[str, set[int]] = defaultdict(set)
         for record in sorted(records, key=saved_at):
@@ -190,7 +190,7 @@ class Inbox:
         return replace(form, marks=marks, details=details)
 
     def _attributed(self, claim: Claim) -> Claim:
-        """To whoever this file's earlier answer for the item counts for."""
+        """The claim, credited to the same annotator as this file's earlier answer for the item."""
         entry, history = claim.entry, self.store.history
         for earlier in history.opinions(entry.item):
             if earlier.source == entry.source and earlier.role == entry.role:
@@ -288,7 +288,7 @@ def _is_our_review_file(source: str) -> bool:
 
 
 def _is_untouched_import(table: Returned, folder: Path) -> bool:
-    """Its records say "no span", or hold the model's suggestions."""
+    """Whether this is our own doccano import file, unchanged. Its records are nobody's answers."""
     contents = table.contents
     if "batch" not in contents.columns and ".doccano" not in table.source.name:
         return False

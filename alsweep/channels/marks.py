@@ -22,7 +22,7 @@ _SEPARATORS = ("[;；]", "[;；,，、#|]")  # the second only if the first give
 
 @dataclass(frozen=True)
 class MarksReader:
-    """It takes a label's name in any spelling, its plain name, or a name that it once had."""
+    """Reads labels as people write them: in any spelling, by plain name, or by a former name."""
 
     scheme: Scheme
     by_key: bool = False  # Label Studio answers with keys
@@ -132,12 +132,12 @@ class MarksReader:
 
 
 def as_cell(marks: Marks, scheme: Scheme) -> Any:
-    """As a person would write it under `label` in a batch file."""
+    """The answer as a person would write it in a batch file's `label` column."""
     return scheme.written(marks) if scheme.task.labels_words else "; ".join(marks) or NONE
 
 
 def in_words(marks: Marks | None, text: Text) -> str:
-    """For a message."""
+    """The answer in words, for a message."""
     if marks is None:
         return SKIP
     if text.words is None:

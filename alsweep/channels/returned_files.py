@@ -55,7 +55,7 @@ class Returned(NamedTuple):
 
 
 def files_in(folder: Path) -> list[Path]:
-    """By their names alone, since copying a folder changes its files' dates."""
+    """The users' files, sorted by name and not by date, which copying a folder changes."""
     paths = (p for p in folder.glob("*") if not p.name.startswith(_HIDDEN) and p.exists())
     theirs = (p for p in paths if not (p.is_dir() and p.name in (KEPT, IMPORT, REVIEW)))
     return sorted(theirs, key=lambda path: (path.stem, path.suffix))

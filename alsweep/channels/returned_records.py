@@ -24,7 +24,7 @@ _NO_ANSWERS |= {"id", "text", "topic", "suggestion", "current", "why"}
 
 
 def answered_records(contents: Contents, reader: MarksReader) -> list[Record]:
-    """One for each annotation, where the file is an export of Label Studio's."""
+    """The records that hold an answer. A Label Studio export gives one for each annotation."""
     records = list(contents.records)
     if not is_short_export(contents):
         records = list(chain.from_iterable(map(annotations_of, records)))
@@ -42,7 +42,7 @@ def answered_records(contents: Contents, reader: MarksReader) -> list[Record]:
 
 
 def annotations_of(task: Record, only_ours: bool = False) -> Iterator[Record]:
-    """Where the page has our control, what people did with any other is left out."""
+    """A record for each of a task's annotations. If our control was used, others are ignored."""
     match task.fields.get("annotations"):
         case [{"result": _}, *_] as annotations if all(isinstance(a, dict) for a in annotations):
             item = {name: cell for name, cell in task.fields.items() if name in ("id", "text")}
@@ -157,7 +157,7 @@ def _loosely(text: str) -> str:
 
 
 def _answer_column(contents: Contents, reader: MarksReader) -> str:
-    """In a short export, it is named as the page's control is."""
+    """The column with the answers. In Label Studio's short export it has the control's name."""
 
     def holds_labels(column: str) -> bool:
         entries = (entry for r in contents.records for entry in annotation(r, column) or ())

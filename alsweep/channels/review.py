@@ -32,7 +32,7 @@ class Doubt(NamedTuple):
 
 
 def set_models_doubts(store: Store, doubts: Iterable[Doubt]) -> None:
-    """In place of the last ones; the likeliest mistake first."""
+    """Replace the stored list of labels that the model doubts, likeliest mistake first."""
     keyed = store.scheme.keyed
     store.set_fact(
         "doubts", [(d.item, keyed(d.label or ()), keyed(d.suggestion or ())) for d in doubts]

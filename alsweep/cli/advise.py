@@ -48,7 +48,7 @@ def advise(arguments: Namespace) -> int:
 
 
 def _race(request: AdviceRequest, candidates: Candidates) -> Race | None:
-    """None if runs are missing, which it has then listed."""
+    """Run the comparison. If some runs do not finish, it lists them and returns None."""
     models = listed(dict.fromkeys(at_random.model for at_random, _ in candidates.pairs))
     log.info("Comparing %s, with and without active learning, against a plain baseline.", models)
     plan, failures = launch(candidates.plan, partial(unsettled, candidates))

@@ -13,7 +13,7 @@ from alsweep.utils.wording import counted
 
 
 def shown(path: Path) -> str:
-    """As short as it can be, and ready to paste into a shell."""
+    """The path, relative if it is inside the working folder, and quoted for a shell."""
     inside = path.absolute().is_relative_to(Path.cwd())
     return shlex.quote(os.path.relpath(path) if inside else str(path))
 

@@ -40,7 +40,7 @@ class Place:
         return sweep
 
     def runs(self) -> list[RunFolder]:
-        """Of the one sweep that is named, or else of all in the folder."""
+        """The runs of the sweep that is named, or else of all sweeps in the folder."""
         sweeps = [] if "name" in self.settings else _sweeps_in(self.folder or self.output_dir)
         return [run for sweep in sweeps or [self.sweep()] for run in find_runs(sweep)]
 

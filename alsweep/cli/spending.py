@@ -61,7 +61,9 @@ def _one_for_each_cache(plan: Plan) -> list[Llm]:
 
 
 def _items_left(run: PlannedRun) -> int:
-    """If it asks for items of the mean length, at the smallest size that it can."""
+    """How many more items the run may ask about, if they have the mean length and the smallest
+    size.
+    """
     context, budget = run.context, run.context.components.budget
     pool, first = context.corpus.ids("pool"), context.first_items
     spent = first * context.allowance.costs(pool).mean()

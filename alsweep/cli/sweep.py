@@ -118,7 +118,7 @@ def show_config(composition: Composition, arguments: Namespace) -> int:
 
 
 def hand_to_hydra(arguments: Namespace) -> int:
-    """Not through `hydra.main`, whose argument parser Python 3.14 refuses."""
+    """Let Hydra show its help, info or completion. `hydra.main` fails under Python 3.14."""
     name = arguments.config_name
     hydra = config_files(Catalogue(arguments.config_dir), name).hydra
     with as_input_errors():

@@ -57,7 +57,7 @@ def write_records(records: Records, path: Path) -> int:
 
 
 def print_records(records: Records) -> None:
-    """As JSON Lines, which are valid whatever the terminal's encoding."""
+    """Print them as JSON Lines, escaped if the terminal's encoding is not Unicode."""
     is_unicode = "utf" in (sys.stdout.encoding or "utf-8").lower()
     for record in records:
         print(as_json_lines([record], ensure_ascii=not is_unicode), end="")
@@ -80,7 +80,7 @@ def _csv_rows(rows: Iterable[Iterable[object]]) -> str:
 
 
 def _flat(value: Any) -> Any:
-    """As a table's cell can hold it: a list or an object as JSON, and no half of an emoji."""
+    """The value for a table's cell: a list or an object as JSON, and no lone surrogate."""
     if isinstance(value, list | tuple | dict):
         return as_json_lines([value])[:-1]
     return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -32,7 +32,9 @@ class Encoding(ABC):
 
     @abstractmethod
     def encoder(self, pool: Texts, hardware: Hardware) -> Encoder:
-        """With all that it learns from the pool or reads from files."""
+        """An encoder for new texts, which holds all that it learnt from the pool or read from
+        files.
+        """
 
     def rows(self, texts: Texts, pool: Texts, hardware: Hardware) -> Matrix:
         """The encoder's rows. A subclass may have a cheaper way to them, through the cache."""
@@ -67,7 +69,7 @@ class Pretrained(ABC):
         return []
 
     def licences(self, hardware: Hardware) -> dict[str, str | None]:
-        """By the name of the weights. None where no licence is stated."""
+        """Each pretrained model's licence by its name, or None where none is stated."""
         return {model.title: model.licence() for model in self.checkpoints(hardware)}
 
 

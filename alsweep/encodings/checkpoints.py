@@ -129,7 +129,7 @@ class Checkpoint:
 
 
 def _from_hub(model: str, name: str, revision: str | None) -> Path | None:
-    """None if the model has no such file. Hugging Face's cache remembers that too."""
+    """The model's file, downloaded if need be, or None if it has none. The cache remembers both."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
@@ -141,7 +141,7 @@ def _from_hub(model: str, name: str, revision: str | None) -> Path | None:
 
 
 def _require_hub(model: str, revision: str | None) -> None:
-    """One try, where the library would retry each file for up to six minutes."""
+    """Fail at once if the hub is out of reach. The library would retry for up to six minutes."""
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 

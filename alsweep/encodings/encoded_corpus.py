@@ -62,7 +62,9 @@ class EncodedCorpus:
         return EncodingProgress(sum(done) // len(done), total, is_ready=False)
 
     def pool_as_documents(self, encoding: Encoding, hardware: Hardware) -> Matrix:
-        """In float32, since runs of any precision share the clusters that come of it."""
+        """A vector for each pool item. Always float32, since runs of any precision share its
+        clusters.
+        """
         documents = Texts(self.pool.strings)
         return encoded(encoding, documents, documents, replace(hardware, precision="float32"))
 

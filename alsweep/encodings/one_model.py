@@ -37,7 +37,7 @@ class OneModel(Pretrained):
             )
 
     def checkpoint(self, hardware: Hardware | None = None) -> Checkpoint:
-        """At the commit that a run began with, if its hardware is given."""
+        """The model, at the commit that a run began with if that run's hardware is given."""
         return Checkpoint.of(self.model, self.model_revision, hardware.commits if hardware else {})
 
     def checkpoints(self, hardware: Hardware) -> list[Checkpoint]:

@@ -64,7 +64,9 @@ class Splitter:
         return cls(tokenizer, pooling)
 
     def windows(self, texts: Texts, limit: int, prefix: str | None = None) -> Iterator[Window]:
-        """Of at most `limit` pieces. Each begins with the prefix, and then its text's topic."""
+        """Windows of at most `limit` pieces. Each begins with the prefix, and then its text's
+        topic.
+        """
         limit = min(limit, self.tokenizer.model_max_length)
         prefixed = self.split(prefix.rstrip())[0] if prefix else []
         if len(prefixed) > limit // 4:

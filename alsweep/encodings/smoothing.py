@@ -35,7 +35,7 @@ class Smoothing:
         return cls(centre, (identity + weight * regression).astype(np.float32))
 
     def apply(self, rows: Floats) -> Floats:
-        """In place. The result has unit length."""
+        """Smooth the rows in place, and scale them to unit length."""
         for start in range(0, len(rows), ROWS_PER_CHUNK):
             chunk = rows[start : start + ROWS_PER_CHUNK]
             chunk[:] = unit((chunk - self.centre) @ self.matrix)

@@ -125,12 +125,12 @@ class TransformerEncoder(Encoder):
         return [Transformer.revision, self.checkpoint.key, *reading, self.hardware.precision]
 
     def shards(self, texts: Texts) -> Shards:
-        """Of the rows before they are scaled."""
+        """The cached rows of these texts, before scaling."""
         what = f"Encoding with {self.checkpoint.name}"
         return Shards(self.key, self._as_read(texts), self._raw, what)
 
     def scale(self, rows: Floats) -> Floats:
-        """In place, with any smoothing."""
+        """Standardise the rows in place, and smooth them if that is set."""
         rows = self._standardised(rows)
         return self.smoothing.apply(rows) if self.smoothing else rows
 
@@ -157,7 +157,9 @@ class TransformerEncoder(Encoder):
 
     @cached_property
     def _loaded(self) -> tuple[Splitter, Any]:
-        """Not before a text needs it: a run may find them all in the cache."""
+        """The tokenizer and the model. Loaded late, since a run may find all its texts in the
+        cache.
+        """
         from alsweep.encodings.networks import ForwardPass
 
         splitter = Splitter.of(self.checkpoint, self.pooling)

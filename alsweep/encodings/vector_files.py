@@ -151,7 +151,7 @@ def _read_binary(file: IO[bytes], path: Path) -> Any:
 
 
 def _read_text(file: IO[bytes], words: Collection[str] | None, path: Path) -> dict[str, Floats]:
-    """Not gensim's reader: it holds every word, names no line, and stops at GloVe's ". . ."."""
+    """Read the text form. gensim would hold every word, name no bad line, and fail on ". . ."."""
     wanted = {word.encode(errors="replace"): word for word in words or ()}
     vectors: dict[str, Floats] = {}
     promised = dim = count = 0

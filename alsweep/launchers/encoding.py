@@ -59,7 +59,7 @@ class ToEncode:
 
     @property
     def precisions(self) -> tuple[Precision, ...]:
-        """Those that the setting may come to. What `auto` means is known only on the node."""
+        """The precisions that the setting can resolve to. Only the node knows what `auto` means."""
         if not states(self.encoding, Need.PRECISION, "uses", "needs"):
             return ("float32",)
         return get_args(Precision) if self.precision == "auto" else (self.precision,)
@@ -150,12 +150,12 @@ class _Finish(Job):
 
 
 def on_the_jobs_cores() -> AbstractContextManager[None]:
-    """Where SLURM does not confine a job, the libraries would take all cores of the node."""
+    """Limit threads to the job's cores. Libraries take the whole node unless SLURM confines them."""
     return limited_threads(int(os.environ.get("SLURM_CPUS_PER_TASK") or usable_cores()))
 
 
 def jobs_worth(work: ToEncode, parcel: Parcel, slurm: Slurm) -> int:
-    """Among how many jobs to share it out. An encoding that is half done keeps its precision."""
+    """How many jobs should share the encoding. One that is half done keeps its precision."""
     left = {precision: work.characters_left(precision) for precision in work.precisions}
     nearest = min(left, key=left.__getitem__)
     if left[nearest] < max(left.values()) / 2:

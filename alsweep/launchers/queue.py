@@ -62,7 +62,7 @@ def array_of(job: str) -> str:
 
 
 def wait_of(chain: Sequence[str], queue: Mapping[str, str] | None) -> Wait | None:
-    """For the last of some jobs that each wait for the one before. None once it has left."""
+    """Why the last job of a chain of dependent jobs is waiting. None once it has left the queue."""
     if queue is None:
         return Wait("")
     if chain[-1] not in queue:

@@ -180,7 +180,7 @@ def executor_for(folder: Path, cluster: str, settings: Mapping[str, Any]) -> Any
 
 
 def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Without those that are left to the site."""
+    """The settings, without those that are left to the site's defaults."""
     return {k: v for k, v in settings.items() if v is not None and (v or "gpu" not in k)}
 
 

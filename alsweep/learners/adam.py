@@ -9,7 +9,7 @@ from alsweep.utils.arrays import Floats
 
 
 class Adam:
-    """With torch's defaults. It changes the float32 `parameters` in place."""
+    """Adam (Kingma and Ba 2015) with torch's defaults. It changes float32 `parameters` in place."""
 
     def __init__(self, parameters: Sequence[Floats], lr: float) -> None:
         self.states = [(p.reshape(-1), *np.zeros((2, p.size), np.float32)) for p in parameters]

@@ -112,7 +112,9 @@ class ContextModel(CrfModel):
         return self.hint.scores(scores, inputs) if self.hint else scores
 
     def predict(self, inputs: Inputs) -> Ints:
-        """By marginals, which suits F1 better than the likeliest path does."""
+        """The best valid path by the words' marginals, which suits F1 better than the likeliest
+        path.
+        """
         from alsweep.learners.crf_kernels import viterbi
 
         adjustments = self.adjustments

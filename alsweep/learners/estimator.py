@@ -68,7 +68,7 @@ class Estimator(Checked):
 
 
 def _refuses(classifier: Any, rows: Matrix, complaint: str) -> bool:
-    """By trying: scikit-learn's tags are wrong for many pipelines and users' classes."""
+    """Whether a trial fit fails with this complaint. scikit-learn's tags are often wrong."""
     from sklearn.base import clone
 
     try:

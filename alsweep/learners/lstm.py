@@ -98,7 +98,9 @@ class _Pass:
         self.cells, self.tanh_cells, self.hidden = states
 
     def gradients(self, d_hidden: Floats) -> list[Floats]:
-        """Of the weights. It overwrites `d_hidden`, and turns the gates into their gradients."""
+        """The weights' gradients. It overwrites `d_hidden`, and turns the gates into their
+        gradients.
+        """
         d_gates = self.gates
         d_bias, earlier = np.zeros_like(d_gates[0]), np.zeros_like(self.hidden)
         sentences = max(now.stop - now.start for now, _ in self.steps)
@@ -118,7 +120,7 @@ class _Pass:
 
 
 def product(left: Floats, right: Floats, precision: Precision) -> Floats:
-    """Of two large matrices. One step's products are too small to gain from bfloat16."""
+    """Multiply two large matrices, in bfloat16 if asked. A single step's are too small to gain."""
     if precision == "float32":
         return left @ right
     rounded = [torch.from_numpy(matrix).bfloat16() for matrix in (left, right)]

@@ -122,7 +122,7 @@ class NetworkModel(CrfModel):
         return self._in_chunks(inputs, self._last_states) if self.network.layers else inputs.vectors
 
     def _last_states(self, inputs: Inputs) -> Tensor:
-        """Of the top layer: the forward one at the last word, the backward one at the first."""
+        """The top layer's forward state at the last word, and its backward state at the first."""
         ahead, back = self.network(inputs).chunk(2, dim=1)
         bounds = to_device(inputs.bounds, ahead.device)
         return torch.hstack([ahead[bounds[1:] - 1], back[bounds[:-1]]])

@@ -79,7 +79,7 @@ def _disagreement(values: Counter[Hashable], distance: Distance) -> float:
 
 
 def _first_labels(entries: Sequence[Entry], part: Part | None) -> dict[str, Marks]:
-    """By annotator. What was withdrawn, or said before the item was asked again, is left out."""
+    """Each annotator's first label, unless it was withdrawn or the item was asked about again."""
     labels: dict[str, Marks] = {}
     for entry in entries:
         if entry.action == "reopen":

@@ -135,7 +135,9 @@ class SampleScore:
         return cls(value, max(1, int((tally.claimed + tally.wanted).any(axis=1).sum())))
 
     def widened(self, missing: float = 0.0) -> "SampleScore":
-        """For the model that is fitted on all the labels, and for all of the pool."""
+        """With the extra variance of speaking for the model fitted on all labels, and the whole
+        pool.
+        """
         return SampleScore(self.value, self.trials / EXCESS_VARIANCE, missing)
 
     @property

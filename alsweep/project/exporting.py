@@ -160,7 +160,7 @@ def _complete(
 
 
 def _filled(judged: Marks, predicted: Marks) -> Marks:
-    """With the model's spans in the gaps. Of one that runs into judged words, it keeps the rest."""
+    """The judged spans, and the model's in the gaps. A model's span is cut to fit its gap."""
     pieces = (
         Span(max(span.start, gap.start), min(span.end, gap.end), span.label)
         for gap in gaps_in(judged)
@@ -171,7 +171,7 @@ def _filled(judged: Marks, predicted: Marks) -> Marks:
 
 
 def _rows(store: Store, *, with_columns: bool = True) -> Iterator[Any]:
-    """In the order of the files, and of the rows in each."""
+    """The user's rows, in the order of the files and of the rows in each."""
     numbers = [row for (row,) in store.sql("SELECT row FROM rows ORDER BY file, position, row")]
     select = f"SELECT item, id, own_id, {'columns' if with_columns else 'NULL'} FROM rows"
     return (store.sql(f"{select} WHERE row = ?", number)[0] for number in numbers)

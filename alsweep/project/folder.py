@@ -49,7 +49,7 @@ class ProjectFolder:
         return self.path / ".project.lock"
 
     def exists(self) -> bool:
-        """Even if it has lost its store."""
+        """Whether the folder is a project, even one that has lost its store."""
         was_started = self.settings.is_file() and self.status.is_file()
         return self.store.is_file() or was_started or needs_upgrade(self.path)
 

@@ -60,7 +60,7 @@ class Intake:
         self._follow_label_settings()
 
     def update(self) -> None:
-        """With the settings' labels, the files that they name, and edits to any earlier file."""
+        """Take in the settings' labels, the files that they name, and edits to any earlier file."""
         scheme, given = self.store.scheme, self.setup.data_keys(only_given=True)
         if self.setup.data.get("task") not in (None, scheme.task):
             raise InputError(f"This project is for {scheme.task.purpose}. Start a new one.")
@@ -91,7 +91,7 @@ class Intake:
             self._add(files, [path], rows, rows.about, node)
 
     def _is_known(self, row: Row) -> bool:
-        """As it is, or by its id with a text that has been edited."""
+        """Whether the store has the row's text, or its id with a similar text."""
         store, text = self.store, self._text(row)
         item = row.id and store.item_with_id(row.id)
         return bool(store.item_of(text) or (item and _are_alike(store.text(item), text)))
@@ -151,7 +151,7 @@ class Intake:
             raise InputError(f"A project holds at most {MOST_TEXTS:,} texts. Split the corpus.")
 
     def _add_corpus(self, corpus: Corpus) -> None:
-        """Its own labels stay hidden, for a simulated oracle and for scoring."""
+        """Add a named corpus. Its labels stay hidden, for a simulated oracle and for scoring."""
         store, scheme = self.store, self.store.scheme
         for split, items in corpus.splits.items():
             for item in items:
@@ -202,7 +202,7 @@ class Intake:
         return True
 
     def marks_of(self, label: Any) -> Marks:
-        """Of a row, which may still have a label's former name."""
+        """A row's label as marks, with today's names in place of any former ones."""
         marks = (label,) if isinstance(label, str) else tuple(label)
         return renamed(marks, self.store.scheme.name_of_former)
 
@@ -260,7 +260,7 @@ class Intake:
         return self.store.insert("REPLACE INTO files VALUES (?, ?, ?, ?)", *values)
 
     def _file(self, path: Path) -> tuple[int | None, str | None]:
-        """Its number and its checksum when last read. It may have moved along with the project."""
+        """The file's number, and its checksum when last read. It may have moved with the project."""
         files: list[Any] = [
             (self._resolved(p), *rest)
             for p, *rest in self.store.sql("SELECT path, file, checksum FROM files")
@@ -285,7 +285,7 @@ class Intake:
 
     @cached_property
     def _paths(self) -> list[Path]:
-        """Empty unless the source is the user's own files."""
+        """The files that `data.path` names. Empty unless the source is `data=file`."""
         node = self.setup.data
         if locate(node[TARGET], "data") is not File:
             return []
@@ -319,7 +319,7 @@ class _Filtered:
 
 @dataclass
 class _Merge:
-    """One file's rows into the store. A stored row that the file no longer has stays."""
+    """Merges one file's rows into the store. A stored row that the file no longer has stays."""
 
     intake: Intake
     file: int
@@ -455,12 +455,12 @@ def _moved(marks: Marks | None, before: Text, after: Text) -> Marks | None:
 
 
 def _moved_part(part: Part, before: Text, after: Text) -> Part:
-    """If its words are gone, it covers none."""
+    """The part's place in the edited text. It is empty if its words are gone."""
     return (_moved((Span(*part, ""),), before, after) or [(0, 0)])[0][:2]
 
 
 def _in_order(scheme: Scheme, declared: Sequence[object] | None) -> Scheme:
-    """As the user listed them, which is how annotators then see them."""
+    """The scheme with its labels in the order of `data.labels`, in which annotators see them."""
     place = {as_text(name): number for number, name in enumerate(declared or ())}
     ordered = sorted(scheme.categories, key=lambda category: place.get(category.name, len(place)))
     return replace(scheme, categories=tuple(ordered))

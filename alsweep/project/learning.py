@@ -164,7 +164,7 @@ class Learning:
         self.store.set_fact("commits", {**context.hardware.commits, **commits})
 
     def refit(self) -> None:
-        """On all answers so far, unless the model has those already."""
+        """Fit on all answers so far, unless the model has those already."""
         history = self.store.history
         if self._fitted_up_to != (last := history.last):
             self._catch_up()
@@ -173,7 +173,9 @@ class Learning:
 
     @property
     def _only_hints_need_a_fit(self) -> bool:
-        """Under an audit the strategy fits its own model, and hints can do with an older one."""
+        """Whether a refit can wait: an audited strategy fits its own model, and hints may lag a
+        little.
+        """
         components, history = self.context.components, self.store.history
         is_recent = history.last - self._fitted_up_to < _MOST_LAG * len(self.session.answers)
         is_unused = isinstance(components.stop, Never) and not isinstance(components.goal, Dataset)
@@ -241,7 +243,7 @@ class Learning:
                 return
 
     def _goals_step(self, picks: Callable[[], list[Query] | Ending]) -> Step | Ending | None:
-        """None if the strategy is to choose."""
+        """What the goal asks next, or why nothing is asked. None if the strategy is to choose."""
         progress = progress_in(self.store)
         if progress and progress.is_met:
             return "goal"
@@ -410,7 +412,7 @@ class Learning:
         return {q.item: "random" if is_fair or is_audit[q.item] else "strategy" for q in queries}
 
     def _entries(self, answer: Answer, is_deferred: bool) -> Iterator[Entry]:
-        """One for each judgement. Only the last gave the label, unless people are still to."""
+        """An entry for each judgement. The last gives the label, unless people have yet to answer."""
         query, item = answer.query, int(self.stored.items[answer.query.item])
         unsigned = Judgement(
             self.config["identity"]["choices"]["oracle"], votes=self.context.components.votes

@@ -176,7 +176,7 @@ class Project:
 
     @property
     def setup(self) -> Setup:
-        """As settings.txt has them now."""
+        """The settings as settings.txt has them now."""
         checksum = _checksum(self.folder)
         if self._setup is None or self._read != checksum:
             settings = Settings.open(self.folder.settings)
@@ -186,12 +186,12 @@ class Project:
 
     @property
     def people(self) -> Human:
-        """Where a model gives all labels, people can still correct them in the review file."""
+        """The oracle for people. Even if a model gives all labels, people can review them."""
         return in_role(self.setup.oracle, Human) or Human()
 
     @property
     def learning(self) -> Learning:
-        """With the texts encoded."""
+        """The project's session, with the texts encoded."""
         if (learning := self.checked()) is not self._prepared:
             learning.prepare()
             self._prepared = learning
@@ -242,7 +242,7 @@ class Project:
         return not self.store.fact("ending")
 
     def choose(self, **how: Any) -> None:
-        """With the options of `Learning.choose`."""
+        """Queue the next items. It takes the options of `Learning.choose`."""
         state = self.state
         self.store.set_fact("held_up", None)
         try:
@@ -315,7 +315,7 @@ def _checksum(folder: ProjectFolder) -> str:
 
 
 def annotator_name(given: object) -> str:
-    """As file names give it, so that one person is the same in every channel."""
+    """The name in the form that file names give, so that a person is the same in every channel."""
     name = tidy(as_text(given)).casefold()
     if not (name.isprintable() and 0 < len(name) <= 100):
         raise InputError(f"{quoted(given)} cannot name an annotator. Use up to 100 characters.")

@@ -24,7 +24,7 @@ def add_labels(store: Store, names: Iterable[str]) -> None:
 
 
 def ask_late_skips_again(store: Store) -> None:
-    """Those from batches that went out before the last label was added."""
+    """Ask again about skipped items whose batch went out before the last label was added."""
     with store.transaction():
         earlier = Requests(store).where("batch <= ?", store.fact("batches_with_fewer_labels"))
         _ask_again(store, sorted({request.item for request in earlier} & set(_skipped(store))))

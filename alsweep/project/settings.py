@@ -95,7 +95,7 @@ class Settings:
         return Settings(lines, catalogue.user_folders)
 
     def with_paths_fixed(self, is_path: Callable[[str, str], bool], project: Path) -> "Settings":
-        """So that they hold from any working folder, and those inside the project move with it."""
+        """With paths that hold from any working folder. Those inside the project move with it."""
 
         def fixed(key: str, value: object) -> object:
             if isinstance(value, list):
@@ -166,7 +166,9 @@ class Setup:
 
     @cached_property
     def launcher(self) -> Launcher:
-        """For encoding. A job runs the shell lines and options that its settings give."""
+        """The launcher for encoding. SLURM's settings need trust, since a job runs their shell
+        lines.
+        """
         with self._composing():
             composition = self._configurator.composer.compose(self._point)
             short, node = (

@@ -60,7 +60,7 @@ class StoredCorpus:
         return self.scheme.marks_from(labels, item.text, item.tokens)
 
     def part(self, query: Query) -> Part | None:
-        """In characters. None if the query is for all of its item."""
+        """The query's part in characters, or None if the query is for the whole item."""
         item = self.corpus.items[query.item]
         if not query.is_part or len(tokens := item.tokens or ()) == len(tokens[query.words]):
             return None
@@ -77,7 +77,7 @@ class StoredCorpus:
         ]
 
     def _answers(self, entry: Entry, history: History) -> Iterator[Answer]:
-        """One, or one for each stretch of words that have been judged."""
+        """The entry as one answer, or as one for each stretch of judged words."""
         query = Query(self.id_of[entry.item], entry.details.get("size", 1.0), entry.cost)
         episode = history.entries[entry.item][0].number if entry.cost else 0
         labels = self.labels(entry)

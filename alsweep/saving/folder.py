@@ -37,7 +37,7 @@ class ModelFolder:
         return self.path / "README.md"
 
     def exists(self) -> bool:
-        """Even if it is damaged."""
+        """Whether the folder holds a saved model, even a damaged one."""
         return self.manifest.exists() or (self.parts / "state.json").exists()
 
     def seal(self) -> None:
@@ -106,7 +106,7 @@ class ModelFolder:
             shutil.rmtree(scratch, ignore_errors=True)
 
     def _make_durable(self) -> None:
-        """And as readable as any new file: safetensors keeps its files to their owner."""
+        """Flush the files to disk, and give them the usual permissions, which safetensors does not."""
         for path in filter(Path.is_file, self.path.rglob("*")):
             shutil.copymode(self.manifest, path)
             with path.open("rb") as file:

@@ -149,5 +149,5 @@ def _can_be_named(kind: type) -> bool:
 
 
 def _is(value: object, module: str, name: str) -> bool:
-    """Without importing the library: if none has, the value is not from it."""
+    """`isinstance` without an import: if the library is not loaded, the value is not from it."""
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))

@@ -133,7 +133,7 @@ class Predictor:
         return as_float32(self.encoder.rows(texts))
 
     def _answers(self, texts: Sequence[tuple[str, Item]]) -> Iterator[dict[str, Any]]:
-        """For each text as it was written, and its item."""
+        """The prediction for each pair of a text, as it was written, and its item."""
         task, inputs = self.task, self.inputs(self.reading.texts([item for _, item in texts]))
         ids = self.model.predict(inputs)
         by_position = sureness(self.model, inputs, ids)
@@ -174,7 +174,7 @@ def _least(probabilities: Floats) -> float:
 
 
 def _column(values: Any, name: str) -> list[Any]:
-    """With None for whatever pandas counts as missing."""
+    """The values as a list, with None for whatever pandas counts as missing."""
     import pandas as pd
 
     if not pd.api.types.is_list_like(values, allow_sets=False) or hasattr(values, "columns"):

@@ -48,7 +48,9 @@ def copy_model(source: ModelFolder, target: ModelFolder, *, overwrite: bool) -> 
 
 
 def _dependencies() -> list[str]:
-    """Ours, without the extras. A checkout may not be installed, or not in its present state."""
+    """alsweep's requirements without extras. A checkout's pyproject.toml is preferred if it is
+    there.
+    """
     if (project := _PACKAGE.parent / "pyproject.toml").is_file():
         about = tomllib.loads(project.read_text(encoding="utf-8")).get("project", {})
         if about.get("name") == "alsweep":
@@ -66,7 +68,7 @@ class _Served:
     predictor: Predictor
 
     def predict(self, model_input: Any, params: object = None) -> Any:
-        """Of a text, a list of texts, or a table with `text` and perhaps the other columns."""
+        """Label a text, a list of texts, or a table with `text` and perhaps the other columns."""
         from mlflow.exceptions import MlflowException
 
         try:

@@ -50,7 +50,7 @@ class Trained:
 
     @cached_property
     def scores(self) -> dict[str, Scores]:
-        """Its own, as it is now, for each split that can score it."""
+        """The model's present scores on each held-out split."""
         found = self.session.context.scores_of(self._predicted) if self._predicted else {}
         return {split: scores for split, scores in found.items() if scores}
 

@@ -114,6 +114,6 @@ class _Unpacker:
 
 
 def _is_fitted_part(kind: Any, module: str) -> bool:
-    """Not what the module merely imports, nor what would fetch files by a name."""
+    """Whether the module itself defines this class, and the class downloads nothing."""
     is_defined_there = inspect.isclass(kind) and kind.__module__ == module
     return is_defined_there and not issubclass(kind, Pretrained | Checkpoint)

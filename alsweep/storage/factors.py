@@ -32,7 +32,7 @@ def method_key(identity: Identity) -> str:
 
 
 def seed_draws_split(identity: Identity) -> bool:
-    """As with `data.split_seed=${seed}`."""
+    """Whether the split follows the run's seed, as with `data.split_seed=${seed}`."""
     return bool(identity["settings"].get(SPLIT_SEED) == identity["seed"])
 
 
@@ -49,7 +49,10 @@ def group_of(key: str) -> str:
 
 
 def differing_keys(one: Factors, other: Factors) -> list[str]:
-    """Without what follows from another difference: two learners' settings, or recipes' choices."""
+    """The keys on which two variants differ, but not those that another difference implies.
+
+    Two learners' own settings are implied, for example, and so are the choices of two recipes.
+    """
     return [
         key
         for key in sorted(one.keys() | other.keys(), key=_naming_order)

@@ -111,7 +111,7 @@ class History:
         return list(self._opinions.get(item, {}).values())
 
     def opinions_since(self, item: int, number: int, part: Part | None) -> list[Entry]:
-        """Those after this entry that answer for this part, or for the whole."""
+        """The opinions after this entry that answer for this part, or for the whole item."""
         return [o for o in self.opinions(item) if o.number > number and o.part in (None, part)]
 
     def opinion(self, like: Entry) -> Entry | None:

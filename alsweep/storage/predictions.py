@@ -31,7 +31,7 @@ class HeldOut:
 
 
 def store_held_out(run: RunFolder, corpus: str, splits: Mapping[str, HeldOut]) -> None:
-    """Once for all the runs on the corpus with this fingerprint."""
+    """Store dev's and test's gold labels, once for all runs on the corpus with this fingerprint."""
     shared_json(
         _held_out_file(run.sweep, corpus),
         lambda: {
@@ -52,7 +52,7 @@ def read_held_out(sweep: Path, corpus: str, split: str) -> HeldOut | None:
 
 
 def store_predictions(run: RunFolder, episode: Episode, predicted: Mapping[str, Ints]) -> None:
-    """Before the episode's line in the journal. Its time tells it from an attempt that was cut."""
+    """Call it before the journal's line is written. The time tells it from an interrupted try."""
     line = {"episode": episode["episode"], "time": episode["time"]}
     text = json.dumps(line | {split: _packed(ids) for split, ids in predicted.items()})
     with _predictions_file(run).open("a+b" if episode["episode"] else "w+b") as file:
@@ -64,7 +64,7 @@ def store_predictions(run: RunFolder, episode: Episode, predicted: Mapping[str, 
 
 
 def read_predictions(run: RunFolder, episodes: Sequence[Episode], split: str) -> list[Ints] | None:
-    """For each episode; None unless all have theirs."""
+    """Each episode's predicted label ids, or None if any episode's are missing."""
     stored = {}
     with suppress(FileNotFoundError):
         for text in _predictions_file(run).read_bytes().splitlines():

@@ -57,7 +57,7 @@ class Requests:
         return self.where(f"{_OPEN} AND received = 0" + " AND batch IS NOT NULL" * in_batches)
 
     def add(self, requests: Iterable[Request], overlap: float = 0.0) -> None:
-        """At the end of the queue. `overlap` is the share that a second person gets too."""
+        """Append them to the queue. `overlap` is the share that a second person gets too."""
         store = self.store
         with store.transaction():
             number = store.fact("requests", 0)
@@ -121,11 +121,13 @@ class Requests:
         self.add(self._affordable(drawn), overlap)
 
     def drop_parts(self) -> None:
-        """For a strategy that asks for whole items. A late answer still counts for its part."""
+        """Drop open requests for parts, once the strategy wants whole items. Late answers still
+        count.
+        """
         self.store.sql(f"DELETE FROM requests WHERE {_OPEN} AND part IS NOT NULL")
 
     def left(self) -> float:
-        """Of budget.total, after what is spent and what is out."""
+        """What is left of budget.total, after the answers so far and the items that are out."""
         if (total := self.store.fact("budget", {}).get("total")) is None:
             return math.inf
         out = self._stored(f"{_OPEN} AND received = 0 AND handout IS NOT NULL")
@@ -134,7 +136,7 @@ class Requests:
     # Batches, which go out as files or to Label Studio.
 
     def make_batch(self) -> int | None:
-        """Of all that nobody is working on. Its number, or None if there is nothing to send."""
+        """Put all items that nobody is working on in a batch. Returns its number, or None if empty."""
         store = self.store
         with store.transaction():
             free = f"{_OPEN} AND received = 0 AND batch IS NULL AND {_UNLEASED}"
@@ -147,13 +149,13 @@ class Requests:
             return number
 
     def close_batches(self) -> None:
-        """Their unanswered items return to the queue. A late answer still counts."""
+        """Return the open batches' unanswered items to the queue. A late answer still counts."""
         self.store.sql(f"UPDATE requests SET batch = NULL WHERE {_OPEN} AND received = 0")
 
     # Leases, by which the screen and Python hand items out.
 
     def held_by(self, holder: str) -> list[Request]:
-        """Those that this person holds, and has yet to answer."""
+        """The requests that this person holds, and has yet to answer."""
         leased = "item IN (SELECT item FROM leases WHERE holder = ? AND until > ?)"
         holder = self.store.aliases.get(holder, holder)
         return self.where(f"{_OPEN} AND {leased}", holder, time.time())
@@ -201,7 +203,9 @@ class Requests:
             return list(map(self._request, chosen))
 
     def keep(self, item: int, holder: str, seconds: float) -> None:
-        """For someone who has taken their answer back, and is about to give another."""
+        """Reserve the item for someone who has withdrawn their answer, and is about to give
+        another.
+        """
         holder = self.store.aliases.get(holder, holder)
         self.store.sql("REPLACE INTO leases VALUES (?, ?, ?)", item, holder, time.time() + seconds)
 
@@ -216,7 +220,7 @@ class Requests:
         return self.store.part_in(self.store.value(latest, item, holder))
 
     def move_parts(self, item: int, moved: Callable[[Part], Part]) -> None:
-        """To their places in an edited sentence."""
+        """Move an item's parts to their places in its edited sentence."""
         for table in ("requests", "parts_shown"):
             parts = f"SELECT rowid, part FROM {table} WHERE item = ? AND part IS NOT NULL"
             for row, part in self.store.sql(parts, item):
@@ -235,7 +239,7 @@ class Requests:
             store.set_fact("handouts", number)
 
     def _stored(self, condition: str, *values: object) -> list[Request]:
-        """With their hints still in JSON."""
+        """The requests that meet this condition, with their hints still in JSON."""
         rows = self.store.sql(f"SELECT * FROM requests WHERE {condition} ORDER BY rank", *values)
         return [Request._make((*row, self.store.part_in(part))) for *row, part in rows]
 

@@ -22,7 +22,7 @@ _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 @dataclass(frozen=True)
 class RunFolder:
-    """It has a config from when the run is planned, and a summary from when it starts."""
+    """A run's folder. It gets a config when the run is planned, and a summary when it starts."""
 
     path: Path
 

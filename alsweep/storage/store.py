@@ -60,7 +60,7 @@ class Text:
         return scheme.marks_from(labels, self.text, self.words)
 
     def as_item(self, scheme: Scheme) -> Item:
-        """As learners take it."""
+        """The text as an item of a corpus."""
 
         def labels(keyed: Marks | None) -> Any:
             if keyed is None:
@@ -83,7 +83,7 @@ class Text:
 
     @property
     def places(self) -> list[Part]:
-        """Of a sentence's words."""
+        """Where each of a sentence's words begins and ends."""
         return word_places(self.text, self.words or ())
 
     @property
@@ -92,7 +92,7 @@ class Text:
 
 
 def texts_of(items: Iterable[Item]) -> Iterator[Text]:
-    """Without labels, and with each copy of a text counted."""
+    """The items as texts without labels. Equal texts are numbered as copies."""
     copies: Counter[str] = Counter()
     for item in items:
         copies[item.text] += 1
@@ -140,7 +140,7 @@ class Store(Database):
 
     @property
     def aliases(self) -> Mapping[str, str]:
-        """For a name under which someone has answered, the one by which they count."""
+        """From each name under which someone has answered to the name that counts for them."""
         self._catch_up_on_changes()
         return self._aliases
 
@@ -161,7 +161,7 @@ class Store(Database):
     # Texts and rows.
 
     def add_text(self, text: Text) -> int:
-        """Its number, which an equal text has already or this one gets now."""
+        """Add the text unless an equal one is there, and return its item's number."""
         return self.item_of(text) or self.add_new_text(text, self.fact("seed", 0))
 
     def add_new_text(self, text: Text, seed: int) -> int:
@@ -201,7 +201,7 @@ class Store(Database):
     def add_row(
         self, id: str, item: int | None, columns: object, file: int = 0, own_id: str | None = None
     ) -> int:
-        """Its number. An id that another row has gains a suffix."""
+        """Add a row, and return its number. An id that another row has gains a suffix."""
         return self.insert(
             "INSERT INTO rows (id, item, file, own_id, columns) VALUES (?, ?, ?, ?, ?)",
             *(self.free_id(id), item, file, own_id, as_json(columns)),
@@ -211,7 +211,7 @@ class Store(Database):
         return self._free("rows", "id", id)
 
     def id_of(self, item: int) -> str:
-        """As people see it."""
+        """The id by which people know the item: that of its first row."""
         first_row = self.value("SELECT id FROM rows WHERE item = ? ORDER BY row LIMIT 1", item)
         return first_row or self.text(item).name
 
@@ -271,7 +271,7 @@ class Store(Database):
         self.record(replace(opinion, marks=None, action="withdraw", details={}, time=""))
 
     def numbers_naming(self, keys: Collection[str]) -> set[int]:
-        """Of the entries that name one of these categories."""
+        """The numbers of the entries that name one of these categories."""
         stored = self.scan("SELECT number, marks FROM history WHERE number > ?")
         return {n for n, marks in stored if not set(names_in(self.parsed(marks))).isdisjoint(keys)}
 
@@ -307,7 +307,7 @@ class Store(Database):
         )
 
     def _words_in_part(self, entry: Entry) -> float:
-        """As judged, widening included, and with the context at its price."""
+        """A part's cost in words: those judged, widening included, and the context at its price."""
         assert entry.part
         places, gaps = self.text(entry.item).places, gaps_in(entry.marks)
         judged = sum(

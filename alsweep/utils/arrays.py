@@ -26,7 +26,7 @@ def dense(matrix: Matrix) -> Floats:
 
 
 def as_float32(matrix: Matrix) -> Matrix:
-    """In the one form in which learners get their rows."""
+    """As learners get their rows: float32, and contiguous or CSR with sorted indices."""
     if not is_sparse(matrix):
         return np.ascontiguousarray(matrix, np.float32)
     from scipy.sparse import csr_array

@@ -58,7 +58,7 @@ class CacheEntry:
     path: Path
 
     def open(self) -> Arrays | None:
-        """None if it is unfinished or damaged."""
+        """Its arrays, or None if it is unfinished or damaged."""
         checksums = read_json(self.path / _CHECKSUMS)
         with suppress(OSError):
             if isinstance(checksums, dict) and checksums == self._checksums(checksums):

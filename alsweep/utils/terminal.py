@@ -6,7 +6,7 @@ from wcwidth import wcswidth
 
 
 def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
+    """The text on one line, with a space for each control character."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 

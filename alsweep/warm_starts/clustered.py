@@ -169,7 +169,7 @@ def _numbered(labels: Ints) -> Ints:
 
 
 def embedding_named(name: str, path: Path | None) -> Encoding | None:
-    """None stands for the mean of the learner's own vectors."""
+    """The encoding of this name. None stands for the mean of the learner's own vectors."""
     if name in _STATIC:
         return _STATIC[name](path)
     if path:

@@ -116,7 +116,9 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
         return Rows(self.with_label_names(about), withheld, spool, spelling)
 
     def corpus_of(self, found: Found) -> Corpus:
-        """For a study. Items need labels, unless they are in a pool that has none at all."""
+        """The corpus for a study. Items need labels, unless they are in a pool that has none at
+        all.
+        """
         rows = self.rows_of(found, as_gold=True)
         entries = [(row._replace(columns={}), row.item) for row in rows if row.item]
         labelled = {row.split for row, item in entries if item.labels}

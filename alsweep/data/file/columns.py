@@ -47,7 +47,7 @@ def no_such_column(contents: Contents, column: Column, key: str) -> InputError:
 
 
 def questions_in(contents: Contents, column: str) -> list[str]:
-    """Those that Label Studio's or Argilla's annotators have answered there."""
+    """The questions that annotators have answered in this column of Label Studio's or Argilla's."""
     if not is_span(unpacked(next(contents.cells(column), None))):
         return []
     return list(
@@ -56,7 +56,7 @@ def questions_in(contents: Contents, column: str) -> list[str]:
 
 
 def named_label_column(contents: Contents, free: Sequence[str]) -> str | None:
-    """One that its name or its format marks as labels."""
+    """The column that its name or its format marks as the labels, if there is one."""
     if names.BY_MODEL in contents.columns:  # in our own files, even if it is empty
         free = [name for name in ("label", "tags") if name in free][:1] or free
 
@@ -74,7 +74,7 @@ def named_label_column(contents: Contents, free: Sequence[str]) -> str | None:
 def label_like_columns(
     contents: Contents, free: Sequence[str], declared: Sequence[str]
 ) -> list[str]:
-    """Those with the declared labels, or else with a few short values that repeat."""
+    """The columns that hold the declared labels, or else a few short values that repeat."""
     if any(column in group for group in names.LABEL for column in free):
         return []  # the column is there, and still empty
     known = set(map(folded, declared))
@@ -96,12 +96,12 @@ def label_like_columns(
 
 
 def flag_columns(contents: Contents, free: Sequence[str]) -> list[str]:
-    """Those of 0 and 1, or of yes and no."""
+    """The columns that hold only 0 and 1, or yes and no."""
     return [column for column in free if _holds_flags(contents, column)]
 
 
 def infer_text_column(contents: Contents, free: Sequence[str], *, prefer_tokens: bool) -> str:
-    """By name, or else the only column of prose."""
+    """The column with the texts: found by its name, or else the only one that holds prose."""
 
     def holds_strings(column: str) -> bool:
         return not is_span(next(contents.cells(column), None))
@@ -129,7 +129,7 @@ def infer_text_column(contents: Contents, free: Sequence[str], *, prefer_tokens:
 
 
 def infer_task(contents: Contents, text_column: str, label_column: str | None) -> Task | None:
-    """None for plain texts without labels, which suit either task."""
+    """The task that the columns suggest. None for plain texts without labels, which suit any."""
     has_tokens = _holds_words(contents, text_column)
     if label_column is None:
         return TAGGING if has_tokens else None
@@ -295,7 +295,7 @@ def without_positions(contents: Contents, column: str) -> Contents:
 
 
 def bare_characters(words: Sequence[object]) -> list[str] | None:
-    """None unless every word ends in its position."""
+    """The words without the position that each ends in, or None unless all have one."""
     matches = [_WITH_POSITION.fullmatch(as_text(word)) for word in words]
     return [match[1] for match in matches if match] if all(matches) else None
 

@@ -58,7 +58,7 @@ class Vocabulary:
 
     @classmethod
     def commonest(cls, uses: Counter[str]) -> "Vocabulary":
-        """Of the spellings that are alike, the one that is used most."""
+        """The vocabulary with the most used spelling of each label."""
         plain: Counter[str] = Counter()
         for label, count in uses.items():
             plain[plain_form(label)] += count
@@ -121,7 +121,7 @@ class Spelling:
         return tuple(label and tag for label, tag in zip(labels, tags, strict=True))
 
     def guessed(self, labels: Labels) -> Labels | None:
-        """None unless each is one of the corpus's labels: a guess never adds one."""
+        """A guess in the corpus's spelling, or None if it has a label that the corpus lacks."""
         tags = []
         for label in labels:
             prefix, name = (self.has_spans and parse_tag(tidy(label))) or ("", label)

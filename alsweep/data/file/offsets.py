@@ -37,7 +37,7 @@ class Counting(NamedTuple):
         return len(text.encode(codec, "surrogatepass")) // size
 
     def located(self, text: str, span: Span) -> Span | None:
-        """In characters; None if it is empty, outside the text or inside a character."""
+        """The span in characters. None if it is empty, outside the text, or cuts a character."""
         if self == Counting():
             return span if 0 <= span.start < span.end <= len(text) else None
         places = _places(self, text)

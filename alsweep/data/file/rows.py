@@ -235,7 +235,9 @@ class RowReader:
             return None
 
     def _tags(self, record: Record, marked: list[Any], source: str | list[str]) -> Labels | None:
-        """In a list, null stands for a word that nobody has judged. A blank cell may be a slip."""
+        """The words' tags. In a list, null means not judged. A blank cell is refused as a likely
+        slip.
+        """
         tags = tuple(UNKNOWN_TAG if is_span(tag) else as_text(tag) for tag in marked)
         words = source.split() if isinstance(source, str) else source
         for word, tag, written in zip(words, tags, marked, strict=False):
@@ -264,7 +266,7 @@ class RowReader:
     def _labels(
         self, record: Record, marks: _Marks, text: str, tokens: Labels | None
     ) -> Labels | None:
-        """For a sentence, a tag for each word."""
+        """The record's labels. A sentence's spans become a tag for each word."""
         if isinstance(marks, set):
             words = [Span(start, end, "") for start, end in word_places(text, tokens or ())]
             return tags_of(
@@ -278,7 +280,7 @@ class RowReader:
         return marks
 
     def _spans(self, record: Record, text: str, marked: list[Any]) -> set[Span]:
-        """In characters."""
+        """The record's spans, with offsets in characters."""
         spans: set[Span] = set()
         for one in marked_spans(record, marked):
             self.doubts.spans += 1
@@ -290,7 +292,7 @@ class RowReader:
         return spans
 
     def _of_words(self, record: Record, spans: set[Span], words: Sequence[Span]) -> list[Span]:
-        """Of spans that overlap, the longest is kept."""
+        """Spans of characters as spans of words. Where spans overlap, the longest is kept."""
         kept: list[Span] = []
         taken: set[int] = set()
         for span in sorted(spans, key=lambda span: (span.start - span.end, span)):

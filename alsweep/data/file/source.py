@@ -29,7 +29,7 @@ class File(Assembly):
         return self.read([self.path])
 
     def read(self, paths: Sequence[Path]) -> Corpus:
-        """As one corpus for a study, with its splits."""
+        """These files as one corpus for a study, with its splits."""
         return self.corpus_of(self.found_in(paths))
 
     def rows(self, paths: Sequence[Path], remembered: Collection[str] = ()) -> Rows:

@@ -106,7 +106,7 @@ def _lines(rows: Collection[tuple[int, dict[int, Any]]]) -> Iterator[Line]:
 
 
 def read_parquet(path: Path) -> Contents:
-    """With the names that Hugging Face stores for labels that are numbers."""
+    """The file's records. Labels stored as numbers get the names in Hugging Face's metadata."""
     from pyarrow import ArrowException, parquet
 
     try:

@@ -83,7 +83,7 @@ def looks_like_conll(text: str) -> bool:
 
 
 def _sentences(lines: Iterable[str], passed_over: Counter[str]) -> Iterator[list[Line]]:
-    """Their rows. The top of the file shows what the row of a word looks like."""
+    """The rows of each sentence. The top of the file shows what a word's row looks like."""
     rows = ((Line(number, _cells(line)), "\t" in line) for number, line in enumerate(lines, 1))
     top = list(islice(rows, _LINES_SAMPLED))
     filled = [(row.cells, has_tab) for row, has_tab in top if row.cells]
@@ -148,7 +148,7 @@ def _holds_span_tags(cells: Sequence[str]) -> bool:
 
 
 def _name_columns(sentences: Sequence[_Sentence]) -> tuple[list[str], str]:
-    """Their names, and what to tell the user. Rival columns of tags get names that are alike."""
+    """Names for the columns, and a note for the user. Several columns of tags get similar names."""
     columns = list(zip(*(cells for rows in sentences for cells in rows), strict=True))
     names = [str(number) for number in range(1, len(columns) + 1)]
     spans = [index for index, cells in enumerate(columns) if _holds_span_tags(cells)]
@@ -183,7 +183,7 @@ def _holds_parts_of_speech(columns: Sequence[Sequence[str]], index: int, free: l
 
 
 def _entity_columns(columns: Sequence[Sequence[str]], spans: list[int]) -> list[int]:
-    """Of the columns of span tags. Chunks, or no spans at all, count only if there is no other."""
+    """The columns of span tags that hold entities. Chunks, or only O, are the last resort."""
     kinds = {i: {tag[2:] for tag in set(columns[i])} - {""} for i in spans}
     chunks = [i for i in spans if kinds[i] & _PHRASES]
     others = [i for i in spans if i not in chunks]

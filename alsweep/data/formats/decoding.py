@@ -86,7 +86,7 @@ def read_text(path: Path, encoding: str | None = None) -> TextFile:
 
 
 def detected_encoding(content: bytes, among: Sequence[str] | None = None) -> str | None:
-    """None for what seems no text. `among` narrows the choice; its last is the default."""
+    """The bytes' encoding, or None if they seem binary. The last of `among` is the default."""
     import chardet
 
     found = chardet.detect(

@@ -57,7 +57,7 @@ def _separator(file: TextFile, quote: str, expected: Collection[str]) -> str:
 
 
 def _refuse_single_quotes(file: TextFile, expected: Collection[str]) -> None:
-    """If the table is regular when ' quotes its cells, and that seems to be no coincidence."""
+    """Refuse a table whose cells seem to be quoted with ', since it would be misread."""
     if not any(map(_SINGLE_QUOTE.search, file.blocks(longest_line=MAX_CELL))):
         return
     separator = _separator(file, "'", expected)
@@ -124,7 +124,7 @@ def _parse(file: TextFile, separator: str, quote: str, *, strict: bool = True) -
 
 
 def guarded(value: object) -> object:
-    """With an apostrophe before what a spreadsheet would run as a formula."""
+    """The value, with an apostrophe in front if a spreadsheet would run it as a formula."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 

@@ -57,7 +57,7 @@ def files_below(folder: Path, *, with_clutter: bool = False) -> Iterator[Path]:
 
 
 def _listed(folder: Path) -> list[os.DirEntry[str]]:
-    """Unlike paths, these know whether they are folders without asking the disk again."""
+    """The folder's entries, by name. `os.scandir` tells files from folders without more calls."""
     return sorted(os.scandir(folder), key=lambda entry: entry.name)
 
 
@@ -99,7 +99,7 @@ def read_documents(path: Path, labels: Mapping[Path, str | None], encoding: str 
 
 
 def paired_files(files: Sequence[Path]) -> Pairs:
-    """Those whose names differ only in a word for their role, as in dev.txt and dev_labels.txt."""
+    """Files whose names differ only in a word for their role, such as dev.txt and dev_labels.txt."""
     groups: dict[tuple[str, ...], dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for file in files:
         words = name_words(_SLOT_FILLING.get(file.name, file.name).removesuffix(".txt"))

@@ -18,7 +18,7 @@ _DIGIT = re.compile(r"[+-]?\d")
 
 
 def plain_record(file: TextFile, line: int, text: str, label: str | None, /, **more: str) -> Record:
-    """Its label, if it has one, comes from the name of a file or folder."""
+    """A record for a plain text, whose label, if any, is the name of its file or folder."""
     columns = {**more, "text": text} | ({"label": label} if label else {})
     return Record(file.path, line, {"text": text, "label": label}, columns)
 
@@ -66,7 +66,7 @@ def read_ris(file: TextFile) -> Contents:
 
 
 def has_marked_labels(lines: Sequence[str]) -> bool:
-    """And nothing else but a text, unlike a table with more columns."""
+    """Whether the lines hold marked labels and a text, with no further columns as a table has."""
     rests = (_MARKED.subn("", line) for line in lines)
     return fmean(bool(labels) and "\t" not in rest.strip() for rest, labels in rests) > 0.3
 

@@ -41,7 +41,7 @@ _NEEDS_NO_QUOTES = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z_][\w.-]*|[1-9
 
 @lru_cache(maxsize=4096)
 def tidy(name: str) -> str:
-    """Without the differences that nobody sees."""
+    """The name in NFKC form, without invisible characters or extra spaces."""
     return " ".join(unicodedata.normalize("NFKC", name.translate(_INVISIBLE)).split())
 
 
@@ -51,7 +51,7 @@ def folded(name: str) -> str:
 
 
 def name_words(name: str) -> list[str]:
-    """Those of a file's name, say."""
+    """The lower-case words and numbers in a name, such as a file's."""
     return re.findall(r"[a-z]+|\d+", name.lower())
 
 

@@ -112,7 +112,7 @@ def _format_of(file: TextFile, expected: Collection[str]) -> Format:
 
 
 def _heads_word_rows(header: Collection[str], expected: Collection[str]) -> bool:
-    """Unlike CoNLL, such a table has a column for the sentence, or one that the user has named."""
+    """Whether this heads a table with a row for each word, and a sentence or user-named column."""
     own = set(expected) - names.COLUMNS
     telling = any(cell in own or names.SENTENCE.fullmatch(cell) for cell in header)
     return telling and len(header) > 1 and any(cell in names.WORD for cell in header)

@@ -48,7 +48,7 @@ class Reader(ABC):
 
     @abstractmethod
     def normalised(self, rows: Tensor) -> Tensor:
-        """On one scale for all models, so that one setting of the head suits them."""
+        """The rows on one scale for all models, so that one setting of the head suits them."""
 
     def windows(self, texts: Texts) -> list[Window]:
         positions = getattr(self.transformer.config, "max_position_embeddings", 0)
@@ -136,7 +136,7 @@ class SentenceReader(Reader):
 
 
 def _of_equal_length(windows: Sequence[Window], size: int) -> Iterator[list[Window]]:
-    """Without padding, a text's numbers do not depend on the lengths of the others."""
+    """Batches of equally long windows. With no padding, a text's rows do not depend on others."""
     lengths = np.array([len(window.pieces) for window in windows])
     for length, places in groupby(np.argsort(lengths, kind="stable"), lengths.__getitem__):
         alike, count = [windows[place] for place in places], max(1, size // length)

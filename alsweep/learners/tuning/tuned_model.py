@@ -52,7 +52,7 @@ class TunedModel(Model):
 
 
 def _parts(inputs: Inputs) -> Iterator[Inputs]:
-    """So that the rows of a large pool are never all held."""
+    """The inputs in chunks, so that a large pool's rows are never all in memory."""
     return inputs.chunks(max(1, POSITIONS_AT_ONCE * len(inputs) // inputs.bounds[-1]))
 
 

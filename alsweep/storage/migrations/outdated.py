@@ -29,7 +29,7 @@ def why_outdated(run: StoredRun, corpus: Corpus) -> str | None:
 
 
 def labelled_as_then(item: Item, labels: Labels, length: int) -> Item | None:
-    """With the run's answer. None if the item no longer has the words that the run counted."""
+    """The item with the run's answer, or None if its words are not those that the run counted."""
     if item.tokens is None:
         is_same = length in (len(words_of(item.text)), len(item.text.split()))
         return replace(item, labels=labels) if is_same else None

@@ -31,5 +31,5 @@ def upgraded_summary(summary: dict[str, Any]) -> Any:
 
 
 def upgraded_cluster_map(record: Any, commits: Mapping[str, str]) -> Any:
-    """One that names no commits is taken to be of the models that are there now."""
+    """A map that names no commits is assumed to come from the models that are there now."""
     return {"model_commits": commits} | record

@@ -14,7 +14,7 @@ _OF_THE_RACE = (*METHOD, "seed", "settle", "stop", "budget", "name")
 
 
 def dataset_plan(request: AdviceRequest, sample: Sample, chosen: Candidate) -> Plan:
-    """In a sweep of its own, beside the race's."""
+    """The runs that simulate `goal=dataset` with the chosen method, as a sweep of their own."""
     settings = request.given | sample.settings
     axes: Axes = {
         key: values for key, values in settings.items() if group_of(key) not in _OF_THE_RACE

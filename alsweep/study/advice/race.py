@@ -61,7 +61,7 @@ class Race:
 
     @property
     def rivals(self) -> list[Candidate]:
-        """Those with another recipe's model that are not clearly behind the chosen one."""
+        """The candidates with another recipe's model that are not clearly behind the chosen one."""
         return [
             each
             for each in self.candidates.all
@@ -83,7 +83,7 @@ class Race:
         )
 
     def compared(self, one: Candidate, other: Candidate, view: View) -> Comparison | None:
-        """None if overrides have made them the same."""
+        """Their paired comparison, or None if overrides have made them the same."""
         pair = {self.variant(one): self.variant(other)} if one.key != other.key else {}
         return next(iter(compare(pair, view, self.dev.settling)), None)
 

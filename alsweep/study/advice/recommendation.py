@@ -141,7 +141,7 @@ def _interval(estimate: Estimate) -> str:
 
 
 def _score_at(x: float, variant: Variant, view: View) -> Estimate:
-    """With the doubt that comes from the test items, which here is most of it."""
+    """The score at this effort. Its interval covers the test items' luck, which dominates here."""
     runs = list(variant.runs.values())
     score = Estimate.of([curve.mean_over((x, x)) for curve in view.curves(runs)])
     pulls = [pull for run in runs if (pull := view.influences(run, (x, x)))]

@@ -55,7 +55,7 @@ class Sample:
         return cls(corpus, data | _budget(corpus, given), is_too_small=False)
 
     def recipes(self) -> list[str]:
-        """Those that suit its language and its size."""
+        """The recipes that suit the sample's language and size."""
         pool = self.corpus.texts.take(self.corpus.ids("pool"))
         if recipe_for(pool) == MULTILINGUAL:
             # Where half of the texts may be English, the race decides.
@@ -71,7 +71,7 @@ class Sample:
 
 
 def _has_labels(request: AdviceRequest, data: Axes) -> bool:
-    """As the advised project would read the file: no column counts for its values alone."""
+    """Whether a project would find labels in the file. That takes a column named as the labels."""
     node = request.planner.configurator.node(points_of(data)[0], "data")
     file: File = build(node, "data")
     return any(row.label is not None for row in file.rows([file.path]))

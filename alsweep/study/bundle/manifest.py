@@ -42,7 +42,7 @@ class Manifest:
 
     @classmethod
     def here(cls) -> "Manifest":
-        """Of the bundle that is the working folder."""
+        """The manifest of the bundle that is the working folder."""
         if not Path(MANIFEST).is_file():
             raise InputError(
                 f"There is no {MANIFEST} here. Unpack the bundle, and give this command inside it."

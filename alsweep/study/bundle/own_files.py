@@ -52,7 +52,7 @@ class OwnFiles:
 
     @cached_property
     def modules(self) -> list[Path]:
-        """Those that define a component, and all of the user's that they import."""
+        """The user's modules that define a component, and all of the user's that they import."""
         found: set[Path] = set()
         waiting = [Path(str(module.__file__)).absolute() for module in self._own_modules]
         while waiting:
@@ -68,7 +68,7 @@ class OwnFiles:
 
     @cached_property
     def libraries(self) -> dict[str, str]:
-        """Those that the components come from or import, with the versions that are installed."""
+        """The libraries that the components come from or import, with their installed versions."""
         root = Path("imported")
         places = (place for file in self.modules for place in imported_places(file, root))
         names = {place.parts[1] for place in places if place.parent.is_relative_to(root)}
@@ -163,7 +163,7 @@ def _kinds(annotation: Any) -> Iterator[Any]:
 
 
 def _working_folder(config: Config) -> Path:
-    """That of the run's command. If that has moved, this command's."""
+    """The working folder of the run's command or, if that has moved, of this command."""
     folder = Path(config["import_from"][0]).absolute()
     return folder if folder.is_dir() else Path.cwd()
 

@@ -26,7 +26,9 @@ _QUOTED, _BARE = r"""["']([^"'\s]+)["']""", r"""([^"'\s,\]}]+)"""
 
 @dataclass
 class Redactor:
-    """It first reads everything, since one file may show that a word in another is a key."""
+    """Removes secrets. It reads all files first, since one may show that a word in another is a
+    key.
+    """
 
     places: Mapping[Path, str]  # where each of this machine's paths is in the bundle
     _secrets: set[str] = field(default_factory=set)
@@ -55,7 +57,7 @@ class Redactor:
                 self._secrets.add(secret)
 
     def without_secrets(self, value: Any) -> Any:
-        """Of a text, or of each text in a config."""
+        """The text, or each text in a config, with the secrets removed."""
         if not isinstance(value, str):
             return _mapped(self.without_secrets, value)
         for secret in sorted(self._secrets, key=len, reverse=True):

@@ -52,7 +52,7 @@ _OF_THIS_MACHINE = (
 
 
 def of_the_study(config: Config) -> Config:
-    """Without where its runs went and who carried them out: tracking, launcher and callbacks."""
+    """The config without the tracking, launcher and callbacks, which belong to the author's site."""
     return {key: value for key, value in config.items() if key in _STUDY}
 
 
@@ -70,7 +70,7 @@ def asks_people(parts: Mapping[str, Any]) -> bool:
 
 
 def differences(one: Identity, other: Identity) -> str:
-    """In words; empty if there are none."""
+    """What differs between two identities, in words. Empty if nothing does."""
 
     def keys(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[str]:
         return [key for key in {**a, **b} if a.get(key) != b.get(key)]

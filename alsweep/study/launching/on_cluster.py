@@ -187,8 +187,7 @@ def _submitting(plan: Plan) -> FileLock:
 
 
 def _watch(plan: Plan, submission: Submission) -> None:
-    """Wait for the runs by watching their folders. SLURM is asked now and then, to find dead jobs.
-    """
+    """Wait for the runs by watching their folders. SLURM is asked now and then, to find dead jobs."""
     if plan.to_do:
         log.info("Waiting. Ctrl-C or closing this shell leaves the submitted jobs running.")
     lost: set[RunFolder] = set()

@@ -59,7 +59,7 @@ class Claim(NamedTuple):
 
 @dataclass
 class Inbox:
-    """Reads returned answers into the store. Use it in a transaction, so that a fault undoes all."""
+    """Reads returned answers into the store. Use a transaction, so that a fault undoes it all."""
 
     store: Store
 
@@ -156,7 +156,7 @@ class Inbox:
     def _latest_by_cell(
         self, records: Sequence[Record], form: Entry, unknown: list[Record]
     ) -> dict[tuple[int, str], list[Record]]:
-        """The latest records for each item and annotator: several only if saved at the same time."""
+        """The latest records by item and annotator: several only if saved at the same time."""
         latest: dict[tuple[int, str], list[Record]] = {}
         taken: dict[str, set[int]] = defaultdict(set)
         for record in sorted(records, key=saved_at):

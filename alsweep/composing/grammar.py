@@ -51,7 +51,7 @@ def values_of(key: str, text: str, options: Sequence[str]) -> list[Any]:
 
 
 def written(value: Any) -> str:
-    """As on the command line."""
+    """The value as it would be written on the command line."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{written(k)}:{written(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
@@ -76,7 +76,7 @@ def _parsed(text: str, to_escape: re.Pattern[str]) -> Override:
 
 @cache
 def _parser() -> OverridesParser:
-    """One that checks a range as it is made: `shuffle` would first list all of its values."""
+    """Hydra's parser, which here refuses a huge range before `shuffle` can list its values."""
     parser = OverridesParser.create()
     hydras_range = parser.functions.functions["range"]
 

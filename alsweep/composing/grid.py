@@ -41,7 +41,7 @@ def parse_overrides(overrides: Iterable[str], catalogue: Catalogue) -> Axes:
 
 
 def as_overrides(axes: Axes) -> list[str]:
-    """For the record, and so without passwords."""
+    """The axes as overrides to be stored, and so without passwords."""
     overrides = (
         f"~{key}" if values[0] is DELETED else f"{key}={','.join(map(written, values))}"
         for key, values in axes.items()

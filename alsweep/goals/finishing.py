@@ -190,7 +190,7 @@ class Finishing:
 
     @property
     def _unforeseen(self) -> float:
-        """The error rate that is added to the model's own. It rises if the last check found more."""
+        """The error rate added to the model's own. It rises if the last check found more."""
         check, known = self.progress.check, self.progress.known
         if not (check and self.progress.verdict):
             return UNFORESEEN

@@ -150,7 +150,7 @@ class _Finish(Job):
 
 
 def on_the_jobs_cores() -> AbstractContextManager[None]:
-    """Limit threads to the job's cores. Libraries take the whole node unless SLURM confines them."""
+    """Limit threads to the job's cores, in case SLURM does not confine the job to them."""
     return limited_threads(int(os.environ.get("SLURM_CPUS_PER_TASK") or usable_cores()))
 
 

@@ -81,7 +81,7 @@ class Components:
         return any(map(uses_gpu, parts)) or (encodes_later and uses_gpu(self.encoding))
 
     def hardware(self, device: str, precision: Any, commits: Mapping[str, str]) -> Hardware:
-        """These settings, resolved on this machine. `auto` looks for a GPU only if a part uses one."""
+        """These settings, resolved here. `auto` looks for a GPU only if a part uses one."""
         is_needless = device == "auto" and not (self.runs_on_gpu or self.encodes_on_gpu)
         device = chosen_device("cpu" if is_needless else device)
         precision = chosen_precision(precision, device) if self.uses(Need.PRECISION) else "float32"

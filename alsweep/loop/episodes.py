@@ -97,7 +97,7 @@ def _next_step(session: Session, history: Sequence[Episode], left: float) -> Ste
 
 
 def _next_batch(session: Session, episode: int, left: float) -> Batch:
-    """The next queries, or why there are none. Items that are already out with people come first."""
+    """The next queries, or why there are none. Items that are out with people come first."""
     context = session.context
     sent = open_questions(context.components.oracle, session.unasked.ids, context.desk)
     try:

@@ -59,7 +59,7 @@ def episode_record(
 
 
 def _price_of(queries: Sequence[QueryRecord], context: RunContext) -> float | None:
-    """The total price. A judgement without a price of its own costs `price.item` and `price.word`."""
+    """The total. A judgement with no price of its own costs `price.item` and `price.word`."""
     price, own, items, words = context.components.price, [], 0, 0.0
     unsigned: list[JudgementRecord] = [{"by": "", "votes": context.components.votes}]
     for query in queries:

@@ -36,7 +36,7 @@ class Session:
 
     @property
     def answers(self) -> list[Answer]:
-        """The answers that have not been corrected or withdrawn, in the order of first answering."""
+        """The answers not corrected or withdrawn since, in the order of first answering."""
         return [answer for of_item in self._answers.values() for answer in of_item]
 
     @property

@@ -67,7 +67,7 @@ class Escalation(Wrapper, KeepsBatches, Checked):
         return [said[query] for query in queries]
 
     def pending(self, unasked: Ints, desk: Desk) -> list[int]:
-        """The open batch in full, including the items that only the first oracle was asked about."""
+        """The open batch in full, with the items that only the first oracle was asked about."""
         if not in_role(self, Human):
             return []
         open_items = {desk.corpus.items[item].id: int(item) for item in unasked}

@@ -23,7 +23,7 @@ _LATEX = str.maketrans(
 
 @dataclass(frozen=True)
 class Table:
-    """A table of text, ready to show. A number's second line is a detail, which LaTeX leaves out."""
+    """A table, ready to show. A number's second line is a detail, which LaTeX leaves out."""
 
     name: str  # of its files
     caption: str

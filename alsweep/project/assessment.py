@@ -94,7 +94,7 @@ class Assessor:
         return assessment, list(self._doubts(predicted))
 
     def _sample(self) -> tuple[RandomSample, list[str]]:
-        """The sample for the estimate, and notes if it is too small, lags behind or is not random."""
+        """The estimate's sample, and notes if it is too small, lags behind or is not random."""
         sample = RandomSample.of(self.store)
         sample = replace(sample, answers=self._learnt_from(sample.answers))
         sizes = {"needed": FEWEST_RANDOM, "found": len(sample.answers)}
@@ -116,9 +116,7 @@ class Assessor:
         }
 
     def _against(self, predicted: LeftOut, answers: Mapping[int, Entry]) -> LeftOut:
-        """The predictions against people's unprompted labels. Reviewed labels would favour the
-        model.
-        """
+        """Scored against people's unprompted labels, since reviewed ones favour the model."""
         items = self.stored.items[predicted.examples.inputs.ids]
         scored = predicted.of(np.isin(items, list(answers)))
         inputs = scored.examples.inputs

@@ -260,7 +260,7 @@ class Intake:
         return self.store.insert("REPLACE INTO files VALUES (?, ?, ?, ?)", *values)
 
     def _file(self, path: Path) -> tuple[int | None, str | None]:
-        """The file's number, and its checksum when last read. It may have moved with the project."""
+        """The file's number and last checksum. It may have moved along with the project."""
         files: list[Any] = [
             (self._resolved(p), *rest)
             for p, *rest in self.store.sql("SELECT path, file, checksum FROM files")
@@ -319,7 +319,7 @@ class _Filtered:
 
 @dataclass
 class _Merge:
-    """Merges one file's rows into the store. A stored row that the file no longer has stays."""
+    """Merges one file's rows into the store. A stored row that has left the file stays."""
 
     intake: Intake
     file: int

@@ -173,9 +173,7 @@ class Learning:
 
     @property
     def _only_hints_need_a_fit(self) -> bool:
-        """Whether a refit can wait: an audited strategy fits its own model, and hints may lag a
-        little.
-        """
+        """Whether a refit can wait: an audited strategy fits its own model, and hints may lag."""
         components, history = self.context.components, self.store.history
         is_recent = history.last - self._fitted_up_to < _MOST_LAG * len(self.session.answers)
         is_unused = isinstance(components.stop, Never) and not isinstance(components.goal, Dataset)
@@ -412,7 +410,7 @@ class Learning:
         return {q.item: "random" if is_fair or is_audit[q.item] else "strategy" for q in queries}
 
     def _entries(self, answer: Answer, is_deferred: bool) -> Iterator[Entry]:
-        """An entry for each judgement. The last gives the label, unless people have yet to answer."""
+        """An entry for each judgement. The last gives the label, unless people still will."""
         query, item = answer.query, int(self.stored.items[answer.query.item])
         unsigned = Judgement(
             self.config["identity"]["choices"]["oracle"], votes=self.context.components.votes

@@ -106,7 +106,7 @@ class ModelFolder:
             shutil.rmtree(scratch, ignore_errors=True)
 
     def _make_durable(self) -> None:
-        """Flush the files to disk, and give them the usual permissions, which safetensors does not."""
+        """Flush the files to disk, with the usual permissions: safetensors sets its own."""
         for path in filter(Path.is_file, self.path.rglob("*")):
             shutil.copymode(self.manifest, path)
             with path.open("rb") as file:

@@ -121,9 +121,7 @@ class Requests:
         self.add(self._affordable(drawn), overlap)
 
     def drop_parts(self) -> None:
-        """Drop open requests for parts, once the strategy wants whole items. Late answers still
-        count.
-        """
+        """Drop open requests for parts, if the strategy asks for none. Late answers count."""
         self.store.sql(f"DELETE FROM requests WHERE {_OPEN} AND part IS NOT NULL")
 
     def left(self) -> float:
@@ -136,7 +134,7 @@ class Requests:
     # Batches, which go out as files or to Label Studio.
 
     def make_batch(self) -> int | None:
-        """Put all items that nobody is working on in a batch. Returns its number, or None if empty."""
+        """Batch all items that nobody is working on. Returns its number, or None if empty."""
         store = self.store
         with store.transaction():
             free = f"{_OPEN} AND received = 0 AND batch IS NULL AND {_UNLEASED}"

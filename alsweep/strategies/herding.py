@@ -103,7 +103,7 @@ class Herding:
         return Coverage(cover(shortlist), covered, doubt[places])
 
     def _of_words(self, shortlist: Inputs, pool: Inputs, rng: Generator) -> Coverage:
-        """For a first batch of sentences: cover the pool's rarer words, which are more often names."""
+        """For a first batch of sentences: cover the rarer words, which are more often names."""
         chances = _rarity(pool) ** 2
         drawn = rng.choice(pool.row_numbers, self.references, p=chances / chances.sum())
         rows = pool.corpus.matrix[drawn]

@@ -99,7 +99,7 @@ def read_documents(path: Path, labels: Mapping[Path, str | None], encoding: str 
 
 
 def paired_files(files: Sequence[Path]) -> Pairs:
-    """Files whose names differ only in a word for their role, such as dev.txt and dev_labels.txt."""
+    """Files whose names differ only in a word for their role, as dev.txt and dev_labels.txt do."""
     groups: dict[tuple[str, ...], dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for file in files:
         words = name_words(_SLOT_FILLING.get(file.name, file.name).removesuffix(".txt"))

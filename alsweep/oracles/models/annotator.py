@@ -138,7 +138,7 @@ class ReplyCache:
             os.fsync(file.fileno())
 
     def _read(self) -> bytes:
-        """Read the whole file again, since a line read without the lock may have been half written."""
+        """Read it all again, since a line read without the lock may have been half written."""
         self._by_key, self.spent = {}, 0.0
         content = self.file.read_bytes() if self.file.exists() else b""
         for line in content.splitlines():

@@ -177,7 +177,7 @@ class ChatClient:
         raise self._error(what, self._advice(status, words, sent["model"]))
 
     def _adaptation(self, sent: Mapping[str, Any], complaint: str) -> str | None:
-        """The field to drop or change after this refusal. Reasoning models refuse some usual ones."""
+        """The field to drop or change after this refusal. Reasoning models refuse several."""
         ours = sent.keys() - self.fixed
         if "logprob" in complaint and "top_logprobs" in ours:
             return "many_logprobs" if sent["top_logprobs"] > _FEWER_LOGPROBS else "top_logprobs"

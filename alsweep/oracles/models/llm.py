@@ -175,7 +175,7 @@ class _Asking:
         self.gives_confidence = any(reply.confidence is not None for reply in labelled)
 
     def run(self) -> None:
-        """Ask all questions. After an error, replies under way are still stored: they are paid for."""
+        """Ask all questions. After an error, replies under way are paid for, and so stored."""
         under_way: dict[Future[Reply], tuple[_Attempt, float]] = {}  # with the most it can cost
         with ThreadPoolExecutor(self.llm.parallel) as threads:
             try:
@@ -212,7 +212,7 @@ class _Asking:
             under_way[future] = (self.waiting.popleft(), at_most)
 
     def _request(self, question: Question) -> tuple[Body, Reply]:
-        """The request, changed to avoid the last attempt's fault, and the blank reply to fill in."""
+        """The request, changed to avoid the last attempt's fault, and a blank reply."""
         last, room = self.cache.latest(question.key), self.room_to_think
         if last.fault == _CUT_OFF and not self.prompt.has_own_limit:
             larger = (each for each in ROOM_TO_THINK if each > last.room_to_think)

@@ -21,7 +21,7 @@ _UNLIKE_ENGLISH = regex.compile(
 
 
 def key_of_words(texts: Texts) -> str:
-    """The texts' key in a cluster map. It avoids the first release's maps for scripts it misread."""
+    """The texts' key in a cluster map. It avoids the first release's for scripts it misread."""
     differs = not texts.tokens and any(_UNLIKE_ENGLISH.search(s) for s in texts.strings)
     return f"{texts.fingerprint} by script" if differs else texts.fingerprint
 

@@ -52,7 +52,7 @@ _OF_THIS_MACHINE = (
 
 
 def of_the_study(config: Config) -> Config:
-    """The config without the tracking, launcher and callbacks, which belong to the author's site."""
+    """The config without tracking, launcher and callbacks, which belong to the author's site."""
     return {key: value for key, value in config.items() if key in _STUDY}
 
 
@@ -83,7 +83,7 @@ def differences(one: Identity, other: Identity) -> str:
 
 @dataclass
 class Repetition:
-    """Of the bundle that is the working folder. Plan it under the rule on trust."""
+    """Repeats the bundle in the working folder. Plan it inside `Trust.guarding`."""
 
     manifest: Manifest
     planner: Planner

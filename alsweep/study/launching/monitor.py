@@ -57,7 +57,7 @@ class _Sweep:
         self.bar.update(self._done() - self.bar.n)
 
     def _done(self) -> float:
-        """How many runs' worth of work is done. Later episodes and the full-data fit take longer."""
+        """How many runs' worth is done. Later episodes and the full-data fit take longer."""
         shares = (min(1, count / self.goals[run]) for run, count in self.counts.items())
         return len(self.goals) - sum(1 - 0.85 * share**1.4 for share in shares)
 

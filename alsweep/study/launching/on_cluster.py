@@ -172,7 +172,7 @@ def _is_prepared(run: PlannedRun) -> bool:
 
 
 def _fetch_models(context: RunContext, *, download: bool) -> None:
-    """Download models and give their warnings here: nodes may be offline, and their logs unread."""
+    """Download models and warn here: nodes may be offline, and nobody reads their logs."""
     components = context.components
     encodings: list[object] = [components.encoding, components.clustered_encoding]
     for reader in components.pretrained:
@@ -187,7 +187,7 @@ def _submitting(plan: Plan) -> FileLock:
 
 
 def _watch(plan: Plan, submission: Submission) -> None:
-    """Wait for the runs by watching their folders. SLURM is asked now and then, to find dead jobs."""
+    """Wait for the runs by watching their folders. SLURM is polled only to find dead jobs."""
     if plan.to_do:
         log.info("Waiting. Ctrl-C or closing this shell leaves the submitted jobs running.")
     lost: set[RunFolder] = set()

@@ -74,7 +74,7 @@ class Plan:
         return [run.folder for run in self.runs]
 
     def freeze(self, runs: Sequence[PlannedRun]) -> None:
-        """Write each run's whole config. After that, no change to a YAML file affects these runs."""
+        """Write each run's whole config. No later change to a YAML file affects these runs."""
         store_citations(self.options.folder, (run.config for run in self.runs))
         named = {name for run in self.runs for name in targets_in(run.config)}
         remember(self.options.folder, (name for name in named if not name.startswith("alsweep.")))

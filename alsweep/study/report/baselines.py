@@ -26,7 +26,7 @@ _TERM = re.compile(r"(?:\[[^\]]*\]|[^,\s])+")  # commas inside brackets belong t
 
 
 def find_variants(text: str, variants: Sequence[Variant], flag: str) -> list[Variant]:
-    """By a name, by a strategy, or by `key=value` pairs. `flag` is named in errors."""
+    """The variants that a name, a strategy or `key=value` pairs mean. Errors name `flag`."""
     if named := [variant for variant in variants if text.strip() in (variant.name, variant.was)]:
         return named
     wanted = dict(_parse_term(term, variants, flag) for term in _TERM.findall(text))
@@ -106,7 +106,7 @@ def _parse_term(term: str, variants: Sequence[Variant], flag: str) -> tuple[str,
 
 
 def _canonical(value: str) -> str:
-    """So that `1.0` finds `1`, and `[0.3, 1]` finds `[0.3,1]`."""
+    """The value in one spelling, so that `1.0` finds `1`, and `[0.3, 1]` finds `[0.3,1]`."""
     try:
         return as_text(yaml.safe_load(value))
     except (yaml.YAMLError, TypeError, ValueError):

@@ -41,7 +41,7 @@ def store_citations(sweep: Path, configs: Iterable[Mapping[str, Any]]) -> None:
 
 
 def references(run: Run, group: str) -> list[Reference]:
-    """For the run's component of this group, and for all that it wraps."""
+    """The papers behind the run's component of this group, and behind all that it wraps."""
     values = [value for node in _nodes(run.config.get(group)) for value in node.values()]
     stored = (read_json(_file(run.folder.sweep)) or {}).get(method_key(run.config["identity"]), {})
     return [

@@ -97,7 +97,7 @@ def with_holm(comparisons: Sequence[Comparison]) -> list[Comparison]:
 def compare_over(
     span: Span, variant: Variant, baseline: Variant, view: View, settling: Settling | None
 ) -> Comparison:
-    """For two that share a seed."""
+    """The paired comparison over this range of effort. The two must share a seed."""
     difference = _difference(variant, baseline, view, span)
     difference = _with_shared_luck(difference, variant, baseline, view, span)
     if settling is None:
@@ -107,7 +107,7 @@ def compare_over(
 
 
 def leader(baseline: Variant, rivals: Sequence[Variant], view: View) -> Variant | None:
-    """Over one range for all: gains over different ranges cannot be ranked."""
+    """The variant with the best mean score, over the range of effort that all of them cover."""
     field = [baseline, *rivals]
     span = common_span(view.curves([run for variant in field for run in variant.runs.values()]))
     if span is None:
@@ -133,7 +133,7 @@ def _compare_pair(
 def _with_shared_luck(
     difference: Estimate, variant: Variant, baseline: Variant, view: View, span: Span
 ) -> Estimate:
-    """With the luck of the test items and of the pool, unless a run stored no predictions."""
+    """Add the variance from the test items and the pool, if the runs stored their predictions."""
     pairs = list(zip(*paired_runs(variant, baseline), strict=True))[:_MOST_SEEDS]
     pulls = []
     for pair in pairs:

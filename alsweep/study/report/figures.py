@@ -137,7 +137,7 @@ def budget_pictures(findings: Findings) -> list[Picture]:
 
 
 def looks_of(findings: Findings) -> dict[Variant, dict[str, Any]]:
-    """By name or in the user's order, not by rank, so that another metric changes no look."""
+    """Each variant's line style. It does not depend on rank, so another metric changes none."""
     baselines = set(findings.baselines.values())
     plain = baselines if len(baselines) == 1 else set()
     others = [variant for variant in findings.results.variants if variant not in plain]

@@ -51,7 +51,7 @@ class Findings:
 
     @cached_property
     def tests(self) -> list[Comparison]:
-        """Those of hidden variants too, or showing only the winners would ease the correction."""
+        """All comparisons. Hidden variants count, or hiding losers would ease Holm's correction."""
         on_axis = {
             variant: baseline
             for variant, baseline in self.baselines.items()
@@ -97,7 +97,7 @@ class Findings:
 
     @cached_property
     def standings(self) -> list[VariantScores]:
-        """In the user's order, or else the best first."""
+        """Each variant's scores, in the user's order or else the best first."""
         found = list(map(self._standing, self.results.variants))
         return found if self.results.is_picked else sorted(found, key=lambda each: -each.score.mean)
 
@@ -152,7 +152,7 @@ class Findings:
 
 
 def examine(corpora: Sequence[CorpusResults], options: ReportOptions) -> list[Findings | None]:
-    """One for each corpus; None for one that has no scores."""
+    """The findings on each corpus, or None for one that has no scores."""
     everyone = [variant for results in corpora for variant in results.planned]
     runs = [run for results in corpora for run in results.runs]
     settling = Settling.of(runs[0].folder.sweep) if runs else None

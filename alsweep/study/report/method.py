@@ -39,7 +39,7 @@ def method(findings: Findings) -> Method:
 
 
 def commands(results: CorpusResults) -> list[str]:
-    """Those that made the runs, where they were recorded."""
+    """The commands that made the runs, where they were recorded."""
     return list(dict.fromkeys(filter(None, (run.config.get("command") for run in results.runs))))
 
 

@@ -64,12 +64,12 @@ class Overall:
         return verdict_on(self.difference, self.p_adjusted if self.has_enough_corpora else None)
 
     def corpora_with(self, verdict: Judged) -> int:
-        """On how many the corpus's own verdict is this one."""
+        """The number of corpora whose own verdict is this one."""
         return sum(all(c.verdict == verdict for c in each) for each in self.by_corpus.values())
 
 
 def overall(everything: Sequence[Findings]) -> list[Overall]:
-    """In the user's order, or the best first. A variant is known across corpora by its name."""
+    """Each comparison over the corpora, in the user's order or best first. Names match variants."""
     corpora = _by_source(everything)
     pairs: dict[tuple[str, str], dict[str, list[Comparison]]] = defaultdict(dict)
     for corpus, splits in corpora.items():
@@ -88,7 +88,7 @@ def overall(everything: Sequence[Findings]) -> list[Overall]:
 
 
 def mean_ranks(everything: Sequence[Findings]) -> dict[str, float]:
-    """Over the corpora that have every variant. Equal scores share their ranks."""
+    """Each variant's mean rank, over the corpora that have them all. Ties share their ranks."""
     names = {each.variant.name for findings in everything for each in findings.standings}
     ranks = defaultdict(list)
     for splits in _by_source(everything).values():

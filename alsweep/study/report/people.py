@@ -24,7 +24,7 @@ HEADLINE = "by the share of the corpus that people label, the check included"
 
 @dataclass(frozen=True)
 class PeoplesShare:
-    """Of a variant whose runs all met their goal."""
+    """The share of rows that people labelled, for a variant whose runs all met their goal."""
 
     variant: Variant
     share: Estimate

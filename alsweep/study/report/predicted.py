@@ -23,7 +23,7 @@ class Predicted:
 
     @classmethod
     def of(cls, run: Run, split: str) -> "Predicted | None":
-        """None for a run that did not store them."""
+        """The run's stored predictions on this split, or None if it has none."""
         stored = run.predictions(split)
         return cls(run.scorer, *stored) if stored else None
 
@@ -86,7 +86,7 @@ class LabelScores:
 
 
 def label_scores(variants: Sequence[Variant], split: str) -> LabelScores | None:
-    """Of the variants whose runs all stored their predictions; None if there are none."""
+    """Each label's last F1, for the variants that stored all predictions. None if none did."""
     kinds, counts, scores = variants[0].first_run.scorer.kinds, [], {}
     for variant in variants:
         rows = []

@@ -56,14 +56,17 @@ class Market:
         return list(dict.fromkeys([start, *between, end]))
 
     def score(self, variant: Variant, budget: float) -> Estimate | None:
-        """None if it cannot pay for the first batch. A run that ends for less keeps its score."""
+        """The score that this budget buys, or None if it cannot pay for the first batch.
+
+        A run that ends for less keeps its last score.
+        """
         if budget < self.first_price(variant):
             return None
         curves = self.view.curves(list(variant.runs.values()))
         return Estimate.of([curve.mean_over((budget, budget)) for curve in curves])
 
     def cut_short(self, budget: float) -> list[Variant]:
-        """Those whose runs were ended for less, with items left that they could have bought."""
+        """The variants whose runs hit a limit below this budget, with items still left to buy."""
         return [
             variant
             for variant in self.variants
@@ -122,7 +125,7 @@ def is_unpriced(variant: Variant) -> bool:
 
 
 def best_buy_statements(market: Market) -> Iterator[Statement]:
-    """One for each range of budgets that has one best buy, or one that is ahead but not clearly."""
+    """A sentence for each range of budgets in which one variant leads, clearly or not."""
     cheapest, second, *_ = sorted(market.variants, key=market.first_price)
     if (price := market.first_price(second)) > market.first_price(cheapest):
         limit = market.view.axis.quantity(price)

@@ -29,7 +29,7 @@ class Stopping:
 
 
 def stopping(variant: Variant, results: CorpusResults, view: View) -> Stopping | None:
-    """None if no run of the variant was ended by a rule."""
+    """What the variant's stop rule saved and lost, or None if it ended no run."""
     stopped = {seed: run for seed, run in variant.runs.items() if run.summary["ended"] == "stop"}
     if not stopped:
         return None

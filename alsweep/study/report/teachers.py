@@ -25,14 +25,14 @@ from alsweep.utils.wording import amount, points
 
 @dataclass(frozen=True)
 class Lesson:
-    """Of one seed."""
+    """A model annotator's labels, and those of the model that it taught, for one seed."""
 
     teacher: Predicted  # on the items that it answered
     student: Predicted  # at the last episode; on the same items, if those are test items
     abstained: int
 
     def pulls(self, metric: str) -> tuple[HeldOut, Floats]:
-        """Each item's pull on the student's lead. An item of both sides pulls once."""
+        """Each item's influence on the student's lead. An item that both labelled counts once."""
         names = [*self.student.gold.ids, *self.teacher.gold.ids]
         ids, places = np.unique(names, return_inverse=True)
         ours, theirs = (side.influences(metric)[0] for side in (self.student, self.teacher))
@@ -65,7 +65,7 @@ class Teaching:
 
     @property
     def counts(self) -> dict[str, float]:
-        """Of each label, in the gold labels of the teacher's items."""
+        """Each label's mean count in the gold labels of the teacher's items."""
         teachers = [lesson.teacher for lesson in self.lessons]
         wanted = [each.scorer.tally(each.gold, each.episodes[0]).wanted[0] for each in teachers]
         return dict(zip(teachers[0].scorer.kinds, np.mean(wanted, axis=0).tolist(), strict=True))
@@ -91,7 +91,7 @@ def teachings(variants: Sequence[Variant], view: View) -> list[Teaching]:
 
 
 def _teaching(variant: Variant, by_seed: Sequence[Marks], view: View) -> Teaching | None:
-    """Of the seeds that were marked on the same split as the first, if it answered in any."""
+    """Over the seeds that were scored on the same split as the first. None if it never answered."""
     name, split = by_seed[0]["by"], by_seed[0]["split"]
     marked = [
         (run, marks)

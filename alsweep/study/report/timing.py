@@ -13,7 +13,7 @@ STEPS = ("train", "query", "score")
 
 @dataclass(frozen=True)
 class Timing:
-    """In seconds. Medians, because a worker's first episode also imports and compiles."""
+    """Seconds, as medians, because a worker's first episode also imports and compiles."""
 
     variant: Variant
     per_episode: dict[str, float]  # by step

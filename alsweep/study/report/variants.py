@@ -122,7 +122,7 @@ class CorpusResults:
 
     @property
     def variants(self) -> list[Variant]:
-        """Those with a finished run."""
+        """The variants that have a finished run."""
         return [variant for variant in self.planned if variant.runs]
 
     @property

@@ -38,7 +38,7 @@ _MOST_LEFT_OUT = 5
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """On one corpus."""
+    """The verdict on one corpus."""
 
     results: CorpusResults
     findings: Findings | None
@@ -60,7 +60,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class SweepVerdict:
-    """On a sweep."""
+    """The verdicts on all of a sweep's corpora."""
 
     verdicts: list[Verdict]
     unreadable: list[str]

@@ -151,7 +151,7 @@ def _outcome(run: RunFolder) -> dict[str, Any]:
 
 
 def _job_return(whole: DictConfig) -> JobReturn:
-    """Hydra's result of a single run, read from its folder, since another process carried it out."""
+    """Hydra's result of a single run, read from its folder: another process carried it out."""
     hydra = whole.hydra
     run = RunFolder(Path(hydra.run.dir))
     state = states_of([run])[run]

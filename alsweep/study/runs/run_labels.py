@@ -91,7 +91,7 @@ class RunLabels:
             return component(self.config, "goal")
 
     def trained(self) -> Trained:
-        """The run's last model: from its stored weights, or else fitted again with the same seed."""
+        """The run's last model: from its stored weights, or else refitted with the same seed."""
         run, corpus, config = self.run, self.corpus, self.config
         outdated = why_outdated(run, corpus)
         if not outdated and corpus.fingerprint != config["identity"]["corpus"]:
@@ -168,7 +168,7 @@ class RunLabels:
         return corpus, items
 
     def _unchanged(self, group: str) -> Any:
-        """The group's component, refused if it has changed. A built-in one's revision may differ."""
+        """The group's component, refused if it has changed. A built-in may have been revised."""
         made, then = component(self.config, group), self.config["identity"]
         now, candidate = description_of(self.config, group, made), then.copy()
         candidate["settings"] = then["settings"] | now.settings

@@ -149,7 +149,7 @@ def curve_name(variant: str, seed: int, state: str, episodes: int) -> str:
 
 
 def description_tags(shown: Any, text: str) -> dict[str, str]:
-    """None once a user has written, changed or removed the description."""
+    """The tags that set the run's description. Empty once a user has edited or removed it."""
     present, written = (shown.data.tags.get(tag) for tag in (_DESCRIPTION, _AS_WRITTEN))
     if written != (present and digest(present)[:8]):
         return {}
@@ -205,7 +205,7 @@ class VariantNames:
         return {VARIANT: name}, {_KEY: key, _NAME: digest(name)[:12]}
 
     def _new_name(self, run: RunFolder) -> str:
-        """One that no other variant in the experiment has."""
+        """A name that no other variant in the experiment has."""
         (key, factors), params = self._variants[run.id], params_of(run.identity())
         # What later variants are most likely to differ in is named from the start.
         rivals = [factors | {"strategy": ""}, factors | {"recipe": "paper"}]

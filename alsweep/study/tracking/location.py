@@ -44,5 +44,5 @@ def sqlite_file(uri: str) -> Path:
 
 
 def artifact_root(folder: Path) -> str:
-    """For the artifacts that MLflow would otherwise put in the working folder."""
+    """A place for the artifacts, which MLflow would otherwise put in the working folder."""
     return (folder.resolve() / ARTIFACTS).as_uri()

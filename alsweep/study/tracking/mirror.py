@@ -188,7 +188,7 @@ def _stamp(*files: Path, also: object = None) -> str:
 
 
 def _stamp_of(run: RunFolder) -> str | None:
-    """None if the run has not started, and so has nothing to show."""
+    """A hash that changes with all that MLflow shows of the run. None until it has started."""
     if (summary := run.summary()) is None:
         return None
     # With the version, since an upgrade may show more of a run.

@@ -40,7 +40,7 @@ def open_client(uri: str) -> Any:
 
 
 def _create_database(file: Path) -> None:
-    """Under another name first: a kill during the migrations leaves a file that never opens."""
+    """Make it under another name first: a half-made MLflow database would never open."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     if file.exists():

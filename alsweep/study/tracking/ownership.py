@@ -71,7 +71,7 @@ class Attempt:
         return bool(is_start_of_journal or shown.info.lifecycle_stage == "deleted")
 
     def _is_anothers(self, shown: Any) -> bool:
-        """If the folder that made it is still at its address, this one was copied and not moved."""
+        """Whether the MLflow run belongs to a folder that still exists, of which this is a copy."""
         here = self.run.path.resolve()
         address = (self.home or here.parents[1]) / shown.data.tags.get(_FOLDER, here)
         try:

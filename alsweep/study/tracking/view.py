@@ -45,7 +45,7 @@ def save_view(client: Any, experiment: str, sweep: Path) -> bool:
 
 
 def _state(sweep: Path) -> dict[str, Any] | None:
-    """None if nothing has been scored. Runs that have yet to start count, for a UI that is open."""
+    """The view's settings, or None if nothing is scored. They cover runs yet to start, too."""
     runs = list(filter(RunFolder.has_config, find_runs(sweep)))
     by_corpus: dict[str, list[RunFolder]] = defaultdict(list)
     for run in runs:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alsweep.goals.check import Check, Known
-from alsweep.goals.finishing import Finishing
+from alsweep.goals.next_step import Finishing
 from alsweep.goals.options import Dataset
 from alsweep.goals.progress import Progress
 from alsweep.goals.shares import label_shares

@@ -18,8 +18,8 @@ from alsweep.project.exporting import ProjectLabels
 from alsweep.project.folder import ProjectFolder
 from alsweep.project.project import open_project
 from alsweep.saving import saving
-from alsweep.saving.folder import ModelFolder
 from alsweep.saving.loading import load_model
+from alsweep.saving.model_folder import ModelFolder
 from alsweep.saving.placement import Placement
 from alsweep.saving.predictor import Predictor
 from alsweep.saving.serving import copy_model

@@ -10,7 +10,7 @@ import numpy as np
 from alsweep.core.items import Labels
 from alsweep.core.query import Answer
 from alsweep.goals.check import Check, Known
-from alsweep.goals.finishing import Finishing
+from alsweep.goals.next_step import Finishing
 from alsweep.goals.options import Dataset
 from alsweep.goals.progress import Progress
 from alsweep.goals.proposals import proposed

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from alsweep.core.model import LabelFrequencies, Model
 from alsweep.core.query import Answer, Query
-from alsweep.goals.finishing import Step
+from alsweep.goals.next_step import Step
 from alsweep.goals.options import Dataset
 from alsweep.loop.context import RunContext
 from alsweep.loop.dataset_run import DatasetRun, ask_people

@@ -3,7 +3,7 @@
 from typing import Any
 
 from alsweep.core.items import Labels
-from alsweep.goals.finishing import Finishing
+from alsweep.goals.next_step import Finishing
 from alsweep.goals.progress import Progress
 from alsweep.goals.proposals import proposed
 from alsweep.loop.session import Session

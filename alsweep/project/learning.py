@@ -16,7 +16,7 @@ from alsweep.core.query import Answer, Judgement, Query, known_labels
 from alsweep.core.wrappers import in_role, layers
 from alsweep.encodings.base import commits_of
 from alsweep.encodings.encoded_corpus import EncodedCorpus
-from alsweep.goals.finishing import Step
+from alsweep.goals.next_step import Step
 from alsweep.goals.options import Dataset
 from alsweep.launchers.encoding import ToEncode, encode_with
 from alsweep.loop.context import RunContext

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from alsweep.config.trust import Trust, Untrusted
-from alsweep.saving.folder import ModelFolder
+from alsweep.saving.model_folder import ModelFolder
 from alsweep.saving.placement import Placement
 from alsweep.saving.predictor import Predictor
 from alsweep.saving.unpacking import unpack

@@ -9,7 +9,7 @@ import numpy as np
 from alsweep.config.trust import Trust, remember
 from alsweep.saving import serving
 from alsweep.saving.card import card_of
-from alsweep.saving.folder import ModelFolder
+from alsweep.saving.model_folder import ModelFolder
 from alsweep.saving.packing import pack
 from alsweep.saving.placement import Placement
 from alsweep.saving.predictor import Predictor

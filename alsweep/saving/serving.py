@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from alsweep.saving.folder import ModelFolder
 from alsweep.saving.loading import load_model
+from alsweep.saving.model_folder import ModelFolder
 from alsweep.saving.predictor import Predictor
 from alsweep.utils.errors import InputError
 from alsweep.utils.mlflow_settings import configure_mlflow

@@ -26,7 +26,7 @@ from alsweep.project.screen.search import Hits, Likeness, by_words
 from alsweep.project.settings import Settings
 from alsweep.project.steps import write_views
 from alsweep.saving import saving
-from alsweep.saving.folder import ModelFolder
+from alsweep.saving.model_folder import ModelFolder
 from alsweep.utils.errors import InputError, Unreachable, one_line
 
 log = logging.getLogger(__name__)

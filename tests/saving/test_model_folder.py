@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 
 import alsweep
-from alsweep.saving.folder import ModelFolder
+from alsweep.saving.model_folder import ModelFolder
 from tests.helpers import DOCUMENTS, ROOT, write
 
 KILLED_BEFORE_THE_END = """
 import os, signal, sys
 from alsweep.cli.main import main
-from alsweep.saving.folder import ModelFolder
+from alsweep.saving.model_folder import ModelFolder
 
 ModelFolder.seal = lambda self: os.kill(os.getpid(), signal.SIGKILL)
 main(sys.argv[1:])

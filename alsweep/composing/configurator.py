@@ -45,8 +45,7 @@ class ConfiguredRun(NamedTuple):
 class Configurator:
     """Turns overrides into checked runs, and writes nothing.
 
-    One run needs only `node` and `configure`. A sweep calls `compose` for each point,
-    `composer.check_keys` for all, and then `freeze`.
+    Call `compose` for each point, `composer.check_keys` for all, and then `freeze` for each.
     """
 
     catalogue: Catalogue = field(default_factory=Catalogue)
@@ -68,12 +67,6 @@ class Configurator:
                 raise self.composer.unknown_key(key, [composition])
         node: Config = composition.resolved(group)
         return node
-
-    def configure(self, point: Point, corpus: EncodedCorpus, folder: Path) -> ConfiguredRun:
-        """The run of these overrides on this corpus. A key that it does not have is refused."""
-        composition = self.compose(point, corpus)
-        self.composer.check_keys([composition], point)
-        return self.freeze(composition, corpus, folder)
 
     def compose(self, point: Point, corpus: EncodedCorpus, number: int = 0) -> Composition:
         """With the recipe's options wherever the point and its files leave a group open."""

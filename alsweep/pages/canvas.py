@@ -55,8 +55,8 @@ def drawing(families: Sequence[str]) -> Iterator[None]:
         yield
 
 
-def new_figure(height: float, width: float = WIDTH) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
+def new_figure(height: float) -> Figure:
+    return Figure(figsize=(WIDTH, height), layout="constrained")
 
 
 def row_chart(names: Sequence[str], panels: int = 1, extra: float = 0) -> tuple[Figure, list[Axes]]:

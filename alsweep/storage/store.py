@@ -198,13 +198,11 @@ class Store(Database):
             self.add_row(text.name, item := self.add_text(text), {})
         return item
 
-    def add_row(
-        self, id: str, item: int | None, columns: object, file: int = 0, own_id: str | None = None
-    ) -> int:
-        """Add a row, and return its number. An id that another row has gains a suffix."""
+    def add_row(self, id: str, item: int | None, columns: object, own_id: str | None = None) -> int:
+        """Add a row that is from no file, and return its number. A taken id gains a suffix."""
         return self.insert(
-            "INSERT INTO rows (id, item, file, own_id, columns) VALUES (?, ?, ?, ?, ?)",
-            *(self.free_id(id), item, file, own_id, as_json(columns)),
+            "INSERT INTO rows (id, item, file, own_id, columns) VALUES (?, ?, 0, ?, ?)",
+            *(self.free_id(id), item, own_id, as_json(columns)),
         )
 
     def free_id(self, id: str) -> str:

@@ -138,10 +138,10 @@ def test_one_run_is_configured_for_a_corpus_at_hand(here):
     point = {"data": "file", "data.path": "a.tsv", "encoding": "hashing"}
     (planned,) = plan(f"{own_file(ENGLISH)} encoding=hashing").runs
     corpus = EncodedCorpus(source_of({"data": configurator.node(point, "data")}).load())
-    assert (
-        configurator.configure(point, corpus, here).config["identity"] == planned.config["identity"]
-    )
+    run = configurator.freeze(configurator.compose(point, corpus), corpus, here)
+    assert run.config["identity"] == planned.config["identity"]
     with pytest.raises(InputError, match=r"Did you mean 'data\.labels'"):
         configurator.node(point | {"data.lables": ["a"]}, "data")
+    mistyped = point | {"budget.bach": 3}
     with pytest.raises(InputError, match=r"Did you mean 'budget\.batch'"):
-        configurator.configure(point | {"budget.bach": 3}, corpus, here)
+        configurator.composer.check_keys([configurator.compose(mistyped, corpus)], mistyped)

@@ -69,10 +69,6 @@ class Endpoint:
         return endpoint
 
     @property
-    def origin(self) -> str:
-        return _origin(_parsed(self.url))
-
-    @property
     def key(self) -> str:
         key = os.environ.get(self.key_variable, "").strip() if self.key_variable else ""
         if not key and self.key_variable not in (None, OPENAI_KEY):

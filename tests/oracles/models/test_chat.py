@@ -67,8 +67,6 @@ def test_openais_key_goes_only_to_openai(url, base_url, goes_to, ask, intercepte
         ask(1, url=url)
     (request,) = intercepted
     assert request.headers.get("Authorization") == (goes_to and f"Bearer {KEY}")
-    endpoint = Llm(url=url, model="m").endpoint
-    assert (endpoint.origin if endpoint.key_variable == "OPENAI_API_KEY" else None) == goes_to
 
 
 def test_a_backslash_cannot_make_the_host_that_is_called_another(ask, intercepted):
@@ -86,7 +84,6 @@ def test_another_server_gets_the_variable_that_is_named(ask, server, monkeypatch
     assert server.keys == {"Bearer mine"}
     llm = Llm(url=server.url, model="m", key_variable="MY_KEY")
     assert llm.endpoint.key_variable == "MY_KEY"
-    assert llm.endpoint.origin == server.url.removesuffix("/v1")
 
 
 @pytest.mark.parametrize("variable", [None, "MY_KEY"])

@@ -53,9 +53,12 @@ class KernelRidge:
 
         # In a random order, so that the first items can serve as the landmarks.
         train = train.subset(order := training.rng.permutation(len(train)))
-        task, rows = train.inputs.task, directions.of(train.inputs.rows)
+        task, rows = train.inputs.task, partial(_unit_rows, train.inputs, directions)
         truth = task.indicators(train.labels, training.label_count)
-        targets = np.stack([truth - 1 / training.label_count, guess.scores(rows)])
+        targets = np.stack([truth - 1 / training.label_count] * 2)  # the second is for the guess
+        for start in range(0, len(train), ITEMS_PER_CHUNK):
+            chunk = slice(start, start + ITEMS_PER_CHUNK)
+            targets[1, chunk] = guess.scores(rows(chunk))
         ridge = Ridge(rows, targets, self.landmarks)
         trials = (_Trial.of(ridge.solution(penalty)) for penalty in self.penalties)
         best = min(trials, key=_Trial.loss)
@@ -64,7 +67,7 @@ class KernelRidge:
         held_out = targets[0, : self.landmarks] - best.errors
         model = KernelModel(
             directions=directions,
-            landmarks=rows[: self.landmarks],
+            landmarks=rows(slice(self.landmarks)),
             coefficients=(of_truth - best.name_weight * of_guess).astype(np.float32),
             guess=guess,
             name_weight=best.name_weight,
@@ -148,6 +151,10 @@ class _Trial:
 
     def loss(self) -> float:
         return float((self.errors**2).sum())
+
+
+def _unit_rows(inputs: Inputs, directions: Directions, chunk: slice) -> Matrix:
+    return directions.of(inputs.subset(chunk).rows)
 
 
 def _hint(train: Examples, left_out: Floats, labels: tuple[str, ...]) -> Hint | None:

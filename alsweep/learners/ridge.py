@@ -1,6 +1,6 @@
 """Kernel ridge regression in closed form, with its leave-one-out errors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,28 +17,34 @@ class Ridge:
 
     The first `landmarks` rows are the centres of the kernels. That is exact while every row is a
     landmark. Beyond that all rows still count, and the cost grows only linearly with them.
-    `rows` are (n, dim) unit vectors, and `targets` is a stack of (n, outputs) arrays, fitted alike.
+    `rows` gives a slice of the (n, dim) unit vectors, which need never be in memory at once.
+    `targets` is a stack of (n, outputs) arrays, fitted alike.
     """
 
-    def __init__(self, rows: Matrix, targets: Floats, landmarks: int) -> None:
+    def __init__(self, rows: Callable[[slice], Matrix], targets: Floats, landmarks: int) -> None:
         self.rows, self.targets = rows, targets
-        self.centres = rows[:landmarks].astype(float)
-        self.count: int = self.centres.shape[0]
-        kernel = gaussian(cosines(self.centres, self.centres))
+        self.count = min(landmarks, targets.shape[1])
+        # Beyond the landmarks, the features are in float32. They take half the time, and the
+        # rounding is far smaller than what the approximation leaves out.
+        self.dtype = np.float64 if self.count == targets.shape[1] else np.float32
+        centres = rows(slice(self.count)).astype(float)
+        kernel = gaussian(cosines(centres, centres))
         self.whitening = _cholesky(kernel, JITTER * self.count)
-        self.landmark_features = _solve(self.whitening, kernel.T)
+        self.centres = centres.astype(self.dtype)
+        self.landmark_features = _solve(self.whitening, kernel.T.astype(self.dtype))
         self.gram = np.zeros((self.count, self.count))
         self.moments = np.zeros((len(targets), self.count, targets.shape[2]))
         for chunk, features in self.features():
+            features = features.astype(float, copy=False)  # or `gram` may not be positive
             self.gram += features @ features.T
             self.moments += features @ targets[:, chunk]
 
     def features(self) -> Iterator[tuple[slice, Floats]]:
         """Some rows at a time, with a column for each of them. The landmarks come first."""
         yield slice(self.count), self.landmark_features
-        for start in range(self.count, self.rows.shape[0], ROWS_PER_CHUNK):
+        for start in range(self.count, self.targets.shape[1], ROWS_PER_CHUNK):
             chunk = slice(start, start + ROWS_PER_CHUNK)
-            kernel = gaussian(cosines(self.rows[chunk].astype(float), self.centres))
+            kernel = gaussian(cosines(self.rows(chunk).astype(self.dtype), self.centres))
             yield chunk, _solve(self.whitening, kernel.T)
 
     def solution(self, penalty: float) -> "RidgeSolution":
@@ -66,7 +72,7 @@ class RidgeSolution:
             scaled = _solve(self.factor, features)
             leverage = np.einsum("ij,ij->j", scaled, scaled)
             errors = self.ridge.targets[:, chunk] - features.T @ self.weights
-            yield errors / (1 - leverage[:, None])
+            yield errors / np.maximum(1 - leverage[:, None], np.finfo(leverage.dtype).eps)
 
 
 def _cholesky(matrix: Floats, added_to_diagonal: float) -> Floats:
@@ -78,6 +84,8 @@ def _cholesky(matrix: Floats, added_to_diagonal: float) -> Floats:
 
 
 def _solve(lower: Floats, columns: Floats, *, transposed: bool = False) -> Floats:
+    """In the precision of `columns`."""
     from scipy.linalg import solve_triangular
 
+    lower = lower.astype(columns.dtype, copy=False)
     return solve_triangular(lower, columns, trans=int(transposed), lower=True, check_finite=False)

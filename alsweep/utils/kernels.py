@@ -39,4 +39,6 @@ def cosines(rows: Matrix, others: Matrix) -> Floats:
 
 def gaussian(cosines: Floats, sharpness: float = 1.0) -> Floats:
     """The Gaussian kernel between unit vectors."""
-    return np.exp(sharpness * (cosines - 1))
+    exponents = cosines - 1
+    exponents *= sharpness
+    return np.exp(exponents, out=exponents)

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -46,7 +47,7 @@ def test_the_ridge_and_its_left_out_errors_equal_scikit_learn_refitted_for_each_
     rng = np.random.default_rng(0)
     rows, targets = unit(rng.normal(size=(25, 6))), rng.normal(size=(25, 3))
     rows[1] = rows[0]
-    ours = ridge.Ridge(form(rows), targets[None], landmarks=100).solution(0.2)
+    ours = ridge.Ridge(form(rows).__getitem__, targets[None], landmarks=100).solution(0.2)
 
     def theirs(kept):
         model = kernel_ridge.KernelRidge(alpha=0.2, kernel="rbf", gamma=0.5)
@@ -65,7 +66,7 @@ def test_beyond_the_landmarks_it_is_a_linear_ridge_on_nystroms_features(monkeypa
     kernel = np.exp(rows @ rows[:10].T - 1)
     features = kernel @ np.linalg.inv(np.linalg.cholesky(kernel[:10])).T
     expected = LinearRidge(0.2, fit_intercept=False).fit(features, targets).predict(features)
-    ours = ridge.Ridge(rows, targets[None], landmarks=10).solution(0.2)
+    ours = ridge.Ridge(rows.__getitem__, targets[None], landmarks=10).solution(0.2)
     np.testing.assert_allclose(kernel @ ours.coefficients()[0], expected, atol=1e-3)
     linear = LinearRidge(0.2, fit_intercept=False)
     left_out = cross_val_predict(linear, features, targets, cv=LeaveOneOut())
@@ -178,3 +179,17 @@ def test_each_of_several_labels_gets_the_threshold_that_a_search_would_find():
 def test_a_label_that_is_not_yet_learnt_goes_to_no_document():
     logits = np.random.default_rng(0).normal(-4, 0.1, size=(500, 1))
     assert (logits < adjustments_for_f1(logits, MULTILABEL)).all()
+
+
+def test_a_fit_on_many_items_holds_no_copy_of_their_vectors():
+    rows = np.random.default_rng(0).standard_normal((100_000, 128), np.float32)
+    inputs = Inputs(Encoded(Texts(("",) * len(rows)), lambda: rows), np.arange(len(rows)))
+    data = Examples(inputs, rows[:, :4].argmax(axis=1))
+    fitted(data, 50)  # imports
+    tracemalloc.start()
+    try:
+        fitted(data, len(rows), landmarks=20)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < rows.nbytes / 2

@@ -14,11 +14,21 @@ from alsweep.core.spans import UNKNOWN_TAG, is_bio, outside_label, span_kinds
 from alsweep.core.tasks import Task
 from alsweep.core.texts import Texts
 from alsweep.utils.arrays import Ints, bounds_of, read_only
+from alsweep.utils.errors import InputError
 from alsweep.utils.files import digest
 
 SPLITS = ("pool", "dev", "test", "reserve")
+MOST_TEXTS = 2_000_000  # in all splits together; docs/performance.md says what they take
 
 OffsetUnit: TypeAlias = Literal["characters", "utf16", "utf8"]
+
+
+def check_size(texts: int, holder: str) -> None:
+    if texts > MOST_TEXTS:
+        raise InputError(
+            f"There are {texts:,} texts in {holder}, and alsweep supports {MOST_TEXTS:,} at most. "
+            "Use a random sample. `alsweep predict` can then label a file of any size."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +46,9 @@ class Corpus:
     # Files and such that were not read.
     passed_over: Mapping[str, int] = field(default_factory=dict)
     offsets: OffsetUnit | None = None  # the unit of span offsets, if the user has set it
+
+    def __post_init__(self) -> None:
+        check_size(sum(map(len, self.splits.values())), "the corpus")
 
     @cached_property
     def items(self) -> tuple[Item, ...]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from alsweep.composing.frozen import Config, source_of
 from alsweep.config.building import TARGET, build, converted, locate
-from alsweep.core.corpus import Corpus
+from alsweep.core.corpus import Corpus, check_size
 from alsweep.core.items import ContentIds, Item
 from alsweep.core.needs import Need, states
 from alsweep.core.parts import Part
@@ -33,7 +33,6 @@ from alsweep.utils.wording import counted
 
 log = logging.getLogger(__name__)
 
-MOST_TEXTS = 2_000_000
 _OF_THE_PROJECT = ("labels", "label_names", "offsets")  # the other settings say how to read a file
 _SHARES = ("dev", "test")
 _ALIKE = 0.5  # a text that has less in common with the row's last one is no edit of it
@@ -128,12 +127,20 @@ class Intake:
             node |= {split: 0 for split in _SHARES if split not in chosen}
         with self.setup.trust.guarding():
             files: File = build(node, "data")
-        return files, files.rows(paths, remembered=() if is_first else node.keys() - chosen)
+        rows = files.rows(paths, remembered=() if is_first else node.keys() - chosen)
+        check_size(self._rows_beside(paths) + len(rows), "the project's files together")
+        return files, rows
+
+    def _rows_beside(self, paths: Sequence[Path]) -> int:
+        """Those of file 0 are not counted, since they may have come from these files."""
+        same = {0, *(self._file(path)[0] for path in paths)}
+        counts = self.store.sql("SELECT file, count(*) FROM rows GROUP BY file")
+        return sum(count for file, count in counts if file not in same)
 
     def _add(
         self, files: File, paths: Sequence[Path], rows: Iterable[Row], about: Corpus, node: Config
     ) -> None:
-        store, tally = self.store, Counter[str]()
+        tally = Counter[str]()
         labelled: list[tuple[int, int, Row]] = []
         for path in paths:
             number = self._register(path, node)
@@ -147,8 +154,6 @@ class Intake:
         edits = f" Followed {counted(tally['edit'], 'edited text')}." * bool(tally["edit"])
         repeats = f" {counted(tally['repeat'], 'row')} had a text that was there already."
         log.info("Took in %s and %s.%s%s", *counts, edits, repeats * bool(tally["repeat"]))
-        if store.value("SELECT max(item) FROM items") > MOST_TEXTS:
-            raise InputError(f"A project holds at most {MOST_TEXTS:,} texts. Split the corpus.")
 
     def _add_corpus(self, corpus: Corpus) -> None:
         """Add a named corpus. Its labels stay hidden, for a simulated oracle and for scoring."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
-from alsweep.core.corpus import Corpus
+from alsweep.core.corpus import Corpus, check_size
 from alsweep.core.items import ContentIds, Item, Labels
 from alsweep.core.spans import OUTSIDE, UNKNOWN_TAG, character_spans
 from alsweep.core.splitting import Splitting
@@ -79,6 +79,7 @@ class Assembly(ColumnSettings, Splitting, NamesLabels):
         doubts = Doubts()
         files, splits = zip(*found.parts, strict=True)
         readers = self.readers(files, doubts, remembered=remembered, by_content=as_gold)
+        check_size(sum(len(reader.contents.records) for reader in readers), found.name)
         if not as_gold:
             readers = list(map(_unless_unmarked, readers, splits))
         census = _Census(doubts, as_gold)

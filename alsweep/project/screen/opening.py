@@ -12,6 +12,7 @@ from typing import Any
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from alsweep.config.building import build
+from alsweep.core.corpus import check_size
 from alsweep.core.tasks import TaskName
 from alsweep.data.file import File
 from alsweep.data.file.rows import Doubts
@@ -73,6 +74,8 @@ class Opening:
             guesses = {key: getattr(reader, key) for key in guesses}
         except InputError:
             pass  # if the answers do not mend it, making the project tells of it
+        else:
+            check_size(len(reader.contents.records), self._file.name)
         columns = [_described(files[0], column) for column in files[0].columns]
         columns = [column for column in columns if column["examples"]] or columns
         rows = sum(len(file.records) for file in files)

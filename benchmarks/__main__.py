@@ -21,6 +21,7 @@ OTHERS = (
     "guarantee",
     "spans",
     "screen",
+    "million",
 )
 PAGE = ROOT / "docs" / "performance.md"
 MARK = "<!-- make bench -->"  # stands before the page's table and after it

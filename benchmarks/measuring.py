@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from statistics import median
@@ -18,6 +20,8 @@ from alsweep.loop.context import RunContext
 ROOT = Path(__file__).parents[1]
 KEPT = ROOT / ".bench_cache"  # costly set-up, for the next time; delete it at will
 CPU_TIME = "ALSWEEP_BENCH_CPU_TIME"  # set it on a busy machine
+SECONDS_BETWEEN_LOOKS = 0.05  # at another process's memory
+_ENDED = (FileNotFoundError, ProcessLookupError)
 
 Work = Callable[[], object]
 
@@ -37,15 +41,19 @@ class Cost(NamedTuple):
         return f"{self.cpu_seconds:.1f} CPU seconds and {self.megabytes:,.0f} MB"
 
 
-def cost_of(*words: object) -> Cost:
-    """Of one alsweep command, in a process of its own."""
+def cost_of(*words: object, watch: Callable[[Cost], None] = lambda _: None) -> Cost:
+    """Of one alsweep command in a process of its own, with the workers that it starts.
+
+    `watch` is told again and again of the time so far, and of the memory at that moment.
+    """
     command = [sys.executable, "-m", "alsweep", *map(str, words)]
     environment, peak = os.environ | {"PYTHONPATH": str(ROOT)}, 0.0
     with TemporaryFile("w+") as output:
         process = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            peak = max(peak, own_megabytes(process.pid))
-            time.sleep(0.02)
+            watch(now := _so_far(process.pid))
+            peak = max(peak, now.megabytes)
+            time.sleep(SECONDS_BETWEEN_LOOKS)
         process.returncode = os.waitstatus_to_exitcode(ended[1])
         if process.returncode:
             output.seek(0)
@@ -53,9 +61,45 @@ def cost_of(*words: object) -> Cost:
     return Cost(ended[2].ru_utime + ended[2].ru_stime, peak)
 
 
-def own_megabytes(process: int) -> float:
-    found = re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
-    return int(found[1]) * 1024 / 1e6 if found else 0.0
+def cost_in(process: int, work: Work) -> Cost:
+    """Of work that a running process or its workers do. The memory is all that they hold."""
+    started, peak = _so_far(process)
+    with ThreadPoolExecutor(1) as pool:
+        result = pool.submit(work)
+        while not wait([result], SECONDS_BETWEEN_LOOKS).done:
+            peak = max(peak, _so_far(process).megabytes)
+    result.result()
+    return Cost(_so_far(process).cpu_seconds - started, peak)
+
+
+def family_of(process: int) -> list[int]:
+    """The process, and then its descendants."""
+    children: list[str] = []
+    with suppress(*_ENDED):
+        lists = Path(f"/proc/{process}/task").glob("*/children")
+        children = [child for file in lists for child in file.read_text().split()]
+    return [process, *(each for child in children for each in family_of(int(child)))]
+
+
+def cpu_seconds(processes: Iterable[int]) -> float:
+    stats = (stat.rpartition(")")[2].split() for stat in _read(processes, "stat"))
+    return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes(processes: Iterable[int], measure: str = "RssAnon") -> float:
+    """Of them together. `measure` names a line of Linux's status file."""
+    statuses = "".join(_read(processes, "status"))
+    return sum(map(int, re.findall(rf"{measure}:\s*(\d+)", statuses))) * 1024 / 1e6
+
+
+def _so_far(process: int) -> Cost:
+    return Cost(cpu_seconds(family := family_of(process)), megabytes(family))
+
+
+def _read(processes: Iterable[int], name: str) -> Iterator[str]:
+    for process in processes:
+        with suppress(*_ENDED):
+            yield Path(f"/proc/{process}/{name}").read_text()
 
 
 def print_table(rows: Iterable[Row]) -> str:

@@ -38,16 +38,16 @@ def sentences() -> dict[str, str]:
 def quality(seeds: int = 5) -> Row:
     truth, accuracies, held = sentences(), [], 0
     with tempfile.TemporaryDirectory() as scratch:
-        pool = _written(Path(scratch, "pool.jsonl"), list(truth)[:2000])
-        unseen = _written(Path(scratch, "new.jsonl"), list(truth)[2000:3000])
+        pool = written(Path(scratch, "pool.jsonl"), list(truth)[:2000])
+        unseen = written(Path(scratch, "new.jsonl"), list(truth)[2000:3000])
         for seed in range(seeds):
             project = Path(scratch, str(seed))
             settings = (f"data.path={pool}", *LABELS, "budget.total=400", f"seed={seed}")
-            _command("project", "new", project, *settings)
+            command("project", "new", project, *settings)
             while (status := _status(project))["state"] == "waiting":
                 answer(project, truth)
-                _command("project", "next", project)
-            predicted = map(json.loads, _command("predict", project, unseen).splitlines())
+                command("project", "next", project)
+            predicted = map(json.loads, command("predict", project, unseen).splitlines())
             accuracies.append(fmean(row["label"] == truth[row["text"]] for row in predicted))
             held += status["estimate"]["low"] <= accuracies[-1] <= status["estimate"]["high"]
     return Row(
@@ -89,12 +89,12 @@ def labelled_project(size: int, labels: int) -> Iterator[tuple[Path, dict[str, s
     """With its texts' true labels. Their vectors are random."""
     truth = documents(size)
     with tempfile.TemporaryDirectory() as scratch, patch.dict(os.environ, ALSWEEP_CACHE=scratch):
-        project, pool = Path(scratch, "project"), _written(Path(scratch, "pool.jsonl"), list(truth))
+        project, pool = Path(scratch, "project"), written(Path(scratch, "pool.jsonl"), list(truth))
         settings = (f"data.path={pool}", *LABELS, "recipe=quick", "warm_start=random")
         with random_vectors():
-            _command("project", "new", project, *settings, f"budget.initial={labels - 128}")
+            command("project", "new", project, *settings, f"budget.initial={labels - 128}")
             answer(project, truth)
-            _command("project", "next", project)
+            command("project", "next", project)
         yield project, truth
 
 
@@ -102,7 +102,7 @@ def _stand_ins(encoder: object, texts: Texts) -> np.ndarray:
     return np.random.default_rng().standard_normal((len(texts), QUICK_WIDTH), np.float32)
 
 
-def _command(*words: object) -> str:
+def command(*words: object) -> str:
     with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()) as logged:
         if main(list(map(str, words))):
             raise RuntimeError(logged.getvalue())
@@ -110,10 +110,10 @@ def _command(*words: object) -> str:
 
 
 def _status(project: Path) -> dict:
-    return json.loads(_command("project", "status", project, "--json"))
+    return json.loads(command("project", "status", project, "--json"))
 
 
-def _written(file: Path, texts: Sequence[str]) -> Path:
+def written(file: Path, texts: Sequence[str]) -> Path:
     file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     return file
 

@@ -4,14 +4,13 @@ import csv
 import json
 import os
 import random
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
@@ -25,7 +24,7 @@ import numpy as np
 from alsweep.project.project import open_project
 from alsweep.storage.history import Entry
 from alsweep.storage.store import Store
-from benchmarks.measuring import KEPT, ROOT, Row
+from benchmarks.measuring import KEPT, ROOT, Row, cpu_seconds, family_of, megabytes
 from benchmarks.projects import documents, random_vectors
 
 SIZE, ANNOTATORS = 100_000, 10
@@ -52,22 +51,14 @@ class Screen:
             return json.load(reply)
 
     @property
-    def processes(self) -> list[Path]:
-        """The server's folder under /proc, and then those of its children."""
-        lists = Path(f"/proc/{self.process}/task").glob("*/children")
-        children = [child for file in lists for child in file.read_text().split()]
-        return [Path("/proc", str(each)) for each in (self.process, *children)]
+    def processes(self) -> list[int]:
+        """The server, and then its workers."""
+        return family_of(self.process)
 
     @property
     def megabytes(self) -> float:
         """The sum of their peaks, with the files that they have mapped."""
-        statuses = "".join((each / "status").read_text() for each in self.processes)
-        return sum(map(int, re.findall(r"VmHWM:\s*(\d+)", statuses))) * 1024 / 1e6
-
-
-def cpu_seconds(processes: Iterable[Path]) -> float:
-    fields = ((each / "stat").read_text().rpartition(")")[2].split() for each in processes)
-    return sum(int(of[11]) + int(of[12]) for of in fields) / os.sysconf("SC_CLK_TCK")
+        return megabytes(self.processes, "VmHWM")
 
 
 def rows() -> Iterator[Row]:
@@ -175,7 +166,7 @@ def latencies(when: str, times: np.ndarray) -> Iterator[Row]:
 
 
 @contextmanager
-def watching_choices(store: Store, worker: list[Path]) -> Iterator[list[np.ndarray]]:
+def watching_choices(store: Store, worker: list[int]) -> Iterator[list[np.ndarray]]:
     """For each answer, the time until the queue was filled by a model that had learnt it.
 
     Each is a pair: by the wall clock, and in CPU time, which says more on a busy machine.

@@ -131,7 +131,7 @@ def goal_lines(goal: GoalStatus) -> Iterator[str]:
             "finishing": f"The check is done. Left for people: {texts}, which it did not clear.",
         }[goal.stage]
         if costs := [f"{each.left:,} at {percent(each.error)}" for each in goal.alternatives]:
-            yield f"With another goal.error, that would be about {listed(costs)}."
+            yield f"With another limit (goal.error), that would be about {listed(costs)}."
         if goal.stage == "learning" and goal.one_by_one + goal.left >= HARDLY_HELPS * goal.rows:
             yield "So far the model hardly helps: people would label nearly every row."
     if goal.stage == "finishing":

@@ -170,7 +170,7 @@ function nothingToLabel(undoButton) {
 
 /** @param {Goal} goal */
 function workLeft({ met, stage, left, promise }) {
-  if (met) return `The model has labelled the rest: ${promise}.`;
+  if (met) return `With the model's labels, the data set is complete: ${promise}.`;
   if (left === null) return `Goal: every row labelled, ${promise}.`;
   const texts = counted(left, "more text");
   if (stage === "finishing") return `The check is done. ${texts} to go.`;

@@ -145,7 +145,7 @@ class _Trial:
         return cls(solution, weight, of_truth - weight * of_guess)
 
     def left_out_scores(self) -> Floats:
-        """For every row, also beyond the landmarks."""
+        """The leave-one-out scores of all training rows, not only of the landmarks."""
         of_truth, of_guess = np.concatenate(list(self.solution.left_out_errors()), axis=1)
         return self.solution.ridge.targets[0] - (of_truth - self.name_weight * of_guess)
 

@@ -40,7 +40,7 @@ class Ridge:
             self.moments += features @ targets[:, chunk]
 
     def features(self) -> Iterator[tuple[slice, Floats]]:
-        """Some rows at a time, with a column for each of them. The landmarks come first."""
+        """The Nyström features as (landmarks, rows), a chunk at a time, landmarks first."""
         yield slice(self.count), self.landmark_features
         for start in range(self.count, self.targets.shape[1], ROWS_PER_CHUNK):
             chunk = slice(start, start + ROWS_PER_CHUNK)
@@ -62,7 +62,7 @@ class RidgeSolution:
     weights: Floats  # of the features
 
     def coefficients(self) -> Floats:
-        """Of the landmarks' kernels."""
+        """The weight of each landmark's kernel."""
         whitening = self.ridge.whitening
         return np.stack([_solve(whitening, each, transposed=True) for each in self.weights])
 

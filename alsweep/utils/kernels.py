@@ -33,7 +33,7 @@ def unit(rows: Matrix) -> Matrix:
 
 
 def cosines(rows: Matrix, others: Matrix) -> Floats:
-    """Of unit vectors: a row for each of `rows`, and a column for each of `others`."""
+    """The cosines between unit vectors, as (rows, others)."""
     return dense(rows @ others.T)
 
 

@@ -53,10 +53,13 @@ def test_every_warm_start_and_cluster_strategy_runs_on_aurc(warm_start):
 @pytest.mark.parametrize("preset", Catalogue().options["experiment"])
 def test_every_preset_runs_at_a_reduced_size(corpora, cli, preset):
     size = "seed=0 budget.episodes=2 tracking.enabled=false full_data=false"
-    own = "imdb" if "subinstance" in preset else "aurc_cross" if "cross" in preset else "aurc"
+    by_word = {"subinstance": "imdb", "cross": "aurc_cross", "spans": "wnut17", "baselines": "trec"}
+    own = next((name for word, name in by_word.items() if word in preset), "aurc")
     assert f"\n{own}-" in cli(f"plan experiment={preset} seed=0 strategy=random warm_start=random")
     if preset.startswith("subinstance"):
         size += " data=hotel_reviews"
+    elif preset == "baselines":
+        size += " data=demo_documents encoding=hashing"
     else:
         size += " data=demo learner=lin_crf learner.max_epochs=2 encoding=hashing"
     if preset.startswith("warm_starts"):

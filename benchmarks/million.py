@@ -17,7 +17,7 @@ from benchmarks.measuring import Cost, Row, context_for, cost_in, cost_of
 from benchmarks.projects import LABELS, answer, documents, random_vectors, written
 from benchmarks.screen import serving
 
-SIZE = int(os.environ.get("ALSWEEP_BENCH_DOCUMENTS", 1_000_000))
+SIZE = int(os.environ.get("ALSWEEP_BENCH_DOCUMENTS", 1_000_000))  # try it out with 20,000
 HELD_OUT = 1000  # in the sweep's dev set, and in its test set
 SETTINGS = ("recipe=quick", *LABELS, "budget.initial=436")  # the second batch makes 500 labels
 EPISODES = 3

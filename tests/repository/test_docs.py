@@ -17,9 +17,8 @@ from alsweep.composing.grid import parse_overrides, points_of
 from tests.helpers import ROOT, outcomes, write
 from tests.repository.pages import BLOCK, PAGES, TUTORIALS, follow
 
-ONLY_PLANNED = "reproduction.md"  # hours of work; the presets are run small elsewhere
+ONLY_PLANNED = ("benchmark.md", "reproduction.md")  # hours of work; presets are run small elsewhere
 NOTHING_TO_RUN = {
-    "benchmark.md": "test_peers.py runs its benchmark at a small size",
     "bundles.md": "the study tutorial runs its commands",
     "development.md": "it has only targets of make",
     "docker.md": "test_docker.py and test_image.py cover it",
@@ -93,7 +92,7 @@ def test_commands_that_are_only_shown_have_known_flags_options_and_settings(page
 @pytest.mark.xdist_group("docs")
 @pytest.mark.parametrize("page", RUN_HERE, ids=lambda page: page.name)
 def test_commands_and_examples_run(page, corpora, cli):
-    carry_out, done = plan_command if page.name == ONLY_PLANNED else try_command, []
+    carry_out, done = plan_command if page.name in ONLY_PLANNED else try_command, []
     for language, title, body in BLOCK.findall(page.read_text()):
         if title:
             write(title, body)

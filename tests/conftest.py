@@ -8,8 +8,10 @@ import pytest
 from hypothesis import settings
 
 from alsweep.cli.main import main
+from alsweep.launchers import local
 from alsweep.testing.cases import LABELS
 from alsweep.utils.hardware import limited_threads
+from tests.warm_workers import WarmWorkers
 
 LETTERS = string.ascii_lowercase + string.digits
 PIECES = ["[CLS]", "[PAD]", "[UNK]", "[SEP]", "[MASK]", ":", *LETTERS, *(f"##{c}" for c in LETTERS)]
@@ -26,6 +28,13 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def warm_workers(request, monkeypatch):
+    """Tests with a marker, which are not in a hurry, start their workers as users do."""
+    if not any(mark.name in request.config.option.markexpr for mark in request.node.iter_markers()):
+        monkeypatch.setattr(local, "PROCESSES", WarmWorkers())
 
 
 @pytest.fixture(scope="session")

@@ -21,6 +21,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 SECONDS_BETWEEN_TICKS = 0.5
+PROCESSES = multiprocessing.get_context("spawn")  # a fork would inherit CUDA and threads
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,9 @@ class _Worker(Generic[Task]):
 
     def start(self, task: Task) -> None:
         if self.process is None:
-            context = multiprocessing.get_context("spawn")  # a fork would inherit CUDA and threads
-            self.pipe, their_end = context.Pipe()
-            self.process = context.Process(target=_serve, args=(self.work, their_end, self.number))
+            self.pipe, their_end = PROCESSES.Pipe()
+            arguments = self.work, their_end, self.number
+            self.process = PROCESSES.Process(target=_serve, args=arguments)
             with _ignoring_ctrl_c():
                 self.process.start()
             their_end.close()

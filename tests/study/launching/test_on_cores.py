@@ -52,6 +52,7 @@ def held(*seeds, **options):
     return sweep
 
 
+@pytest.mark.slow
 def test_runs_that_raise_or_are_killed_fail_alone_each_with_its_cause(cli, repeat):
     for cue in ("raise-0", "die-1", "raise-2"):
         write(cue, "")
@@ -66,6 +67,7 @@ def test_runs_that_raise_or_are_killed_fail_alone_each_with_its_cause(cli, repea
     repeat()
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_the_sweep_quietly(repeat):
     sweep = held(
         0,

@@ -73,6 +73,7 @@ def test_what_cannot_settle_is_refused_before_any_work(cli, overrides, advice):
     assert advice in cli(overrides, status=2) and not SWEEP.exists()
 
 
+@pytest.mark.slow
 def test_a_plain_script_sweeps_in_parallel_and_the_recorded_command_repeats_it(cli, carried_out):
     settings = {"budget.episodes": 2, "tracking.enabled": False, "data.split_seed": "${seed}"}
     script = f"""

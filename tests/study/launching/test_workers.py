@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import alsweep
+from alsweep.loop import components
 from alsweep.storage.run_folder import find_runs
 from alsweep.study.launching import on_cores
 from alsweep.study.runs import execution
@@ -39,16 +40,16 @@ def test_a_run_looks_for_a_card_only_to_use_it_and_reads_the_vectors_that_a_card
     cli, word_model, monkeypatch, learner, wanted, taken
 ):
     def carry_out(plan, count):
-        monkeypatch.setattr(execution, "chosen_precision", lambda wanted, device: "float32")
+        monkeypatch.setattr(components, "chosen_precision", lambda wanted, device: "float32")
         execution.execute(plan.folders[0])
         return {}
 
     asked = []
     monkeypatch.setenv("ALSWEEP_CACHE", "cache")
     monkeypatch.setattr(on_cores, "carry_out", carry_out)
-    for module in (on_cores, execution):
+    for module in (on_cores, components):
         monkeypatch.setattr(module, "chosen_device", lambda wanted: asked.append(wanted) or "cpu")
-    monkeypatch.setattr(execution, "chosen_precision", lambda wanted, device: "bfloat16")
+    monkeypatch.setattr(components, "chosen_precision", lambda wanted, device: "bfloat16")
     encoding = f"encoding=minilm encoding.model={word_model}"
     cli(f"{DOCUMENTS} {encoding} learner={learner} device={wanted} full_data=false")
     assert asked[-2:] == [wanted, taken], "first to encode, and then for the run"

@@ -30,7 +30,9 @@ def only_run(sweep="multirun/default"):
     return run
 
 
-@pytest.mark.parametrize("task", TRUTHS)
+@pytest.mark.parametrize(
+    "task", ["classification", "multilabel", pytest.param("tagging", marks=pytest.mark.slow)]
+)
 def test_a_run_goes_on_until_the_goal_is_met_and_its_export_has_every_row(cli, task):
     truth = write_corpus(task)
     cli(f"{USUAL} {LEARNERS.get(task, 'learner=adaptive_crf')} goal.error=0.1")

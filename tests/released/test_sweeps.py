@@ -62,6 +62,7 @@ def check_opens(cli, name):
 
 
 @pytest.mark.parametrize(("commit", "name"), GOING_ON)
+@pytest.mark.slow
 def test_runs_open_and_go_on(commit, name, released, cli):
     released(commit, name)
     runs = find_runs(Path("stored", name))

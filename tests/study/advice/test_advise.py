@@ -66,6 +66,7 @@ def seeds_by(*groups):
     return Counter(tuple(run.identity()["choices"][group] for group in groups) for run in runs)
 
 
+@pytest.mark.slow
 def test_its_figures_are_the_reports_on_the_test_set(cli, carried_out):
     write_points("a.csv", 300)
     command = f"a.csv {QUICK} {POINTS} budget.episodes=2"

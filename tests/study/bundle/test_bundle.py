@@ -97,6 +97,7 @@ def journals(sweep):
     return {run.id: list(map(without_times, run.episodes())) for run in find_runs(Path(sweep))}
 
 
+@pytest.mark.slow
 def test_a_sweep_of_several_commands_is_repeated_in_a_new_process(author, cli, send, here):
     write("conf/experiment/study.yaml", "# @package _global_\nseed: 0-1\n")
     cli(f"{STUDY} experiment=study strategy=longest")

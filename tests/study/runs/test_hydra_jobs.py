@@ -76,7 +76,10 @@ def hooks():
     return [note["hook"] for note in diary()]
 
 
-@pytest.mark.parametrize("launcher", ["launcher=local", "hydra/launcher=submitit_local"])
+@pytest.mark.parametrize(
+    "launcher",
+    ["launcher=local", pytest.param("hydra/launcher=submitit_local", marks=pytest.mark.slow)],
+)
 def test_a_sweeps_hooks_fire_once_and_a_jobs_once_for_each_run_carried_out(cli, here, launcher):
     command = f"{DOCUMENTS} experiment=watched {launcher} launcher.workers=1 budget.episodes=1"
     command += " encoding=hashing full_data=false"

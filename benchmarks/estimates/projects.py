@@ -60,7 +60,10 @@ def audited(data: str, seed: int, *, avoids: float = 0.0) -> Iterator[Record]:
                 found[asked] = Assessment.stored_in(store)
     for labels, assessment in found.items():
         assert assessment.estimate and assessment.outlook and assessment.estimate.is_random
-        forecasts = [] if avoids else [(f, f.labels) for f in assessment.forecast]
+        # A text that is in the test set too comes with its label, so there may be a few more.
+        bought = labels / assessment.assessed_at
+        ahead = () if avoids else assessment.forecast
+        forecasts = [(f, 10 * round(f.labels * bought / 10)) for f in ahead]
         for said, later in [(assessment.estimate, labels), *forecasts]:
             if later in truth:
                 yield {

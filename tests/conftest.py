@@ -9,12 +9,15 @@ from hypothesis import settings
 
 from alsweep.cli.main import main
 from alsweep.launchers import local
+from alsweep.storage import database
 from alsweep.testing.cases import LABELS
 from alsweep.utils.hardware import limited_threads
 from tests.warm_workers import WarmWorkers
 
 LETTERS = string.ascii_lowercase + string.digits
 PIECES = ["[CLS]", "[PAD]", "[UNK]", "[SEP]", "[MASK]", ":", *LETTERS, *(f"##{c}" for c in LETTERS)]
+
+UNMARKED = {"parametrize", "usefixtures", "hypothesis", "filterwarnings", "skipif", "xdist_group"}
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -31,10 +34,12 @@ def isolated_environment(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def warm_workers(request, monkeypatch):
-    """Tests with a marker, which are not in a hurry, start their workers as users do."""
-    if not any(mark.name in request.config.option.markexpr for mark in request.node.iter_markers()):
+def in_a_hurry(request, monkeypatch):
+    """Quick tests have warm workers and do not wait for the disk. Marked ones run as users do."""
+    if {mark.name for mark in request.node.iter_markers()} <= UNMARKED:
         monkeypatch.setattr(local, "PROCESSES", WarmWorkers())
+        monkeypatch.setattr(database, "SYNCHRONOUS", "OFF")
+        monkeypatch.setattr(os, "fsync", lambda file: None)
 
 
 @pytest.fixture(scope="session")

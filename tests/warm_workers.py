@@ -27,6 +27,7 @@ class WarmProcess(ForkServerProcess):
     def run(self):
         os.environ.clear()
         os.environ.update(self.environment)
+        os.fsync = lambda file: None  # as in the test's own process
         super().run()
 
 

@@ -16,6 +16,7 @@ T = TypeVar("T")
 _Job: TypeAlias = tuple[Callable[[], Any], Future[Any]]
 
 FORMAT = 2  # of a project's folder, as docs/projects.md describes it
+SYNCHRONOUS = "EXTRA"  # a commit outlasts a power cut that follows at once
 _APPLICATION = 0x414C5357  # ALSW
 _ROWS_PER_READ = 2000  # a reader holds up writers, so long reads are made in short steps
 _PATIENCE = 600  # seconds; another command may be taking in a very large file
@@ -80,7 +81,7 @@ class Database:
             self._connection = sqlite3.connect(
                 file, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
             )
-            self._connection.execute("PRAGMA synchronous = EXTRA")
+            self._connection.execute(f"PRAGMA synchronous = {SYNCHRONOUS}")
             self._connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             if is_new:
                 marks = f"PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT};"

@@ -90,6 +90,7 @@ def test_a_wrong_command_flag_or_folder_gets_advice(cli):
     assert cli("status name=mine") == cli("status multirun/mine")
 
 
+@pytest.mark.slow
 def test_a_preset_narrowed_to_several_values_needs_no_flag(cli):
     narrowed = "data=demo_documents strategy=random,static_aal seed=0-1 budget.episodes=1"
     assert "4 finished." in cli(f"experiment=subinstance {narrowed} tracking.enabled=false")

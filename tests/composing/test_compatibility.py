@@ -3,6 +3,7 @@ import pytest
 from tests.helpers import DOCUMENTS
 
 
+@pytest.mark.slow
 def test_what_only_a_glob_brought_in_is_left_out_with_one_line_each(cli):
     printed = cli(f"plan {DOCUMENTS} 'strategy=glob(*)' 'oracle=glob([g*,h*])' seed=0,1")
     left_out = [line for line in printed.splitlines() if line.startswith("Left out")]

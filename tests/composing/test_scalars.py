@@ -20,6 +20,7 @@ def corpus(path, labels):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.slow
 def test_a_name_is_text_as_typed(here, name):
     write("conf/experiment/mine.yaml", f"{PRESET}name: {name}\noutput_dir: {name}\n")
     for given_as in (f"name={name} output_dir={name}", "experiment=mine"):

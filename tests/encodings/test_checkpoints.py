@@ -101,6 +101,7 @@ def test_a_run_does_not_take_the_clusters_of_another_commit(main_branch, here, m
     assert points("both", 1) == points("new", 1) != old
 
 
+@pytest.mark.slow
 def test_cached_vectors_need_no_torch_and_still_get_the_warning(main_branch, here):
     alsweep.run(RUN)
     again = subprocess.run(

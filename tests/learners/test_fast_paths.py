@@ -115,6 +115,7 @@ def test_a_sentences_vector_is_the_top_layers_last_states():
         np.testing.assert_allclose(vector, last.detach().flatten(), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_compiled_linear_tagger_trains_as_the_plain_one_under_the_same_dropout():
     ours, plain = LinCrf(lr=0.01).trainer(6, training()), Tagger("lin_crf", 6, 3).eval()
     crf = plain.crf

@@ -17,6 +17,7 @@ COUNTS = ["state", "pool", "labelled", "existing", "model_labelled", "skipped", 
 
 
 @pytest.mark.parametrize("name", PROJECTS)
+@pytest.mark.slow
 def test_a_project_opens_with_its_labels_and_its_model(name, released, cli):
     released("249f443", name)
     project = f"projects/{name}"

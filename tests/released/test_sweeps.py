@@ -77,6 +77,7 @@ def test_runs_open_and_go_on(commit, name, released, cli):
 
 
 @pytest.mark.parametrize(("commit", "name"), OUTDATED)
+@pytest.mark.slow
 def test_runs_with_a_wrong_split_or_words_open_and_say_why_they_end(
     commit, name, released, cli, caplog
 ):
@@ -92,6 +93,7 @@ def test_runs_with_a_wrong_split_or_words_open_and_say_why_they_end(
 
 
 @pytest.mark.parametrize("commit", RELEASES)
+@pytest.mark.slow
 def test_commands_that_need_no_corpus(commit, released, cli):
     released(commit, "documents")
     assert "1 finished, 1 died" in cli("status stored/documents", 1)

@@ -28,7 +28,6 @@ def serve(here, monkeypatch):
         address = Address("127.0.0.1", listener.getsockname()[1], public)
         screen = server.Screen(opening, address, Links(opening.folder.path))
         if project := opening.project():
-            project.store.sql("PRAGMA synchronous = OFF")  # most of a test's time goes to the disk
             screen.serve(project)
         config = uvicorn.Config(server.application(screen), lifespan="off", log_config=None)
         servers.append(uvicorn.Server(config))

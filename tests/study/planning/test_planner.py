@@ -198,6 +198,7 @@ def test_each_yaml_file_shows_every_setting_and_each_class_has_one_with_its_defa
         ("subinstance_budgets", "demo_documents", 9 * 6),
     ],
 )
+@pytest.mark.slow
 def test_presets_hold_the_papers_grids(preset, data, runs_per_seed):
     if preset.startswith(("encodings", "warm_starts")):
         pytest.importorskip("gensim", reason="word2vec needs gensim, which this Python lacks")

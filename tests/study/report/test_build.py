@@ -74,6 +74,7 @@ def test_old_figures_go_and_the_users_files_stay(plain_report):
     assert (plain_report[0] / "notes.txt").exists()
 
 
+@pytest.mark.slow
 def test_every_figure_is_written_and_every_link_leads_to_a_file(hostile_report):
     names = "curves curves-by-variant budgets differences pairs labels topics lengths prefixes"
     names += " clusters-1 time"
@@ -84,6 +85,7 @@ def test_every_figure_is_written_and_every_link_leads_to_a_file(hostile_report):
     assert set(links) == files - {"index.html"}
 
 
+@pytest.mark.slow
 def test_names_and_labels_stay_text(hostile_report):
     page = (hostile_report / "index.html").read_text()
     assert "<script" not in page and "<i>" not in page

@@ -40,6 +40,7 @@ def test_the_overall_verdict_is_scipys(tmp_path):
     assert verdict_of(tmp_path).splitlines()[1].startswith("  margin beats random overall: +3.3")
 
 
+@pytest.mark.slow
 def test_two_corpora_give_no_overall_interval_and_the_real_verdicts_come_first(tmp_path):
     write_corpora(tmp_path, [[0, 0, 0], [0, 0, 0.2]])
     said = "\n".join(write_report(tmp_path, ReportOptions()))

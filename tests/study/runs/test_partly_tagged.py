@@ -76,6 +76,7 @@ def test_a_blank_tag_is_still_a_mistake(here, name, content):
         File(write(name, content), dev=0, test=0).load()
 
 
+@pytest.mark.slow
 def test_a_study_of_the_export_learns_and_exports_the_same(cli, run):
     cli("export multirun/parts -o out.jsonl")
     study = f"{QUICK} data=file data.path=out.jsonl recipe=paper"

@@ -47,12 +47,14 @@ def submit(page):
 
 
 def test_documents_with_markup_names_and_a_suggestion(cli, new, page):
-    truth = {f"{MARKUP} soup": "food", f"{MARKUP} goal": "sport", f"{MARKUP} rice": "food"}
+    # Any three hold both labels, without which the model suggests nothing.
+    cues = {"soup": "food", "goal": "sport", "rice": "food", "race": "sport"}
+    truth = {f"{MARKUP} {cue}": label for cue, label in cues.items()}
     names = {"food": "meals & <drinks>", "sport": "games"}
-    settings = "budget.initial=2 ~strategy.audit oracle.suggestions=true"
+    settings = "budget.initial=3 ~strategy.audit oracle.suggestions=true"
     settings += " \"data.label_names={food:'meals & <drinks>',sport:games}\""
     text, seen = follow_directions(page, new(truth, settings)), []
-    for _ in range(2):
+    for _ in range(3):
         wait_for(lambda: text.inner_text() in truth.keys() - seen)
         seen.append(text.inner_text())
         assert not text.locator("img, b").count()

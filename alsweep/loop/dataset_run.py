@@ -16,7 +16,6 @@ from alsweep.goals.progress import Progress
 from alsweep.goals.proposals import proposed
 from alsweep.loop.journal import answers_in
 from alsweep.loop.session import Session
-from alsweep.oracles.escalation import people_in
 from alsweep.storage.records import Episode, GoalRecord
 from alsweep.utils.arrays import Floats, Ints
 from alsweep.utils.errors import InputError
@@ -79,6 +78,8 @@ class DatasetRun:
 
 def ask_people(session: Session, items: Sequence[int], episode: int, left: float) -> list[Answer]:
     """People's answers, given without a suggestion or a model annotator, for at most `left`."""
+    from alsweep.oracles.escalation import people_in  # `make gpu-check` runs without pydantic
+
     components = session.context.components
     people = replace(components, oracle=people_in(components.oracle))
     context = replace(session.context, components=people)

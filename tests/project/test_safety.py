@@ -65,7 +65,7 @@ def is_killed(cli, capsys, command, at_write):
 
 def outcome(cli):
     entries = [(entry.item, entry.marks, entry.by, entry.draw) for entry in history("p")]
-    return entries, asked("p"), status(cli, "p")
+    return entries, sorted(asked("p")), status(cli, "p")
 
 
 @pytest.mark.slow

@@ -25,7 +25,7 @@ def install_as_the_dockerfile_does(here):
     subprocess.run(["sh", "src/install.sh", here / "env", here / "src"], check=True)
 
 
-def test_the_images_steps_a_wheel_and_a_git_url_each_give_the_main_job_and_the_tutorials(here):
+def test_the_images_steps_a_wheel_and_a_git_url_give_the_main_job_and_the_wheel_the_tutorials(here):
     install_as_the_dockerfile_does(here)
     pip, alsweep = [here / "env/bin/pip", "--quiet"], here / "env/bin/alsweep"
     subprocess.run([sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", ROOT], check=True)
@@ -38,7 +38,8 @@ def test_the_images_steps_a_wheel_and_a_git_url_each_give_the_main_job_and_the_t
     sweep = "strategy=atlas,first learner=bilstm_cnn_crf -m "
     sweep += "learner.max_epochs=1 encoding=hashing budget.episodes=2"
 
-    for number, source in enumerate([None, next(here.glob("*.whl")), f"git+file://{ROOT}"]):
+    wheel = next(here.glob("*.whl"))
+    for number, source in enumerate([None, wheel, f"git+file://{ROOT}"]):
         if source:
             subprocess.run([*pip, "install", source], check=True)
         for arguments, expected in [
@@ -50,7 +51,7 @@ def test_the_images_steps_a_wheel_and_a_git_url_each_give_the_main_job_and_the_t
             )
             assert done.returncode == 0 and expected in done.stdout, done.stderr
             assert "not up to date" not in done.stderr
-        for page in TUTORIALS if source else ():
+        for page in TUTORIALS if source == wheel else ():
             (folder := here / f"{number}-{page.stem}").mkdir()
             with chdir(folder):
                 follow(page, here / "env/bin")

@@ -132,7 +132,8 @@ def test_atlas_picks_aurc_sentences_that_the_learner_really_gets_wrong(corpora):
         ("data=goemotions", 0.1),
         ("data=file data.path={}/germeval recipe=paper encoding=hashing learner=adaptive_crf", 0.1),
         (
-            "data=file data.path={}/weibo_ner recipe=paper encoding=hashing learner=adaptive_crf",
+            "data=file data.path={}/weibo_ner data.strip_positions=true recipe=paper "
+            "encoding=hashing learner=adaptive_crf",
             0.1,
         ),
     ],

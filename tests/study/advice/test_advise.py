@@ -62,7 +62,7 @@ def advise(cli, arguments):
 
 
 def seeds_by(*groups):
-    runs = find_runs(next(Path("multirun").iterdir()))
+    runs = find_runs(min(Path("multirun").iterdir()))  # the other sweep has goal=dataset
     return Counter(tuple(run.identity()["choices"][group] for group in groups) for run in runs)
 
 

@@ -73,7 +73,6 @@ def test_ctrl_c_ends_the_sweep_quietly(repeat):
         0,
         1,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     assert states() == ["running", "running", "queued", "queued"]
     os.killpg(sweep.pid, signal.SIGINT)

@@ -180,7 +180,7 @@ class Intake:
             return
         if not labelled and (files.dev or files.test) and not store.fact("texts_version"):
             raise InputError(
-                "data.dev and data.test are shares of the labelled rows, and there are none. "
+                "data.dev and data.test are shares of the labelled rows, but none has a label. "
                 "Leave them out."
             )
         for item, row in {item: row for _, item, row in labelled}.items():

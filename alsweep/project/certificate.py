@@ -155,11 +155,10 @@ def certificate(goal: GoalStatus, title: str, are_spans: bool) -> str:
         [plain(each.label), f"{points(each.share)}%", f"{points(each.low)} to {points(each.high)}"]
         for each in sorted(goal.shares, key=lambda each: -each.share)
     )
-    column = "sentences with such a span" if are_spans else "share of the rows"
     paragraphs = [
         f"# Certificate for {plain(title)}",
         " ".join(certificate_lines(goal)),
-        table(["label", column, "95% interval"], rows),
+        table(["label", share_heading(are_spans), "95% interval"], rows),
         "The shares are corrected for the errors that the sample found, and their intervals allow "
         "for those that it did not.",
         *map(plain, rare_labels(goal)),
@@ -167,6 +166,10 @@ def certificate(goal: GoalStatus, title: str, are_spans: bool) -> str:
     if check := goal.check:
         paragraphs.append(f"The labels were frozen on {check.date}, with the hash `{check.model}`.")
     return "\n\n".join(paragraphs) + "\n"
+
+
+def share_heading(are_spans: bool) -> str:
+    return "sentences with such a span" if are_spans else "share of the rows"
 
 
 def certificate_lines(goal: GoalStatus) -> Iterator[str]:

@@ -81,6 +81,11 @@ def sureness(model: Model, inputs: Inputs, labels: Ints) -> Floats:
     return (task.choices(marginals) * chosen).sum(axis=-1).min(axis=-1)
 
 
+def item_sureness(model: Model, inputs: Inputs, labels: Ints) -> Floats:
+    """The same for each item, at its least sure position."""
+    return np.minimum.reduceat(sureness(model, inputs, labels), inputs.bounds[:-1]).astype(float)
+
+
 class Learner(Protocol):
     def fit(self, train: Examples, training: Training) -> Model:
         """Train from scratch. `train` has at least two different labels."""

@@ -37,7 +37,7 @@ class Dataset(Checked):
         return math.floor(self.error * rows + 1e-9)
 
     def risk(self, check: int) -> float:
-        """The risk that this check may take. All checks' add up to at most 1 - `confidence`."""
+        """This check's part of the risk. The parts add up to at most 1 - `confidence`."""
         part = FIRST_CHECK if check == 1 else (1 - FIRST_CHECK) / 2 ** (check - 1)
         return (1 - self.confidence) * part
 

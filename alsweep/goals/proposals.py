@@ -7,7 +7,7 @@ import numpy as np
 from alsweep.core.corpus import Corpus
 from alsweep.core.inputs import Inputs
 from alsweep.core.items import Labels
-from alsweep.core.model import Model, sureness
+from alsweep.core.model import Model, item_sureness
 from alsweep.utils.arrays import Floats
 
 USUAL_ERRORS = 0.05  # among labels that nobody has checked
@@ -41,8 +41,8 @@ def proposed(
     places = [place for place, label in enumerate(given) if label is not None]
     for start in range(0, len(places), _ITEMS_AT_ONCE):
         chunk = inputs.subset(np.array(some := places[start : start + _ITEMS_AT_ONCE]))
-        belief = sureness(model, chunk, corpus.label_ids(given[place] for place in some))
-        belief = np.minimum.reduceat(belief, chunk.bounds[:-1]).astype(float).clip(1e-9, 1)
+        given_ids = corpus.label_ids(given[place] for place in some)
+        belief = item_sureness(model, chunk, given_ids).clip(1e-9, 1)
         odds = USUAL_ERRORS / (1 - USUAL_ERRORS) * (1 - belief) / belief  # by Bayes' rule
         for place, chance in zip(some, odds / (1 + odds), strict=True):
             labels[place], chances[place] = given[place] or (), chance

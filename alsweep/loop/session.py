@@ -9,7 +9,7 @@ import numpy as np
 from alsweep.core.desk import Desk
 from alsweep.core.inputs import Inputs
 from alsweep.core.items import Labels
-from alsweep.core.model import Model, sureness
+from alsweep.core.model import Model, item_sureness
 from alsweep.core.pool import Pool
 from alsweep.core.query import Answer, Query
 from alsweep.core.spans import spans_of, widened
@@ -68,9 +68,8 @@ class Session:
 
     def confidence(self, items: Sequence[int], labels: Sequence[Labels]) -> list[float]:
         """The model's probability of these labels, at each item's least sure decision."""
-        inputs = self.context.inputs(items)
-        by_position = sureness(self.model, inputs, self.context.corpus.label_ids(labels))
-        return np.minimum.reduceat(by_position, inputs.bounds[:-1]).astype(float).round(6).tolist()
+        inputs, ids = self.context.inputs(items), self.context.corpus.label_ids(labels)
+        return item_sureness(self.model, inputs, ids).round(6).tolist()
 
     def ask(
         self, episode: int, left: float = math.inf, pending: Collection[int] = (), batches: int = 1

@@ -9,7 +9,7 @@ from typing import Any
 from alsweep.pages.frame import filled
 from alsweep.project import certificate, prose
 from alsweep.project.status import Assessment, Forecast, Status
-from alsweep.utils.wording import amount, counted, points
+from alsweep.utils.wording import counted, points
 
 STYLE = Path(__file__).with_name("status.css")  # with the colours and type of the screen too
 _MOST_TO_REVIEW = 30  # the file has them all
@@ -36,8 +36,7 @@ def status_sections(status: Status) -> str:
 
 def _content(status: Status) -> dict[str, Any]:
     found = status.assessment
-    words: dict[str, Any] = {"prose": prose, "certificate": certificate}
-    words |= {"counted": counted, "points": points, "amount": amount}
+    words = {"prose": prose, "certificate": certificate, "counted": counted, "points": points}
     return {"status": status, "found": found, "chart": _Chart.of(found), **words}
 
 

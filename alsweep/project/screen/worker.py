@@ -3,7 +3,6 @@
 import gc
 import logging
 import math
-import multiprocessing
 import signal
 import sys
 import threading
@@ -16,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from alsweep.data.writing import write_records
-from alsweep.launchers.local import end_with_parent
+from alsweep.launchers.local import PROCESSES, end_with_parent
 from alsweep.oracles.base import Waiting
 from alsweep.project.exporting import ProjectLabels, labelled_rows
 from alsweep.project.folder import ProjectFolder
@@ -213,7 +212,7 @@ class Worker:
     def _supervise(self) -> None:
         pause = 1.0
         while not self._is_closed.is_set():
-            manager = _Manager(ctx=multiprocessing.get_context("spawn"))
+            manager = _Manager(ctx=PROCESSES)
             try:
                 manager.start(_set_up_process)
                 self._learner = manager.Learner(*self._arguments)

@@ -206,11 +206,10 @@ def _choose_axis(results: CorpusResults, name: str | None) -> Axis:
         if "cost" not in axes:
             return TOKENS
         unit = axes[results.runs[0].summary["unit"]]
-        return next(
-            axis
-            for axis in (unit, *[JUDGED] * (unit is TOKENS), COST)
-            if all(axis.values(run) == COST.values(run) for run in results.runs)
-        )
+        for axis in (TOKENS, JUDGED) if unit is TOKENS else (unit,):
+            if all(axis.values(run) == COST.values(run) for run in results.runs):
+                return axis
+        return COST
     if name not in axes:
         raise InputError(
             f"--axis: the runs on {results.name} do not all record '{name}' in one unit. "
